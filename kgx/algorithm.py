@@ -1,0 +1,39 @@
+"""What recommenders and explainers have in common: settings, a seed, and something learnt once."""
+
+from typing import ClassVar, Generic
+
+from kgx.arrays import Record
+from kgx.cache import fingerprint
+from kgx.data.dataset import Dataset
+from kgx.settings import Settings, SettingsT
+
+
+class Algorithm(Generic[SettingsT]):
+    """The first line of a subclass's docstring is what the app says about it."""
+
+    title: ClassVar[str] = ""  # as people write the name; the registered name if empty
+    settings_type: ClassVar[type[Settings]] = Settings
+    version: ClassVar[int] = 1  # raise it when results change, so that cached ones are not reused
+
+    learnt: Record  # what `fit` returned, now or in an earlier run
+
+    def __init__(self, dataset: Dataset, settings: SettingsT, seed: int = 0) -> None:
+        self.dataset = dataset
+        self.settings = settings
+        self.seed = seed
+
+    def fit(self) -> Record:
+        """Do the slow work and return its result, which is cached: NumPy arrays and JSON values."""
+        return {}
+
+    def fit_inputs(self) -> tuple[object, ...]:
+        """All that `fit` depends on. Leave things out, and changing them needs no new fit."""
+        return (self.dataset.fingerprint, self.settings, self.seed)
+
+    @property
+    def fit_key(self) -> str:
+        return fingerprint(type(self).__module__, type(self).__qualname__, self.version, *self.fit_inputs())
+
+    @classmethod
+    def summary(cls) -> str:
+        return (cls.__doc__ or "").strip().partition("\n")[0]

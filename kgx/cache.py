@@ -1,0 +1,142 @@
+"""Results that can be computed again, kept on disk and, while they are in use, in memory."""
+
+import hashlib
+import json
+import logging
+import threading
+import zipfile
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from kgx import paths, progress
+from kgx.arrays import Record
+from kgx.errors import KgxError
+from kgx.files import atomic_write
+from kgx.settings import Settings
+
+T = TypeVar("T")
+
+_JSON_MEMBER = "__json__"
+_log = logging.getLogger(__name__)
+
+
+def fingerprint(*parts: object) -> str:
+    """A short digest of arrays, settings and JSON values: the same on every run and machine."""
+    digest = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            digest.update(f"{part.dtype}{part.shape}".encode())
+            digest.update(part.tobytes())
+        else:
+            value = part.model_dump(mode="json") if isinstance(part, Settings) else part
+            digest.update(json.dumps([value], sort_keys=True).encode())
+    return digest.hexdigest()[:24]
+
+
+def folder() -> Path:
+    return paths.home() / "cache"
+
+
+def _path(kind: str, key: str) -> Path:
+    return folder() / kind / f"{key}.npz"
+
+
+def read(kind: str, key: str) -> Record | None:
+    """The stored record, or None if it is missing or damaged (the archive's checksums tell)."""
+    try:
+        with _path(kind, key).open("rb") as file, np.load(file, allow_pickle=False) as archive:
+            arrays = {name: archive[name] for name in archive.files}
+        values = json.loads(arrays.pop(_JSON_MEMBER).tobytes())
+        return {**values["json"], **{name: arrays[name] for name in values["arrays"]}}
+    except (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile):
+        return None
+
+
+def write(kind: str, key: str, record: Record) -> None:
+    """Store a record. A full or read-only disk costs only the saving, not the result."""
+    arrays: Record = {name: value for name, value in record.items() if isinstance(value, np.ndarray)}
+    values = {"arrays": list(arrays), "json": {name: record[name] for name in record if name not in arrays}}
+    arrays[_JSON_MEMBER] = np.frombuffer(json.dumps(values).encode(), np.uint8)
+    try:
+        with atomic_write(_path(kind, key)) as file:
+            np.savez(file, allow_pickle=False, **arrays)
+    except KgxError as error:
+        _log.warning("%s The result was not cached.", error)
+
+
+def contains(kind: str, key: str) -> bool:
+    return _path(kind, key).exists()
+
+
+def stored(kind: str, key: str, compute: Callable[[], Record]) -> Record:
+    """The record for `key`, computed once even if several threads or processes ask."""
+    if (record := read(kind, key)) is not None:
+        return record
+    with _turn(_path(kind, key).with_suffix(".lock")):
+        if (record := read(kind, key)) is None:
+            record = compute()
+            write(kind, key, record)
+    return record
+
+
+@contextmanager
+def _turn(path: Path) -> Iterator[None]:
+    """Wait for the lock, which the system frees if its holder dies. Waiting can be cancelled."""
+    with ExitStack() as stack:
+        with suppress(OSError):  # nowhere to write means nothing to protect
+            lock = FileLock(path)
+            while not lock.is_locked:
+                try:
+                    stack.enter_context(lock.acquire(timeout=0.2))
+                except Timeout:
+                    progress.report("Waiting for another run of the same work", 0)
+        yield
+
+
+class Memory:
+    """The most recently used objects, shared by all threads."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._entries: OrderedDict[object, Any] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, key: object, build: Callable[[], T]) -> T:
+        key = (paths.home(), key)
+        with self._lock:
+            if key in self._entries:
+                self._entries.move_to_end(key)
+                return cast(T, self._entries[key])
+        value = build()
+        with self._lock:
+            self._entries[key] = value
+            if len(self._entries) > self._size:
+                self._entries.popitem(last=False)
+        return value
+
+
+@dataclass(frozen=True)
+class Usage:
+    kind: str
+    entries: int
+    size: int
+
+
+def usage() -> list[Usage]:
+    """How many entries of each kind are stored, and their bytes."""
+    sizes = {kind.name: [f.stat().st_size for f in kind.glob("*.npz")] for kind in sorted(folder().glob("*"))}
+    return [Usage(kind, len(found), sum(found)) for kind, found in sizes.items() if found]
+
+
+def clear() -> None:
+    """Delete every entry. Lock files stay, since a running process may hold one."""
+    for pattern in ("*/*.npz", "*/.*.part"):
+        for path in folder().glob(pattern):
+            path.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Datasets: reading files, and the arrays that everything else works on."""

@@ -1,0 +1,61 @@
+"""A dataset: users, items, a split of their interactions, and a knowledge graph."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from kgx.arrays import Ints
+from kgx.cache import fingerprint
+from kgx.data.graph import KnowledgeGraph
+from kgx.data.interactions import Interactions
+from kgx.data.vocabulary import Vocabulary
+from kgx.errors import KgxError
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str
+    users: Vocabulary
+    items: Vocabulary  # of the interactions and of the graph
+    train: Interactions
+    test: Interactions  # shares no pair with `train`
+    graph: KnowledgeGraph
+    kind: str = "item"  # what sentences call an item: film, artist, book or item
+    notice: str = ""  # what a reader must know about the data, shown wherever the data is
+    dropped: Mapping[str, int] = field(default_factory=dict)  # rows left out on reading, by reason
+
+    @cached_property
+    def interactions_fingerprint(self) -> str:
+        """Identifies all but the graph, so that changing the graph keeps the models that ignore it."""
+        columns = [
+            array for part in (self.train, self.test) for array in (part.users, part.items, part.times)
+        ]
+        return fingerprint(self.users.ids, self.items.ids, *columns)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(self.interactions_fingerprint, self.graph.fingerprint)
+
+    @cached_property
+    def active_users(self) -> Ints:
+        """The users who have a history, and so a list."""
+        return np.flatnonzero(self.train.user_counts)
+
+    def user_index(self, user: str) -> int:
+        """The index of a user who has a history."""
+        index = self.users.find(user)
+        if index is None:
+            examples = ", ".join(self.users.ids[known] for known in self.active_users[:3])
+            raise KgxError(f"There is no user {user!r} in {self.name}. Its user ids look like: {examples}.")
+        if not self.train.user_counts[index]:
+            raise KgxError(f"User {user!r} is only in the test data, so has no history to recommend from.")
+        return index
+
+    def item_index(self, item: str) -> int:
+        index = self.items.find(item)
+        if index is None:
+            examples = ", ".join(self.items.ids[:3])
+            raise KgxError(f"There is no item {item!r} in {self.name}. Its item ids look like: {examples}.")
+        return index

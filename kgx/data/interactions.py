@@ -1,0 +1,62 @@
+"""Who used what, and when."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from kgx.arrays import Bools, Floats, Ints, row_starts
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """One person's distinct items, most recent first. Times are Unix seconds, or NaN."""
+
+    items: Ints
+    times: Floats
+    user: int | None = None  # None for a person who is not in the data
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+
+@dataclass(frozen=True, eq=False)
+class Interactions:
+    """Distinct (user, item) pairs, sorted by user and then item."""
+
+    users: Ints
+    items: Ints
+    times: Floats
+    shape: tuple[int, int]
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    @cached_property
+    def starts(self) -> Ints:
+        return row_starts(self.users, self.shape[0])
+
+    @cached_property
+    def matrix(self) -> csr_array:
+        """Users by items, 1 where they met."""
+        starts = self.starts.astype(np.int32)
+        return csr_array((np.ones(len(self), np.float32), self.items, starts), shape=self.shape)
+
+    @cached_property
+    def user_counts(self) -> Ints:
+        return np.diff(self.starts)
+
+    @cached_property
+    def item_counts(self) -> Ints:
+        return np.bincount(self.items, minlength=self.shape[1])
+
+    def history(self, user: int) -> History:
+        """The user's items. Those without a time come last, and equal times keep the items' order."""
+        rows = slice(self.starts[user], self.starts[user + 1])
+        order = np.argsort(-self.times[rows], kind="stable")
+        return History(self.items[rows][order], self.times[rows][order], user)
+
+    def select(self, rows: Ints | Bools) -> "Interactions":
+        """The rows picked by a mask or by rising positions."""
+        return Interactions(self.users[rows], self.items[rows], self.times[rows], self.shape)

@@ -1,0 +1,50 @@
+"""String ids and their integer indices."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kgx.arrays import Ints
+
+
+def natural_order(id_: str) -> tuple[bool, int, str, str]:
+    """Numbers first and by value, then text. Ties everywhere break in this order, never by row order."""
+    number = id_.lstrip("0") if id_.isdecimal() else ""
+    return (not id_.isdecimal(), len(number), number, id_)
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """Distinct ids in `natural_order`, each with a label that tells it from the others on screen."""
+
+    ids: Sequence[str]
+    labels: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return {id_: index for index, id_ in enumerate(self.ids)}
+
+    def find(self, id_: str) -> int | None:
+        return self._index.get(id_)
+
+    def indices(self, ids: Iterable[str]) -> Ints:
+        """The index of each id, or -1 for one that is not here."""
+        return np.array([self._index.get(id_, -1) for id_ in ids], np.int32)
+
+    @cached_property
+    def _searchable(self) -> list[str]:
+        return [label.casefold() for label in self.labels]
+
+    def search(self, text: str, limit: int = 50) -> list[int]:
+        """The entry with this id, then those whose label has all these words, shortest first."""
+        matches = list(range(len(self)))
+        for word in text.casefold().split():
+            matches = [index for index in matches if word in self._searchable[index]]
+        matches.sort(key=lambda index: len(self.labels[index]))
+        exact = self.find(text.strip())
+        return list(dict.fromkeys(([] if exact is None else [exact]) + matches[:limit]))[:limit]

@@ -1,0 +1,20 @@
+"""Explainers: one module and one line here for each."""
+
+from kgx.explainers.base import AnyExplainer, Explainer
+from kgx.explainers.explanation import Explanation
+from kgx.registry import Registry
+
+EXPLAINERS: Registry[type[AnyExplainer]] = Registry(
+    "explainer",
+    {
+        "explod": "kgx.explainers.explod:ExpLOD",
+        "explod2": "kgx.explainers.explod2:ExpLOD2",
+        "pem": "kgx.explainers.pem:Pem",
+    },
+)
+
+# The six that Zanon et al. compare.
+PAPER_EXPLAINERS = ("explod", "explod2", "pem", "transe", "rotate", "complex")
+DEFAULT_EXPLAINER = "explod"
+
+__all__ = ["DEFAULT_EXPLAINER", "EXPLAINERS", "PAPER_EXPLAINERS", "AnyExplainer", "Explainer", "Explanation"]

@@ -1,0 +1,1 @@
+"""Charts and graphs, free of Streamlit."""

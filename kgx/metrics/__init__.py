@@ -1,0 +1,1 @@
+"""Accuracy, explanation quality and paired statistics."""

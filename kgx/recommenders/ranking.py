@@ -1,0 +1,72 @@
+"""From scores to ranked lists."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from kgx import progress
+from kgx.arrays import Bools, Floats, Ints, row_starts
+from kgx.errors import KgxError
+from kgx.recommenders.base import Queries
+
+_SCORES_PER_BATCH = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Lists:
+    """One ranked list a row. A short list is padded with item -1."""
+
+    users: Ints
+    items: Ints
+    scores: Floats
+
+    def top(self, row: int, k: int) -> Ints:
+        items = self.items[row, :k]
+        return items[items >= 0]
+
+    def row_of(self, user: int) -> int | None:
+        row = int(np.searchsorted(self.users, user))
+        return row if row < len(self.users) and self.users[row] == user else None
+
+
+def eligible_scores(score: Callable[[Queries], Floats], queries: Queries, trained_items: Bools) -> Floats:
+    """Scores, with minus infinity for seen items and for those that nobody used in training."""
+    # Single precision hides the rounding noise that would break true ties differently on each machine.
+    scores = np.array(score(queries), np.float32, order="C")
+    if scores.shape != queries.histories.shape or np.isnan(scores).any():
+        raise KgxError("The recommender must give a number, never NaN, for every query and item.")
+    scores[:, ~trained_items] = -np.inf
+    scores[queries.histories.nonzero()] = -np.inf
+    return scores
+
+
+def rank(
+    score: Callable[[Queries], Floats],
+    queries: Queries,
+    trained_items: Bools,
+    k: int,
+    task: str | None = None,
+) -> Lists:
+    """The top `k` for each query, in bounded memory. Progress is reported if the `task` has a name."""
+    items = np.full((len(queries), k), -1, np.int32)
+    values = np.full((len(queries), k), np.nan, np.float32)
+    step = max(1, _SCORES_PER_BATCH // len(trained_items))
+    for first in range(0, len(queries), step):
+        if task:
+            progress.report(task, first / len(queries))
+        scores = eligible_scores(score, queries[first : first + step], trained_items)
+        rows, ranks, columns = _best(scores, k)
+        items[first + rows, ranks] = columns
+        values[first + rows, ranks] = scores[rows, columns]
+    return Lists(queries.users, items, values)
+
+
+def _best(scores: Floats, k: int) -> tuple[Ints, Ints, Ints]:
+    """(row, rank, column) of each row's `k` highest finite scores; a tie goes to the lower column."""
+    cut = max(scores.shape[1] - k, 0)
+    lowest_kept = np.maximum(np.partition(scores, cut, axis=1)[:, cut], np.finfo(np.float32).min)
+    rows, columns = np.divmod(np.flatnonzero(scores >= lowest_kept[:, None]), scores.shape[1])
+    columns = columns[np.lexsort((-scores[rows, columns], rows))]
+    ranks = np.arange(len(rows)) - row_starts(rows, len(scores))[rows]
+    return rows[ranks < k], ranks[ranks < k], columns[ranks < k]

@@ -1,0 +1,48 @@
+"""Typed settings, and reading them from `name.option=value` pairs."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, TypeVar
+
+import pydantic
+
+from kgx.errors import KgxError
+
+
+def _split_names(value: object) -> object:
+    return [name.strip() for name in value.split("|") if name.strip()] if isinstance(value, str) else value
+
+
+# Several values in one setting, typed as `a|b`: names of relations contain commas.
+Names = Annotated[tuple[str, ...], pydantic.BeforeValidator(_split_names)]
+Sizes = Annotated[tuple[pydantic.PositiveInt, ...], pydantic.BeforeValidator(_split_names)]
+
+
+class Settings(pydantic.BaseModel):
+    """The options of one algorithm. The app builds its widgets from each field's bounds and description."""
+
+    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    # Named sets of values, chosen with `name.preset=...`; options given beside a preset win.
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+
+
+SettingsT = TypeVar("SettingsT", bound=Settings)
+
+
+def resolve(kind: type[SettingsT], name: str, options: Mapping[str, object]) -> SettingsT:
+    """The settings of `name`: its defaults, changed by the options that start with `name.`."""
+    given = {
+        key.rpartition(".")[2]: value for key, value in options.items() if key.rpartition(".")[0] == name
+    }
+    preset = given.pop("preset", None)
+    if preset is not None and preset not in kind.presets:
+        raise KgxError(f"{name} has no preset {preset!r}. Its presets: {', '.join(kind.presets) or 'none'}.")
+    try:
+        return kind(**{**kind.presets.get(str(preset), {}), **given})
+    except pydantic.ValidationError as error:
+        problem = error.errors()[0]
+        option = ".".join([name, *map(str, problem["loc"][:1])])
+        if problem["type"] == "extra_forbidden":
+            known = ", ".join(kind.model_fields) or "none"
+            raise KgxError(f"There is no setting {option}. The options of {name}: {known}.") from None
+        raise KgxError(f"{option} can't be {problem['input']!r}. {problem['msg']}.") from None

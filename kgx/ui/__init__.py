@@ -1,0 +1,1 @@
+"""Widgets that pages share. The only package that imports Streamlit."""
