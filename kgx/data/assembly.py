@@ -1,0 +1,160 @@
+"""From a reader's text to sorted, distinct arrays. Ids become indices here and nowhere else."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from kgx.arrays import Bools, Ints, Record
+from kgx.data.labels import told_apart
+from kgx.data.raw import Raw
+from kgx.data.triples import distinct_rows, without_inverses
+from kgx.data.vocabulary import natural_order
+from kgx.errors import KgxError
+
+
+def assemble(raw: Raw, threshold: float | None) -> Record:
+    """The record that `loading` caches. Nothing in it depends on the order of a file's rows."""
+    dropped = raw.dropped
+    rows = _keep(raw.interactions, _complete(raw.interactions[["user", "item"]]), dropped, "no user or item")
+    triples = _keep(raw.triples, _complete(raw.triples), dropped, "triples with an empty cell")
+    hierarchy = _keep(raw.hierarchy, _complete(raw.hierarchy), dropped, "hierarchy rows with an empty cell")
+    if rows["in_test"].all():
+        raise KgxError("There are no interactions to train on: the file has no complete rows.")
+    described = triples["head"] if raw.links is None else raw.links["item"]
+    _check_overlap(rows["item"], described)
+    rows = _positive(rows, threshold, dropped)
+
+    user_ids, (users,) = _number(rows["user"])
+    item_ids, (items, described_items) = _number(rows["item"], described)
+    relation_ids, (relations,) = _number(triples["relation"])
+    if raw.links is None:
+        columns = (triples["tail"], hierarchy["attribute"], hierarchy["broader"])
+        attribute_ids, (tails, narrow, broad) = _number(*columns)
+        entities = np.arange(len(item_ids), dtype=np.int32) + len(attribute_ids)
+        heads = entities[described_items]
+    else:
+        attribute_ids, (heads, tails, linked) = _number(triples["head"], triples["tail"], raw.links["entity"])
+        entities = _item_entities(len(item_ids), len(attribute_ids), described_items, linked, dropped)
+        narrow = broad = np.empty(0, np.int32)
+
+    edges = distinct_rows(heads, relations, tails)
+    dropped["repeated triples"] += len(heads) - len(edges)
+    if raw.links is not None:
+        n_stored = len(edges)
+        edges, relation_ids = without_inverses(edges, relation_ids, entities)
+        dropped["triples that state a fact again, the other way round"] += n_stored - len(edges)
+    classes = distinct_rows(narrow[narrow != broad], broad[narrow != broad])
+    dropped["hierarchy rows that repeat, or name a class as its own parent"] += len(narrow) - len(classes)
+
+    pairs = _distinct_pairs(users, items, rows, dropped)
+    item_labels, attribute_labels = _labels(raw, item_ids, attribute_ids, entities)
+    return {
+        **pairs,
+        "triples": edges,
+        "entities": entities,
+        "hierarchy": classes,
+        "user_ids": user_ids,
+        "user_labels": None,  # the same as the ids
+        "item_ids": item_ids,
+        "item_labels": item_labels,
+        "attribute_ids": attribute_ids,
+        "attribute_labels": None if attribute_labels == attribute_ids else attribute_labels,
+        "relation_ids": relation_ids,
+        "relation_labels": told_apart(relation_ids, [raw.relation_labels.get(r, r) for r in relation_ids]),
+        "kind": raw.kind,
+        "notice": raw.notice,
+        "dropped": {reason: int(count) for reason, count in dropped.items() if count},
+    }
+
+
+def _complete(frame: pd.DataFrame) -> Bools:
+    return frame.ne("").all(axis=1).to_numpy()
+
+
+def _keep(frame: pd.DataFrame, wanted: Bools, dropped: Counter[str], reason: str) -> pd.DataFrame:
+    dropped[reason] += len(frame) - int(wanted.sum())
+    return frame if wanted.all() else frame[wanted]
+
+
+def _check_overlap(used: pd.Series, described: pd.Series) -> None:
+    used_ids, described_ids = ({*map(str, column.unique().tolist())} for column in (used, described))
+    if described_ids and used_ids.isdisjoint(described_ids):
+        first, second = (
+            ", ".join(map(repr, sorted(ids, key=natural_order)[:3])) for ids in (described_ids, used_ids)
+        )
+        raise KgxError(
+            f"No item id in the graph matches one in the interactions. The graph has {first}; "
+            f"the interactions have {second}."
+        )
+
+
+def _positive(rows: pd.DataFrame, threshold: float | None, dropped: Counter[str]) -> pd.DataFrame:
+    ratings = rows["rating"].to_numpy()
+    rated = ratings[~np.isnan(ratings)]
+    if threshold is not None:
+        if not len(rated):
+            raise KgxError("data.threshold needs ratings, and these interactions have none.")
+        rows = _keep(rows, ratings >= threshold, dropped, f"ratings below {threshold:g}")
+    elif np.isin(rated, (0, 1)).all():
+        rows = _keep(rows, ratings != 0, dropped, "zeros in a rating column of only 0 and 1")
+    if rows["in_test"].all():
+        raise KgxError(
+            f"No rating counts as an interaction: they run from {rated.min():g} to {rated.max():g}."
+        )
+    return rows
+
+
+def _number(*columns: pd.Series) -> tuple[list[str], list[Ints]]:
+    """The distinct ids of all the columns in their natural order, and each column as indices."""
+    coded = [column.factorize() for column in columns]
+    names = [list(map(str, distinct.tolist())) for _, distinct in coded]
+    ids = sorted(set().union(*names), key=natural_order)
+    index = {id_: position for position, id_ in enumerate(ids)}
+    return ids, [
+        np.array([index[name] for name in distinct], np.int32)[codes]
+        for (codes, _), distinct in zip(coded, names, strict=True)
+    ]
+
+
+def _item_entities(n_items: int, n_entities: int, items: Ints, linked: Ints, dropped: Counter[str]) -> Ints:
+    """Each item's entity. An item that is linked to none gets one of its own, without triples."""
+    entities = np.full(n_items, n_entities, np.int32)
+    np.minimum.at(entities, items, linked)
+    unlinked = entities == n_entities
+    dropped["further links of an item that already has an entity"] += len(items) - int((~unlinked).sum())
+    entities[unlinked] += np.arange(unlinked.sum(), dtype=np.int32)
+    return entities
+
+
+def _distinct_pairs(users: Ints, items: Ints, rows: pd.DataFrame, dropped: Counter[str]) -> Record:
+    """Each pair once, with its latest time. A pair in both parts is training data, with that part's time."""
+    in_test, times = rows["in_test"].to_numpy(bool), rows["time"].to_numpy(np.float64)
+    keys = (users.astype(np.int64) * (int(items.max()) + 1) + items) * 2 + in_test
+    order = np.argsort(keys)
+    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    latest, first = np.fmax.reduceat(times[order], starts), order[starts]
+    fresh = np.diff(keys[first] // 2, prepend=-1) > 0
+    dropped["repeated interactions"] += len(keys) - len(first)
+    dropped["test interactions that are also in training"] += int((~fresh).sum())
+    first = first[fresh]
+    latest = np.where(np.isnan(latest), np.nan, latest + 0.0)[fresh]  # one NaN and one zero, bit for bit
+    return {"users": users[first], "items": items[first], "times": latest, "in_test": in_test[first]}
+
+
+def _labels(raw: Raw, items: list[str], attributes: list[str], entities: Ints) -> tuple[list[str], list[str]]:
+    labels = [raw.item_labels.get(id_) or id_ for id_ in items]
+    if raw.links is None:
+        # An artist named as another's influence is that same artist; a film and its series are not.
+        taken = set() if raw.kind == "artist" else set(attributes)
+        labels = [f"{label} ({raw.kind})" if label in taken else label for label in labels]
+        return told_apart(items, labels), attributes
+    labels = told_apart(items, labels)
+    of_items = dict(zip(reversed(entities.tolist()), reversed(labels), strict=True))
+    names = [of_items.get(at) or raw.entity_labels.get(id_) or id_ for at, id_ in enumerate(attributes)]
+    taken = set(labels)
+    names = [
+        f"{name} (id {attributes[at]})" if name in taken and at not in of_items else name
+        for at, name in enumerate(names)
+    ]
+    return labels, told_apart(attributes, names)

@@ -1,0 +1,125 @@
+"""The columns that each kind of table has, and the names that people give them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+_THINGS = ("item", "movie", "film", "artist", "book", "product", "track", "song", "game", "business", "anime")
+_PEOPLE = ("user", "customer", "viewer", "listener", "reader", "member", "person", "visitor", "reviewer")
+
+
+def _with_ids(words: Sequence[str]) -> tuple[str, ...]:
+    return (words[0], *(word + "id" for word in words), *words[1:])
+
+
+_USER = (*_with_ids(_PEOPLE), "uid", "username")
+_ITEM_IDS = (*(word + "id" for word in _THINGS), "iid", "asin", "isbn")
+_ITEM = ("item", *_ITEM_IDS, *_THINGS[1:])
+_ROW_ITEM = ("item", *_ITEM_IDS, "id", *_THINGS[1:])  # in a table about items, `id` is the item
+
+
+def plain(name: str) -> str:
+    """A header without its spelling: `User ID`, `userId` and `user_id:token` are all `userid`."""
+    return re.sub(r":(token|float)(_seq)?$|[\W_]", "", name.casefold())
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Each column's accepted names, best first. A file without a header has them in this order."""
+
+    names: Mapping[str, Sequence[str]]
+    required: Sequence[str]
+
+    def guess(self, header: Sequence[str]) -> dict[str, str]:
+        """For each column that `header` seems to have, its name there."""
+        free = {plain(name): name for name in reversed(header)}
+        found = {}
+        for column, names in self.names.items():
+            if match := next((name for name in names if name in free), None):
+                found[column] = free.pop(match)
+        return found
+
+
+INTERACTIONS = Columns(
+    {
+        "user": _USER,
+        "item": _ITEM,
+        "rating": (
+            "rating",
+            "ratings",
+            "stars",
+            "score",
+            "bookrating",
+            "overall",
+            "label",
+            "liked",
+            "weight",
+        ),
+        "timestamp": (
+            *("timestamp", "time", "datetime", "date", "ts", "unixtime", "unixreviewtime", "eventtime"),
+            *("createdat", "ratedat", "watchedat", "when"),
+        ),
+    },
+    required=("user", "item"),
+)
+GRAPH = Columns(
+    {
+        "item": (*_ROW_ITEM, "head", "headid", "subject", "source"),
+        "relation": ("relation", "relationid", "prop", "property", "predicate", "rel", "relationship"),
+        "attribute": (
+            "attribute",
+            "attributeid",
+            "obj",
+            "object",
+            "tail",
+            "tailid",
+            "value",
+            "target",
+            "entity",
+        ),
+    },
+    required=("item",),  # without the other two it is a wide table
+)
+ITEMS = Columns(
+    {
+        "item": _ROW_ITEM,
+        "label": ("label", "title", "name", *(word + end for word in _THINGS for end in ("title", "name"))),
+    },
+    required=("item", "label"),
+)
+HIERARCHY = Columns(
+    {
+        "attribute": ("attribute", "obj", "child", "narrower", "subclass"),
+        "broader": ("broader", "superobj", "parent", "superclass", "class"),
+    },
+    required=("attribute", "broader"),
+)
+LISTS = Columns(
+    {
+        "user": _USER,
+        "item": _ITEM,
+        "score": ("score", "prediction", "predictedrating", "pred", "est", "rating"),
+        "rank": ("rank", "position", "pos"),
+    },
+    required=("user", "item"),
+)
+EXPLANATIONS = Columns(
+    {
+        "user": _USER,
+        "rank": LISTS.names["rank"],
+        "item": _ITEM,
+        "history_items": ("historyitems", "history"),
+        "attributes": ("attributes", "attribute"),
+        "score": ("score",),
+        "via": ("via",),
+    },
+    required=("user", "rank", "item", "history_items", "attributes"),
+)
+BY_ROLE = {
+    "interactions": INTERACTIONS,
+    "train": INTERACTIONS,
+    "test": INTERACTIONS,
+    "graph": GRAPH,
+    "items": ITEMS,
+    "hierarchy": HIERARCHY,
+}

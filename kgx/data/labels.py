@@ -1,0 +1,36 @@
+"""Names as they are shown."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+_ARTICLES = "The|A|An|Le|La|Les|L'|Il|El|Los|Las|Der|Die|Das|Un|Une|Una|I|O|Os|De|Det|Den"
+_TRAILING_ARTICLE = re.compile(rf"(^|\((?:a\.k\.a\. )?)([^()]+), ({_ARTICLES})(?= \(|\)|$)")
+_FREEBASE_ID = re.compile(r"[mg]\.[0-9a-z_]+")
+
+
+def movielens_title(title: str) -> str:
+    """`Matrix, The (1999)` as `The Matrix (1999)`."""
+    if ", " not in title:
+        return title
+    return _TRAILING_ARTICLE.sub(lambda m: f"{m[1]}{m[3]}{'' if m[3] == 'L' + chr(39) else ' '}{m[2]}", title)
+
+
+def resource_name(name: str) -> str:
+    """A DBpedia or Freebase name as words: `Category:Heist_films` as `Heist films`."""
+    if name.startswith(("http://", "https://")):
+        name = re.sub(r"^https?://[^/]+/(resource/|.*[/#])?", "", name) or name
+    if " " in name or _FREEBASE_ID.fullmatch(name):
+        return name
+    return name.removeprefix("Category:").replace("_", " ").strip() or name
+
+
+def told_apart(ids: Sequence[str], labels: Sequence[str]) -> list[str]:
+    """The labels, with its id added to each that has a namesake."""
+    result = list(labels)
+    while len(counts := Counter(result)) < len(result):
+        result = [
+            f"{label} (id {id_})" if counts[label] > 1 else label
+            for id_, label in zip(ids, result, strict=True)
+        ]
+    return result

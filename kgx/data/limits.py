@@ -1,0 +1,97 @@
+"""How much is read. Amazon-Book's largest file is about 40 MB, with 2.6 million rows."""
+
+import gzip
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from kgx.errors import KgxError
+
+MAX_BYTES = 1_000_000_000  # of one file, once unpacked
+MAX_ROWS = 40_000_000
+MAX_COLUMNS = 1000
+MAX_CELLS = 160_000_000
+MAX_PACKING = 300  # tables pack 3 to 30 times smaller, and zip bombs 1,000 times
+_ALWAYS_UNPACKED = 20_000_000
+
+
+def check_size(name: str, size: int, packed_size: int | None = None) -> None:
+    if size > MAX_BYTES:
+        raise KgxError(f"{name} holds more than {MAX_BYTES / 1e6:,.0f} MB, which is the limit for one file.")
+    if packed_size is not None and size > _unpacking_limit(packed_size):
+        raise KgxError(
+            f"{name} unpacks to more than {MAX_PACKING} times its size, which real tables don't. "
+            "If you trust it, unpack it first."
+        )
+
+
+def check_shape(name: str, rows: int, columns: int = 1) -> None:
+    for count, limit, what in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise KgxError(f"{name} has {count:,} {what}, and the limit for one file is {limit:,}.")
+
+
+def _unpacking_limit(packed_size: int) -> int:
+    return min(MAX_BYTES, max(_ALWAYS_UNPACKED, MAX_PACKING * packed_size))
+
+
+def members(archive: zipfile.ZipFile, path: Path) -> list[zipfile.ZipInfo]:
+    """The real files of an archive. `zipfile` never unpacks more than the sizes checked here."""
+    check_size(path.name, sum(member.file_size for member in archive.infolist()), path.stat().st_size)
+    return [
+        member
+        for member in archive.infolist()
+        if not member.is_dir() and not Path(member.filename).name.startswith(".")
+    ]
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn what a missing file or a damaged archive raises into a message."""
+    try:
+        yield
+    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, UnicodeError) as error:
+        raise KgxError(f"Could not read {path.name}: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    """The file's content, unpacked if its name ends in .gz or .zip."""
+    with reading(path):
+        size = path.stat().st_size
+        check_size(path.name, size)
+        if path.suffix.lower() == ".gz":
+            with gzip.open(path) as file:
+                content = file.read(_unpacking_limit(size) + 1)
+            check_size(path.name, len(content), size)
+            return content
+        if path.suffix.lower() == ".zip":
+            with zipfile.ZipFile(path) as archive:
+                found = members(archive, path)
+                if len(found) != 1:
+                    raise KgxError(f"{path.name} holds {len(found)} files, where one table is expected.")
+                return archive.read(found[0])
+        return path.read_bytes()
+
+
+def read_text(path: Path, encoding: str) -> str:
+    """The file's text, with plain line ends and no byte-order mark."""
+    content = read_bytes(path)
+    advice = "Save it as UTF-8, or name its encoding: --set data.encoding=cp1252 (or utf-16, latin-1, ...)."
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise KgxError(f"{path.name}, line {line}, is not {encoding} text. {advice}") from None
+    except (LookupError, ValueError):
+        raise KgxError(f"{path.name} can't be read as {encoding!r}. {advice}") from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise KgxError(f"{path.name}, line {line}, is not {encoding} text. {advice}")
+    text = text.removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

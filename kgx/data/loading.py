@@ -1,0 +1,124 @@
+"""From a name or a folder to a `Dataset`. Files are parsed once per content, and only then is pandas needed."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from kgx import cache, paths
+from kgx.arrays import Record
+from kgx.data import splits
+from kgx.data.dataset import Dataset
+from kgx.data.folders import DEMO, Folder, describe, known_datasets, locate
+from kgx.data.graph import KnowledgeGraph
+from kgx.data.interactions import Interactions
+from kgx.data.settings import DataSettings
+from kgx.data.vocabulary import Vocabulary
+from kgx.errors import KgxError
+from kgx.files import content_digest
+
+__all__ = ["DataSettings", "known_datasets", "load", "open_folder"]
+
+VERSION = 1  # raise it when reading changes, so that cached datasets are not reused
+DEMO_NOTICE = "The viewers are simulated and the film facts are model-written."
+
+_folders, _contents, _graphs, _datasets = (cache.Memory(size) for size in (16, 4, 6, 12))
+
+
+@dataclass(frozen=True, eq=False)
+class _Content:
+    """A folder's files as arrays: all that a seed, a split or a relation filter leaves alone."""
+
+    record: Record
+
+    def _vocabulary(self, name: str) -> Vocabulary:
+        ids = self.record[f"{name}_ids"]
+        return Vocabulary(ids, self.record[f"{name}_labels"] or ids)
+
+    @cached_property
+    def users(self) -> Vocabulary:
+        return self._vocabulary("user")
+
+    @cached_property
+    def items(self) -> Vocabulary:
+        return self._vocabulary("item")
+
+    @cached_property
+    def interactions(self) -> Interactions:
+        users, items, times = (self.record[name] for name in ("users", "items", "times"))
+        return Interactions(users, items, times, (len(self.users), len(self.items)))
+
+    @cached_property
+    def graph(self) -> KnowledgeGraph:
+        triples, entities, hierarchy = (self.record[name] for name in ("triples", "entities", "hierarchy"))
+        return KnowledgeGraph(
+            self._vocabulary("attribute"), self._vocabulary("relation"), triples, entities, hierarchy
+        )
+
+
+def load(source: str | Path, settings: DataSettings, seed: int) -> Dataset:
+    """The demo, a downloaded or imported dataset, or a folder. The same object while its files stay."""
+    path = locate(source)
+    state = (path, _file_stats(path))
+    folder = _folders.get(state, lambda: describe(path))
+    settings = folder.manifest.completed(settings)
+    reading = (state, settings.threshold, settings.encoding, settings.date_order)
+
+    def build() -> Dataset:
+        content = _contents.get(reading, lambda: _read(folder, settings))
+        graph = content.graph
+        if settings.exclude:
+            key = (reading, frozenset(settings.exclude))
+            graph = _graphs.get(key, lambda: content.graph.without(settings.exclude))
+        return _split(folder, content, graph, settings, seed)
+
+    return _datasets.get((state, settings, seed), build)
+
+
+def open_folder(folder: Folder, seed: int = 0) -> Dataset:
+    """The dataset as its manifest describes it, kept out of memory: for checking files before an import."""
+    settings = folder.manifest.completed(DataSettings())
+    content = _read(folder, settings)
+    return _split(folder, content, content.graph.without(settings.exclude), settings, seed)
+
+
+def _file_stats(path: Path) -> frozenset[tuple[str, int, int, int]]:
+    try:
+        stats = [(entry.name, entry.stat()) for entry in os.scandir(path) if entry.is_file()]
+    except OSError as error:
+        raise KgxError(f"Could not read {path}: {error.strerror}.") from None
+    return frozenset((name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats)
+
+
+def _read(folder: Folder, settings: DataSettings) -> _Content:
+    def parse() -> Record:
+        from kgx.data.layouts import parse_folder
+
+        return parse_folder(folder, settings)
+
+    files = {role: (path.name, content_digest(path)) for role, path in folder.files.items()}
+    options = (settings.threshold, settings.encoding, settings.date_order)
+    key = cache.fingerprint(
+        VERSION, folder.layout, files, options, folder.manifest.columns, folder.manifest.kind
+    )
+    return _Content(cache.stored("datasets", key, parse))
+
+
+def _split(
+    folder: Folder, content: _Content, graph: KnowledgeGraph, settings: DataSettings, seed: int
+) -> Dataset:
+    rows, record = content.interactions, content.record
+    in_test = splits.held_out(rows, record["in_test"] if "test" in folder.files else None, settings, seed)
+    is_demo = folder.path == paths.BUNDLED_DATA / DEMO
+    notice = record["notice"] if folder.manifest.notice is None else folder.manifest.notice
+    return Dataset(
+        name=folder.path.name,
+        users=content.users,
+        items=content.items,
+        train=rows.select(~in_test),
+        test=rows.select(in_test),
+        graph=graph,
+        kind="film" if is_demo else record["kind"],
+        notice=DEMO_NOTICE if is_demo else notice,
+        dropped=record["dropped"],
+    )

@@ -1,0 +1,37 @@
+"""The `data.*` options."""
+
+import codecs
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from kgx.settings import Names, Settings
+
+DateOrder = Literal["auto", "dmy", "mdy"]
+
+
+class DataSettings(Settings):
+    split: Literal["auto", "given", "random", "time", "kfold"] = Field(
+        default="auto",
+        description="How test items are chosen. auto: the given split if there is one, else random",
+    )
+    test_share: float = Field(
+        default=0.1, ge=0, le=0.9, description="Share of each user's items held out by a random or time split"
+    )
+    folds: int = Field(default=5, ge=2, le=100, description="Number of folds of a kfold split")
+    fold: int = Field(default=1, ge=1, le=100, description="Which fold is the test set, from 1")
+    threshold: float | None = Field(default=None, description="Lowest rating that counts as an interaction")
+    exclude: Names = Field(default=(), description="Relations to leave out of the graph")
+    encoding: str = Field(default="utf-8", description="Encoding of the text files, such as cp1252 or utf-16")
+    date_order: DateOrder = Field(
+        default="auto", description="How 03/04/2021 is read: day first (dmy) or month first (mdy)"
+    )
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            "x".encode(name)
+        except (LookupError, ValueError):
+            raise ValueError("use a text encoding such as utf-8, cp1252, latin-1 or utf-16") from None
+        return codecs.lookup(name).name

@@ -1,0 +1,40 @@
+"""Choosing test items. Rows are already sorted by id, so a file's row order has no say."""
+
+import numpy as np
+
+from kgx.arrays import Bools, Ints
+from kgx.data.interactions import Interactions
+from kgx.data.settings import DataSettings
+from kgx.errors import KgxError
+
+
+def held_out(rows: Interactions, given: Bools | None, settings: DataSettings, seed: int) -> Bools:
+    """Which rows are test data. A split made here leaves every user a history."""
+    if settings.split in ("auto", "given") and given is not None:
+        return given
+    if settings.split == "given":
+        raise KgxError("This dataset has no test file. Set data.split to random, time or kfold.")
+    random = np.random.default_rng(seed % 2**64)
+    counts = rows.user_counts[rows.users]
+    if settings.split == "kfold":
+        if settings.fold > settings.folds:
+            raise KgxError(f"data.fold can't be {settings.fold} when data.folds is {settings.folds}.")
+        # Each user starts at a fold of their own, or the first folds would be the largest.
+        first = random.integers(settings.folds, size=rows.shape[0])[rows.users]
+        folds = (_places(rows, random.permutation(len(rows))) + first) % settings.folds
+        return np.asarray((folds == settings.fold - 1) & (counts > 1))
+    order: Ints = random.permutation(len(rows))
+    if settings.split == "time":
+        if len(np.unique(rows.times[~np.isnan(rows.times)])) < 2:
+            raise KgxError("A split by time needs timestamps that differ. Set data.split to random or kfold.")
+        order = order[np.argsort(-rows.times[order], kind="stable")]  # newest first, undated last
+    wanted = np.minimum(np.floor(counts * settings.test_share + 0.5), counts - 1)
+    return np.asarray(_places(rows, order) < wanted)
+
+
+def _places(rows: Interactions, order: Ints) -> Ints:
+    """Each row's place among its user's rows, when rows are taken in `order`."""
+    by_user = order[np.argsort(rows.users[order], kind="stable")]
+    places = np.empty(len(rows), np.int64)
+    places[by_user] = np.arange(len(rows)) - rows.starts[rows.users]
+    return places
