@@ -20,9 +20,20 @@ __all__ = ["KgxError", "__version__", "open"]
 
 
 def open(
-    dataset: str | Path = "demo", *, settings: Mapping[str, object] | None = None, seed: int = 0
+    dataset: str | Path = "demo",
+    *,
+    settings: Mapping[str, object] | None = None,
+    seed: int = 0,
+    lists: Mapping[str, str | Path] | None = None,
+    explanations: Mapping[str, str | Path] | None = None,
 ) -> Workspace:
-    """Open a dataset by name or folder. `settings` look like `{"ease.regularisation": 200}`."""
+    """Open a dataset by name or folder.
+
+    `settings` look like `{"ease.regularisation": 200}`. `lists` and `explanations` give names to other
+    programs' output files, for use wherever a recommender or an explainer is named.
+    """
     from kgx.workspace import Workspace  # here, so that `kgx --help` needs no NumPy
 
-    return Workspace(dataset, settings=settings, seed=seed)
+    workspace = Workspace(dataset, settings=settings, seed=seed, lists=lists, explanations=explanations)
+    _ = workspace.dataset  # a mistake in the files shows here, not at some later call
+    return workspace

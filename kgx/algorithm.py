@@ -1,11 +1,26 @@
 """What recommenders and explainers have in common: settings, a seed, and something learnt once."""
 
+import inspect
+import sys
+import uuid
+from functools import cache
 from typing import ClassVar, Generic
 
 from kgx.arrays import Record
 from kgx.cache import fingerprint
 from kgx.data.dataset import Dataset
 from kgx.settings import Settings, SettingsT
+
+
+@cache
+def _code_identity(kind: type) -> str:
+    """Names a class. A user's own is known by its source, so that an edit never meets stale results."""
+    if kind.__module__.startswith("kgx."):
+        return f"{kind.__module__}.{kind.__qualname__}"
+    try:
+        return kind.__qualname__ + inspect.getsource(sys.modules[kind.__module__])
+    except (KeyError, OSError, TypeError):  # typed into a notebook
+        return uuid.uuid4().hex
 
 
 class Algorithm(Generic[SettingsT]):
@@ -32,7 +47,7 @@ class Algorithm(Generic[SettingsT]):
 
     @property
     def fit_key(self) -> str:
-        return fingerprint(type(self).__module__, type(self).__qualname__, self.version, *self.fit_inputs())
+        return fingerprint(_code_identity(type(self)), self.version, *self.fit_inputs())
 
     @classmethod
     def summary(cls) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pkgutil import resolve_name
-from typing import Generic, TypeVar, cast
+from typing import Generic, TypeVar
 
 from kgx.errors import KgxError
 
@@ -16,7 +16,8 @@ class Registry(Generic[T]):
     def __init__(self, kind: str, built_in: Mapping[str, str]) -> None:
         self.kind = kind
         self._built_in = built_in
-        self._added: dict[str, T] = {}
+        self._added: list[str] = []
+        self._loaded: dict[str, T] = {}
 
     @cached_property
     def _installed(self) -> dict[str, str]:
@@ -28,7 +29,8 @@ class Registry(Generic[T]):
         """Offer `entry` under `name` in this process."""
         if name in self._built_in:
             raise KgxError(f"{name!r} is the name of a built-in {self.kind}. Choose another.")
-        self._added[name] = entry
+        self._loaded[name] = entry
+        self._added.append(name)
 
     def __iter__(self) -> Iterator[str]:
         return iter(dict.fromkeys([*self._built_in, *self._installed, *self._added]))
@@ -37,9 +39,8 @@ class Registry(Generic[T]):
         return name in self._built_in or name in self._added or name in self._installed
 
     def __getitem__(self, name: str) -> T:
-        if name in self._added:
-            return self._added[name]
         if name not in self:
             raise KgxError(f"There is no {self.kind} {name!r}. Choose from: {', '.join(self)}.")
-        location = self._built_in.get(name) or self._installed[name]
-        return cast(T, resolve_name(location))
+        if name not in self._loaded:
+            self._loaded[name] = resolve_name(self._built_in.get(name) or self._installed[name])
+        return self._loaded[name]

@@ -46,3 +46,12 @@ def resolve(kind: type[SettingsT], name: str, options: Mapping[str, object]) -> 
             known = ", ".join(kind.model_fields) or "none"
             raise KgxError(f"There is no setting {option}. The options of {name}: {known}.") from None
         raise KgxError(f"{option} can't be {problem['input']!r}. {problem['msg']}.") from None
+
+
+def as_text(value: object) -> str:
+    """A setting's value as it is typed after `=`."""
+    if isinstance(value, tuple | list):
+        return "|".join(map(str, value))
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)

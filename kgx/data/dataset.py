@@ -1,6 +1,6 @@
 """A dataset: users, items, a split of their interactions, and a knowledge graph."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,7 +9,7 @@ import numpy as np
 from kgx.arrays import Ints
 from kgx.cache import fingerprint
 from kgx.data.graph import KnowledgeGraph
-from kgx.data.interactions import Interactions
+from kgx.data.interactions import History, Interactions
 from kgx.data.vocabulary import Vocabulary
 from kgx.errors import KgxError
 
@@ -59,3 +59,17 @@ class Dataset:
             examples = ", ".join(self.items.ids[:3])
             raise KgxError(f"There is no item {item!r} in {self.name}. Its item ids look like: {examples}.")
         return index
+
+    def history_with(self, user: int | None, item_ids: Sequence[str]) -> History:
+        """A history of just these items, given oldest first, for a new person or in place of a user's own.
+
+        The user's own items keep their times, and the others come after them all.
+        """
+        if isinstance(item_ids, str) or not len(item_ids):
+            raise KgxError("A history is a list of at least one item id.")
+        wanted = np.array([self.item_index(str(id_)) for id_ in dict.fromkeys(reversed(item_ids))], np.int32)
+        own = History(wanted[:0], np.empty(0)) if user is None else self.train.history(user)
+        kept, added = np.isin(own.items, wanted), wanted[~np.isin(wanted, own.items)]
+        latest = own.times[0] if len(own) else np.nan
+        times = np.concatenate([latest + np.arange(len(added), 0, -1), own.times[kept]])
+        return History(np.concatenate([added, own.items[kept]]), times, user)

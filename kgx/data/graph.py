@@ -32,6 +32,7 @@ class Reach:
         self.matrix.sort_indices()
         self.df: Ints = np.bincount(self.matrix.indices, minlength=matrix.shape[1])
         self.idf: Floats = np.log(max(n_described, 1) / np.maximum(self.df, 1))
+        self._last_count: tuple[bytes, Ints] = (b"", np.zeros_like(self.df))
 
     @cached_property
     def by_attribute(self) -> csr_array:
@@ -46,8 +47,12 @@ class Reach:
 
     def count(self, items: Ints) -> Ints:
         """For every attribute, how many of `items` have it."""
-        positions = expand(self.matrix.indptr, items)[1]
-        return np.bincount(self.matrix.indices[positions], minlength=len(self.df))
+        key, last = items.astype(np.int32).tobytes(), self._last_count
+        if last[0] != key:  # explaining one history asks several times in a row
+            positions = expand(self.matrix.indptr, items)[1]
+            last = self._last_count = (key, np.bincount(self.matrix.indices[positions], minlength=len(self.df)))
+            last[1].flags.writeable = False
+        return last[1]
 
 
 @dataclass(frozen=True, eq=False)

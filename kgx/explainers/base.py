@@ -35,11 +35,19 @@ class Explainer(Algorithm[SettingsT], ABC):
 
     def explain(self, history: History, items: Ints) -> list[Explanation]:
         """One explanation for each item; where there is no path, it gives the reason."""
-        found = self.candidates(history, items, 1)
+        found = self.candidates(history, items, 1) if len(items) else []
         return [
             best[0] if best else Explanation(item, reason=self.why_not(history, item))
             for item, best in zip(items.tolist(), found, strict=True)
         ]
+
+    def users(self) -> Ints:
+        """The users whose lists it can be judged on."""
+        return self.dataset.active_users
+
+    def unknown_attributes(self) -> list[str]:
+        """The attributes that it names and the graph lacks. Only outside explanations have any."""
+        return []
 
     def why_not(self, history: History, item: int) -> Reason:
         starts = self.dataset.graph.facts.starts

@@ -107,7 +107,7 @@ class Explanation:
     @cached_property
     def key(self) -> Node | None:
         """The shared class, or else the attribute next to the recommended item, if it is one."""
-        last = self.shared_class or (self.paths[0].nodes[-2] if self.paths else None)
+        last = self.shared_class or (self.paths[-1].nodes[-2] if self.paths else None)
         return last if last and last.kind is Kind.ATTRIBUTE else None
 
     @property

@@ -15,5 +15,6 @@ RECOMMENDERS: Registry[type[AnyRecommender]] = Registry(
 
 # The six that Zanon et al. compare.
 PAPER_RECOMMENDERS = ("popular", "userknn", "pagerank", "bpr", "ease", "ncf")
+DEFAULT_RECOMMENDER = "ease"
 
-__all__ = ["PAPER_RECOMMENDERS", "RECOMMENDERS", "AnyRecommender", "Queries", "Recommender"]
+__all__ = ["DEFAULT_RECOMMENDER", "PAPER_RECOMMENDERS", "RECOMMENDERS", "AnyRecommender", "Queries", "Recommender"]

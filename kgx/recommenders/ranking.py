@@ -1,6 +1,6 @@
 """From scores to ranked lists."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,14 +20,22 @@ class Lists:
     users: Ints
     items: Ints
     scores: Floats
+    notes: Sequence[str] = ()  # who or what was left out, for the reader
 
     def top(self, row: int, k: int) -> Ints:
         items = self.items[row, :k]
         return items[items >= 0]
 
-    def row_of(self, user: int) -> int | None:
-        row = int(np.searchsorted(self.users, user))
-        return row if row < len(self.users) and self.users[row] == user else None
+    def part(self, k: int, users: Ints | None = None) -> "Lists":
+        """The top `k`, of all users or of those among `users`."""
+        rows = slice(None) if users is None else np.isin(self.users, users)
+        return Lists(self.users[rows], self.items[rows, :k], self.scores[rows, :k], self.notes)
+
+
+def in_batches(n_rows: int, width: int) -> Iterator[slice]:
+    """Runs of rows, short enough that a dense block of this width stays small."""
+    step = max(1, _SCORES_PER_BATCH // width)
+    return (slice(first, min(first + step, n_rows)) for first in range(0, n_rows, step))
 
 
 def eligible_scores(score: Callable[[Queries], Floats], queries: Queries, trained_items: Bools) -> Floats:
@@ -51,18 +59,18 @@ def rank(
     """The top `k` for each query, in bounded memory. Progress is reported if the `task` has a name."""
     items = np.full((len(queries), k), -1, np.int32)
     values = np.full((len(queries), k), np.nan, np.float32)
-    step = max(1, _SCORES_PER_BATCH // len(trained_items))
-    for first in range(0, len(queries), step):
+    for batch in in_batches(len(queries), len(trained_items)):
+        first = batch.start
         if task:
             progress.report(task, first / len(queries))
-        scores = eligible_scores(score, queries[first : first + step], trained_items)
-        rows, ranks, columns = _best(scores, k)
+        scores = eligible_scores(score, queries[batch], trained_items)
+        rows, ranks, columns = best_columns(scores, k)
         items[first + rows, ranks] = columns
         values[first + rows, ranks] = scores[rows, columns]
     return Lists(queries.users, items, values)
 
 
-def _best(scores: Floats, k: int) -> tuple[Ints, Ints, Ints]:
+def best_columns(scores: Floats, k: int) -> tuple[Ints, Ints, Ints]:
     """(row, rank, column) of each row's `k` highest finite scores; a tie goes to the lower column."""
     cut = max(scores.shape[1] - k, 0)
     lowest_kept = np.maximum(np.partition(scores, cut, axis=1)[:, cut], np.finfo(np.float32).min)

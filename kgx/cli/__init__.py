@@ -1,0 +1,54 @@
+"""The `kgx` command: one module and one line here for each subcommand.
+
+Command modules import the rest of kgx inside their functions, so that `kgx --help` is instant.
+"""
+
+import logging
+from pkgutil import resolve_name
+from typing import Any, cast
+
+import click
+
+from kgx import __version__
+from kgx.cli.output import progress_bar
+from kgx.errors import KgxError
+
+COMMANDS = {
+    "app": "kgx.cli.app:app",
+    "recommend": "kgx.cli.lists:recommend",
+    "explain": "kgx.cli.lists:explain",
+    "score": "kgx.cli.lists:score",
+    "evaluate": "kgx.cli.evaluate:evaluate",
+    "settings": "kgx.cli.settings:settings",
+    "cache": "kgx.cli.cache:cache",
+}
+
+
+class _Mistake(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return cast(click.Command, resolve_name(COMMANDS[cmd_name])) if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with progress_bar():
+                return super().invoke(ctx)
+        except KgxError as error:
+            raise _Mistake(str(error)) from error
+        except MemoryError as error:
+            raise _Mistake("This needs more memory than the machine has. Try smaller settings.") from error
+
+
+@click.group(
+    "kgx", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True}
+)
+@click.version_option(__version__, prog_name="kgx")
+def main() -> None:
+    """Explore knowledge-graph explanations of recommendations."""
+    logging.basicConfig(format="%(message)s")

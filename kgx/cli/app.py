@@ -1,0 +1,61 @@
+"""`kgx app`."""
+
+import os
+from pathlib import Path
+
+import click
+
+from kgx.cli.options import EXISTING_FILE, lists_option, plugin_option, seed_option, set_option
+
+
+@click.command()
+@click.option(
+    "--dataset", "datasets", multiple=True, metavar="NAME|FOLDER", help="Open this first; repeatable."
+)
+@lists_option
+@click.option("--explanations", multiple=True, type=EXISTING_FILE, help="Another program's explanations.")
+@set_option
+@seed_option
+@plugin_option
+@click.option("--port", type=click.IntRange(1, 65535), help="[default: 8501, or the next free one]")
+@click.option(
+    "--host", default="127.0.0.1", help="The address to listen on. Any other machine may then visit."
+)
+@click.option("--read-only/--writable", default=None, help="[default: read-only if other machines may visit]")
+@click.option("--browser/--no-browser", default=True, help="Open a browser window, if there is a screen.")
+def app(
+    datasets: tuple[str, ...],
+    lists: tuple[Path, ...],
+    explanations: tuple[Path, ...],
+    settings: dict[str, str],
+    seed: int,
+    plugins: tuple[Path, ...],
+    port: int | None,
+    host: str,
+    read_only: bool | None,
+    browser: bool,
+) -> None:
+    """Open the dashboard."""
+    from kgx.launch import Launch, file_names, is_loopback
+    from kgx.options import owners
+    from kgx.ui.server import serve
+    from kgx.workspace import Workspace
+
+    list_files = file_names(lists, owners())
+    launch = Launch(
+        datasets=[str(Path(name).resolve()) if Path(name).is_dir() else name for name in datasets],
+        lists=list_files,
+        explanations=file_names(explanations, [*owners(), *list_files]),
+        plugins=[str(file.resolve()) for file in plugins],
+        settings=settings,
+        seed=seed,
+        read_only=not is_loopback(host) if read_only is None else read_only,
+    )
+    # Mistakes belong in the terminal, before a page opens. What is read here stays in memory for the page.
+    for position, source in enumerate(launch.datasets or ["demo"]):
+        workspace = Workspace(source, settings=settings, seed=seed, **launch.files_for(source))
+        _ = workspace.dataset
+        for name in [*launch.lists, *launch.explanations] if position == 0 else ():
+            workspace.lists(name)
+    os.environ.update(launch.to_environment())
+    serve(host, port, browser)

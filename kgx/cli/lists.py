@@ -1,0 +1,90 @@
+"""`kgx recommend`, `kgx explain` and `kgx score`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from kgx.cli.options import (
+    EXISTING_FILE,
+    k_option,
+    one_recommender,
+    out_option,
+    recommender_option,
+    with_workspace,
+)
+from kgx.cli.output import deliver
+
+if TYPE_CHECKING:
+    from kgx.workspace import Workspace
+
+user_option = click.option("--user", help="One user's id.  [default: all users]")
+history_option = click.option(
+    "--history",
+    multiple=True,
+    metavar="ITEM",
+    help="An item of a new person's history; repeat it, oldest first.",
+)
+
+
+@click.command()
+@with_workspace
+@recommender_option
+@user_option
+@history_option
+@k_option
+@out_option
+def recommend(
+    workspace: Workspace,
+    listed: list[str],
+    recommender: str | None,
+    user: str | None,
+    history: tuple[str, ...],
+    k: int,
+    out: Path | None,
+) -> None:
+    """Rank items for users."""
+    name = one_recommender(recommender, listed)
+    deliver(workspace.recommend(name, user=user, history=history or None, k=k).to_frame(), out)
+
+
+@click.command()
+@with_workspace
+@recommender_option
+@click.option("--explainer", help="The explainer.  [default: the dashboard's]")
+@user_option
+@history_option
+@k_option
+@out_option
+def explain(
+    workspace: Workspace,
+    listed: list[str],
+    recommender: str | None,
+    explainer: str | None,
+    user: str | None,
+    history: tuple[str, ...],
+    k: int,
+    out: Path | None,
+) -> None:
+    """Explain each recommended item by paths in the graph."""
+    from kgx.explainers import DEFAULT_EXPLAINER
+
+    names = (one_recommender(recommender, listed), explainer or DEFAULT_EXPLAINER)
+    explained = workspace.explain(*names, user=user, history=history or None, k=k)
+    deliver(explained.to_frame(), out, shown=["user", "rank", "item", "label", "sentence"])
+
+
+@click.command()
+@with_workspace
+@click.option(
+    "--explanations",
+    required=True,
+    type=EXISTING_FILE,
+    help="A table of user,rank,item,history_items,attributes, as `kgx explain` writes.",
+)
+@out_option
+def score(workspace: Workspace, explanations: Path, out: Path | None) -> None:
+    """Measure the explanations in a file."""
+    deliver(workspace.score(explanations), out)

@@ -1,0 +1,118 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from kgx.export import check_table_name
+
+Command = Callable[..., None]
+
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _pairs(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    for value in values:
+        if "=" not in value:
+            raise click.BadParameter(f"{value!r} is not NAME.option=VALUE, such as ease.regularisation=200.")
+    return dict(value.split("=", 1) for value in values)
+
+
+def _plugins(_context: click.Context, _option: click.Parameter, files: tuple[Path, ...]) -> tuple[Path, ...]:
+    for file in files:
+        from kgx.plugins import load_plugin
+
+        load_plugin(file.resolve())
+    return files
+
+
+def _table_file(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
+    if path:
+        check_table_name(path)  # now, not after the work
+    return path
+
+
+def comma_list(_context: click.Context, _option: click.Parameter, value: str | None) -> list[str] | None:
+    """A callback for options like `--explainer A,B`."""
+    return None if value is None else list(dict.fromkeys(filter(None, map(str.strip, value.split(",")))))
+
+
+dataset_option = click.option("--dataset", default="demo", metavar="NAME|FOLDER", help="The data to use.")
+set_option = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    callback=_pairs,
+    metavar="NAME.OPTION=VALUE",
+    help="Change a setting; `kgx settings` lists them.",
+)
+seed_option = click.option("--seed", default=0, help="Seeds the split and all training.")
+plugin_option = click.option(
+    "--plugin",
+    "plugins",
+    multiple=True,
+    type=EXISTING_FILE,
+    callback=_plugins,
+    help="A Python file with your own recommenders or explainers.",
+)
+lists_option = click.option(
+    "--lists",
+    multiple=True,
+    type=EXISTING_FILE,
+    help="Another program's lists: user,item with rank or score.",
+)
+recommender_option = click.option("--recommender", help="The recommender.  [default: ease]")
+k_option = click.option("-k", default=5, type=click.IntRange(min=1), help="Items in each list.")
+out_option = click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    callback=_table_file,
+    help="Write a .csv, .json or .parquet file in place of printing.",
+)
+
+
+def with_workspace(command: Command) -> Command:
+    """Add --dataset, --lists, --set, --seed and --plugin, and pass the workspace that they describe first.
+
+    A command that takes a `listed` argument gets the names of the --lists files.
+    """
+
+    @dataset_option
+    @lists_option
+    @set_option
+    @seed_option
+    @plugin_option
+    @functools.wraps(command)
+    def run(
+        dataset: str,
+        lists: tuple[Path, ...],
+        settings: dict[str, str],
+        seed: int,
+        plugins: tuple[Path, ...],
+        **others: Any,
+    ) -> None:
+        from kgx.launch import file_names
+        from kgx.options import owners
+        from kgx.workspace import Workspace
+
+        files = file_names(lists, owners()) if lists else {}
+        if "listed" in command.__annotations__:
+            others["listed"] = list(files)
+        command(Workspace(dataset, settings=settings, seed=seed, lists=files), **others)
+
+    return run
+
+
+def one_recommender(recommender: str | None, listed: list[str]) -> str:
+    """The one source of lists that --recommender or --lists names."""
+    from kgx.recommenders import DEFAULT_RECOMMENDER
+
+    named = [recommender, *listed] if recommender else listed
+    if len(named) > 1:
+        raise click.UsageError("Give either --recommender or one --lists file.")
+    return named[0] if named else DEFAULT_RECOMMENDER

@@ -1,0 +1,83 @@
+"""Tables on standard output or in a file, and progress on standard error."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from kgx import progress
+from kgx.export import write_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_QUIET_SECONDS = 0.5  # quick work needs no progress
+_BAR_WIDTH = 20
+
+
+class _Progress:
+    """One line that rewrites itself on a terminal; in a log, a line every few seconds."""
+
+    def __init__(self) -> None:
+        self._due = time.monotonic() + _QUIET_SECONDS
+        self._showing = False
+
+    def __call__(self, task: str, fraction: float) -> None:
+        if time.monotonic() < self._due:
+            return
+        if sys.stderr.isatty():
+            bar = ("█" * round(fraction * _BAR_WIDTH)).ljust(_BAR_WIDTH, "░")
+            click.echo(f"\r\x1b[K{bar} {fraction:4.0%} {task}", err=True, nl=False)
+            self._due, self._showing = time.monotonic() + 0.1, True
+        else:
+            click.echo(f"{task}: {fraction:.0%}", err=True)
+            self._due = time.monotonic() + 3
+
+    def clear(self) -> None:
+        if self._showing:
+            click.echo("\r\x1b[K", err=True, nl=False)
+            self._showing = False
+
+
+_line = _Progress()
+
+
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    try:
+        with progress.listening(_line):
+            yield
+    finally:
+        _line.clear()
+
+
+def say(text: str = "") -> None:
+    """Print to standard output, clear of the progress line."""
+    _line.clear()
+    click.echo(text)
+
+
+def deliver(table: pd.DataFrame, out: Path | None, shown: Sequence[str] | None = None) -> None:
+    """Write the whole table to `out`, or else print its `shown` columns."""
+    if out:
+        write_table(table, out)
+        return
+    from tabulate import tabulate
+
+    table = table[list(shown or table.columns)]
+    numeric = [dtype.kind in "iuf" for dtype in table.dtypes]
+    rows = [[_cell(value) for value in row] for row in table.itertuples(index=False)]
+    alignment = ["right" if is_number else "left" for is_number in numeric] if rows else None
+    say(tabulate(rows, list(table.columns), disable_numparse=True, colalign=alignment))
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return "n/a" if value != value else f"{value:.4f}"
+    return str(value)

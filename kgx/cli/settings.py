@@ -1,0 +1,26 @@
+"""`kgx settings`."""
+
+from pathlib import Path
+
+import click
+
+from kgx.cli.options import plugin_option
+from kgx.cli.output import say
+
+
+@click.command()
+@click.argument("names", nargs=-1)
+@plugin_option
+def settings(names: tuple[str, ...], plugins: tuple[Path, ...]) -> None:
+    """List the algorithms, and what --set can change."""
+    from kgx import options
+    from kgx.settings import as_text
+
+    for name in names or options.owners():
+        kind, algorithm = options.settings_type(name), options.algorithm(name)
+        say(click.style(name, bold=True) + (f": {algorithm.summary()}" if algorithm else ""))
+        for option, field in kind.model_fields.items():
+            say(f"  {f'{name}.{option}={as_text(field.default)}':<38} {field.description or ''}")
+        for preset, values in kind.presets.items():
+            changes = ", ".join(f"{option}={as_text(value)}" for option, value in values.items())
+            say(f"  {f'{name}.preset={preset}':<38} Sets {changes}.")

@@ -1,0 +1,154 @@
+"""What explainers that score attributes share: the candidates, the citations and the fallback."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+from typing import ClassVar, NamedTuple, TypeVar
+
+import numpy as np
+from pydantic import Field
+from scipy.sparse import csr_array
+
+from kgx.arrays import Bools, Floats, Ints, expand, row_starts
+from kgx.data.interactions import History
+from kgx.explainers.base import Explainer, PostHocSettings
+from kgx.explainers.bridges import best_bridges
+from kgx.explainers.explanation import Explanation, Kind, Node
+from kgx.explainers.paths import MAX_CLIMB, alternating_path, shared_paths
+
+_DECIMALS = 12  # scores that differ only by rounding noise are ties
+
+
+class AttributeSettings(PostHocSettings):
+    citations: int = Field(3, ge=1, le=3, description="The most history items that an explanation cites.")
+
+
+class Scored(NamedTuple):
+    """Scores of some attributes, and the named terms they were made from."""
+
+    scores: Floats
+    terms: dict[str, Floats | Ints]
+
+
+class Shared(NamedTuple):
+    """Candidates: each is an attribute that one item of the list shares with the history."""
+
+    places: Ints  # the item's place in the list, rising
+    attributes: Ints
+    history_levels: Ints  # how far a history item may climb to it
+
+    def where(self, keep: Bools | Ints) -> "Shared":
+        return Shared(*(column[keep] for column in self))
+
+    def preferring(self, wanted: Bools) -> "Shared":
+        """Only the wanted candidates, except for items that would have none left."""
+        return self.where(wanted | (np.bincount(self.places, wanted)[self.places] == 0))
+
+
+Scorer = Callable[[Ints], Scored]
+AttributeSettingsT = TypeVar("AttributeSettingsT", bound=AttributeSettings)
+
+
+class AttributeExplainer(Explainer[AttributeSettingsT], ABC):
+    """Chooses the shared attribute with the best score, and cites the latest history items that have it."""
+
+    settings_type: ClassVar = AttributeSettings
+    levels: ClassVar[int] = 0  # how far up the hierarchy classes are candidates
+
+    @abstractmethod
+    def scorer(self, history: History, items: Ints) -> Scorer:
+        """A function that scores any attributes for this history and list."""
+
+    def narrow(self, shared: Shared, history: History) -> Shared:
+        """The candidates that the method admits."""
+        return shared
+
+    def candidates(self, history: History, items: Ints, limit: int) -> list[list[Explanation]]:
+        score = self.scorer(history, items)
+        shared = self.shared(history, items)
+        scored = score(shared.attributes)
+        order = self.preference(shared, scored, history)
+        starts = row_starts(shared.places, len(items)).tolist()
+        recency = self.recency_order(history)
+        return [
+            [
+                self._explanation(item, shared, scored, row, recency)
+                for row in order[first:last][:limit].tolist()
+            ]
+            or self._bridges(history, item, score, recency, limit)
+            for item, first, last in zip(items.tolist(), starts, starts[1:], strict=False)
+        ]
+
+    def preference(self, shared: Shared, scored: Scored, history: History) -> Ints:
+        """The candidates' rows, item by item, best first. Of equal scores the rarer attribute wins."""
+        df = self.dataset.graph.reach(self.levels).df[shared.attributes]
+        return np.lexsort((df, -scored.scores.round(_DECIMALS), shared.places))
+
+    def shared(self, history: History, items: Ints) -> Shared:
+        """Every candidate of every item, less commonplace ones where there is another."""
+        graph = self.dataset.graph
+        places, positions = expand(self._heights.indptr, items)
+        attributes = self._heights.indices[positions]
+        history_levels = np.minimum(self.levels, MAX_CLIMB - self._heights.data[positions])
+        reached = np.zeros(len(places), bool)
+        for levels in range(self.levels + 1):
+            if (allowed := history_levels == levels).any():
+                reached |= allowed & (graph.reach(levels).count(history.items)[attributes] > 0)
+        shared = self.narrow(Shared(places, attributes, history_levels).where(reached), history)
+        return shared.preferring(graph.reach(self.levels).df[shared.attributes] <= self._commonplace_df)
+
+    def recency_order(self, history: History) -> Ints:
+        """For every item, its place in the history (0 is the latest), or -1."""
+        order = np.full(len(self.dataset.items), -1, np.int32)
+        order[history.items] = np.arange(len(history))
+        return order
+
+    def citations(self, attribute: int, levels: int, recency: Ints) -> Ints:
+        """The latest history items that have the attribute."""
+        holders = self.dataset.graph.reach(levels).items_with(attribute)
+        holders = holders[recency[holders] >= 0]
+        return holders[recency[holders].argsort()[: self.settings.citations]]
+
+    @property
+    def _commonplace_df(self) -> float:
+        return self.settings.commonplace * self.dataset.graph.n_described
+
+    @cached_property
+    def _heights(self) -> csr_array:
+        """Items by what they reach: 0 for their own attributes, 1 for those attributes' classes, and so on."""
+        heights = self.dataset.graph.reach().matrix
+        for levels in range(1, self.levels + 1):
+            heights = heights + self.dataset.graph.reach(levels).matrix
+        heights = heights.astype(np.int8).sorted_indices()
+        heights.data = self.levels + 1 - heights.data
+        return heights
+
+    def _explanation(self, item: int, shared: Shared, scored: Scored, row: int, recency: Ints) -> Explanation:
+        attribute = int(shared.attributes[row])
+        holders = self.citations(attribute, int(shared.history_levels[row]), recency)
+        cited = [Node(Kind.HISTORY, holder) for holder in holders.tolist()]
+        paths = shared_paths(self.dataset.graph, cited, Node(Kind.ATTRIBUTE, attribute), item)
+        terms = tuple((name, float(values[row])) for name, values in scored.terms.items())
+        return Explanation(item, paths, float(scored.scores[row]), terms)
+
+    def _bridges(
+        self, history: History, item: int, score: Scorer, recency: Ints, limit: int
+    ) -> list[Explanation]:
+        def scores(attributes: Ints) -> Floats:
+            return score(attributes).scores.round(_DECIMALS)
+
+        explanations = []
+        for bridge in best_bridges(self.dataset, history, item, scores, self._commonplace_df, limit):
+            nodes = [
+                Node(Kind.HISTORY, int(self.citations(bridge.first, 0, recency)[0])),
+                Node(Kind.ATTRIBUTE, bridge.first),
+                Node(Kind.ITEM, bridge.middle),
+                Node(Kind.ATTRIBUTE, bridge.second),
+                Node(Kind.ITEM, item),
+            ]
+            terms = (("first attribute", bridge.first_score), ("second attribute", bridge.second_score))
+            mean = (bridge.first_score + bridge.second_score) / 2
+            explanations.append(
+                Explanation(item, (alternating_path(self.dataset.graph, nodes),), mean, terms)
+            )
+        return explanations

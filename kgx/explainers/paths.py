@@ -1,0 +1,68 @@
+"""Turning a choice of attribute and items into paths whose edges are the graph's own triples."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kgx.data.graph import KnowledgeGraph
+from kgx.explainers.explanation import BROADER, UNVERIFIED, Edge, Kind, Node, Path
+
+MAX_CLIMB = 2  # levels of hierarchy on one path, both sides together: a path has at most five nodes
+
+
+def fact_edge(graph: KnowledgeGraph, position: int) -> Edge:
+    """The edge for one row of `graph.facts`."""
+    return Edge(int(graph.facts.relations[position]), bool(graph.facts.reversed[position]))
+
+
+def edges_between(graph: KnowledgeGraph, item: int, attribute: int) -> list[Edge]:
+    """Parallel edges, the rarest relation first: "directed" says more than "acted in"."""
+    positions = graph.facts_between(item, attribute) if min(item, attribute) >= 0 else ()
+    edges = [fact_edge(graph, position) for position in positions]
+    return sorted(edges, key=lambda edge: graph.relation_counts[edge.relation]) if len(edges) > 1 else edges
+
+
+def climb(graph: KnowledgeGraph, item: int, attribute: int) -> list[int]:
+    """The shortest chain from one of the item's own attributes up to `attribute`; else just `attribute`."""
+    if min(item, attribute) < 0 or graph.facts_between(item, attribute):
+        return [attribute]
+    children = graph.children.indices[graph.children.indptr[attribute] : graph.children.indptr[attribute + 1]]
+    for levels in range(MAX_CLIMB):
+        reach = graph.reach(levels)
+        reached = np.intersect1d(children, reach.attributes_of(item), assume_unique=True)
+        if len(reached):
+            return [*climb(graph, item, int(reached[reach.df[reached].argmin()])), attribute]
+    return [attribute]
+
+
+def shared_paths(graph: KnowledgeGraph, cited: Sequence[Node], shared: Node, item: int) -> tuple[Path, ...]:
+    """A path from each cited item, through the attribute or class that it shares with `item`."""
+    descent = climb(graph, item, shared.number)[::-1]
+    ascents = [climb(graph, node.number, shared.number) for node in cited]
+    options = [edges_between(graph, n.number, ascent[0]) for n, ascent in zip(cited, ascents, strict=True)]
+    # Of parallel edges, take the relation that most of the items have, so that they read as one statement.
+    last = max(
+        edges_between(graph, item, descent[-1]),
+        key=lambda edge: sum(edge in edges for edges in options),
+        default=Edge(UNVERIFIED),
+    )
+    tail = (shared, *(Node(Kind.ATTRIBUTE, below) for below in descent[1:]), Node(Kind.ITEM, item))
+    tail_edges = (*[Edge(BROADER, reversed=True)] * (len(descent) - 1), last)
+    paths = []
+    for node, ascent, edges in zip(cited, ascents, options, strict=True):
+        first = last if last in edges else next(iter(edges), Edge(UNVERIFIED))
+        nodes = (node, *(Node(Kind.ATTRIBUTE, below) for below in ascent[:-1]), *tail)
+        paths.append(Path(nodes, (first, *[Edge(BROADER)] * (len(ascent) - 1), *tail_edges)))
+    return tuple(paths)
+
+
+def alternating_path(graph: KnowledgeGraph, nodes: Sequence[Node]) -> Path:
+    """The path through items and attributes in turn, such as h – a – m – b – item."""
+    edges: list[Edge] = []
+    for before, attribute, after in zip(nodes[::2], nodes[1::2], nodes[2::2], strict=False):
+        into, out = (
+            edges_between(graph, n.number, attribute.number) or [Edge(UNVERIFIED)] for n in (before, after)
+        )
+        both = next((edge for edge in into if edge in out), None)
+        edges += [both or into[0], both or out[0]]
+    return Path(tuple(nodes), tuple(edges))

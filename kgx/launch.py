@@ -1,0 +1,46 @@
+"""What the server was started with. Visitors choose only among what is named here or stored."""
+
+import json
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+VARIABLE = "KGX_LAUNCH"
+
+
+@dataclass(frozen=True)
+class Launch:
+    datasets: list[str] = field(default_factory=list)  # names or folders; the first opens at once
+    lists: dict[str, str] = field(default_factory=dict)  # outside files for the first dataset, by name
+    explanations: dict[str, str] = field(default_factory=dict)
+    plugins: list[str] = field(default_factory=list)
+    settings: dict[str, str] = field(default_factory=dict)
+    seed: int = 0
+    read_only: bool = False  # no imports, no deleting, no saving, no paths on the server
+
+    def files_for(self, source: str) -> dict[str, dict[str, str]]:
+        """The workspace's `lists` and `explanations` for this dataset."""
+        first = source == [*self.datasets, "demo"][0]
+        return {"lists": self.lists, "explanations": self.explanations} if first else {}
+
+    def to_environment(self) -> dict[str, str]:
+        return {VARIABLE: json.dumps(asdict(self))}
+
+
+def current() -> Launch:
+    return Launch(**json.loads(os.environ.get(VARIABLE, "{}")))
+
+
+def is_loopback(host: str) -> bool:
+    return host in {"localhost", "::1"} or host.startswith("127.")
+
+
+def file_names(files: tuple[Path, ...], taken: list[str]) -> dict[str, str]:
+    """A short name for each outside file: its own, unless something else has that."""
+    named: dict[str, str] = {}
+    for file in files:
+        name = file.name.partition(".")[0] or file.name
+        while name in taken or name in named:
+            name += "-file"
+        named[name] = str(file.resolve())
+    return named

@@ -1,0 +1,82 @@
+"""What an explanation metric is, and what it is given."""
+
+import inspect
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+from pydantic import Field
+
+from kgx.arrays import Floats, Ints
+from kgx.data.dataset import Dataset
+from kgx.data.interactions import History
+from kgx.explainers.explanation import Explanation
+from kgx.settings import Settings
+
+
+class MetricSettings(Settings):
+    smoothing: float = Field(
+        0.3, gt=0, le=1, description="The weight of each new value in LIR's and SEP's average."
+    )
+
+
+def smooth(values: Floats | Ints, weight: float) -> Floats:
+    """A moving average over the sorted distinct values, scaled to 0..1; all 1 if the values are equal."""
+    distinct, which = np.unique(values, return_inverse=True)
+    if len(distinct) < 2:
+        return np.ones(len(values))
+    rising = (distinct - distinct[0]).tolist()  # from zero, so that large timestamps lose no precision
+    averages = np.array(
+        list(accumulate(rising, lambda before, value: (1 - weight) * before + weight * value))
+    )
+    return np.asarray((averages / averages[-1])[which])
+
+
+def mean(values: Iterable[float]) -> float:
+    """The mean of the values that are defined, or NaN."""
+    defined = [value for value in values if not math.isnan(value)]
+    return sum(defined) / len(defined) if defined else math.nan
+
+
+def history_recency(history: History, weight: float) -> Floats:
+    """Each history item's recency; NaN without a time, and everywhere if no two times differ."""
+    recency = np.full(len(history), np.nan)
+    timed = ~np.isnan(history.times)
+    if timed.any() and np.ptp(history.times[timed]) > 0:
+        recency[timed] = smooth(history.times[timed], weight)
+    return recency
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One user's explained list, which is never empty."""
+
+    dataset: Dataset
+    settings: MetricSettings
+    history: History
+    explanations: Sequence[Explanation]
+
+    @cached_property
+    def recency(self) -> dict[int, float]:
+        """By history item; empty if recency is undefined for this user."""
+        values = history_recency(self.history, self.settings.smoothing)
+        defined = ~np.isnan(values)
+        return dict(zip(self.history.items[defined].tolist(), values[defined].tolist(), strict=True))
+
+
+@dataclass(frozen=True)
+class Metric:
+    title: str
+    definition: str  # shown beside the number, since other tools give these names other meanings
+    compute: Callable[[Case], float]  # NaN where it is undefined
+    needs_graph: bool
+
+
+def metric(title: str, *, needs_graph: bool = False) -> Callable[[Callable[[Case], float]], Metric]:
+    """Make a metric of a function. Its docstring is the definition."""
+    return lambda compute: Metric(
+        title, " ".join((inspect.getdoc(compute) or "").split()), compute, needs_graph
+    )

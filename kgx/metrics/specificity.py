@@ -1,0 +1,27 @@
+"""How much an explanation's attribute narrows the catalogue."""
+
+import math
+
+from kgx.arrays import Floats, Ints
+from kgx.data.graph import KnowledgeGraph
+from kgx.explainers.explanation import Explanation
+from kgx.metrics.base import Case, mean, metric
+
+
+def attribute_specificity(graph: KnowledgeGraph, attributes: Ints | int, levels: int = 0) -> Floats:
+    """IDF / ln |C|, counting the items up to `levels` below the attribute."""
+    return graph.reach(levels).idf[attributes] / math.log(max(graph.n_described, 2))
+
+
+def _of_explanation(graph: KnowledgeGraph, found: Explanation) -> float:
+    if found.key is None:
+        return math.nan if found.paths else 0
+    return float(attribute_specificity(graph, found.key.number, levels=1 if found.shared_class else 0))
+
+
+@metric("Specificity", needs_graph=True)
+def specificity(case: Case) -> float:
+    """How rare the key attribute is, as IDF / ln(items): near 0 for "in English", near 1 for one item's own.
+    An unexplained item counts 0; a path with no key attribute is left out.
+    """
+    return mean(_of_explanation(case.dataset.graph, found) for found in case.explanations)

@@ -1,0 +1,89 @@
+"""Whose settings a `name.option` pair changes."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from kgx import paths
+from kgx.algorithm import Algorithm
+from kgx.data.loading import DataSettings
+from kgx.errors import KgxError
+from kgx.explainers import EXPLAINERS
+from kgx.explainers.sentences import Wording
+from kgx.files import content_digest
+from kgx.metrics.base import MetricSettings
+from kgx.recommenders import RECOMMENDERS
+from kgx.settings import Settings, resolve
+
+MAX_SEED = 2**31 - 1
+
+
+class SentenceSettings(Settings):
+    file: str = Field(
+        "",
+        description="Your own sentence templates; by default sentences.toml in the data folder, if it is there.",
+        json_schema_extra={"path": True},
+    )
+
+
+_GENERAL: dict[str, type[Settings]] = {
+    "data": DataSettings,
+    "metrics": MetricSettings,
+    "sentences": SentenceSettings,
+}
+
+
+def algorithm(name: str) -> type[Algorithm[Any]] | None:
+    """The recommender or explainer of this name."""
+    if name in RECOMMENDERS:
+        return RECOMMENDERS[name]
+    return EXPLAINERS[name] if name in EXPLAINERS else None
+
+
+def owners() -> list[str]:
+    """Every name that has settings."""
+    return [*_GENERAL, *RECOMMENDERS, *EXPLAINERS]
+
+
+def settings_type(name: str) -> type[Settings]:
+    if name in _GENERAL:
+        return _GENERAL[name]
+    if kind := algorithm(name):
+        return kind.settings_type
+    raise KgxError(
+        f"Nothing called {name!r} has settings. Write NAME.option, with one of: {', '.join(owners())}."
+    )
+
+
+def settings_of(name: str, given: Mapping[str, object]) -> Settings:
+    return resolve(settings_type(name), name, given)
+
+
+def check(given: Mapping[str, object], seed: int) -> None:
+    """Refuse a mistake now, even in a setting that this run would never read."""
+    if not 0 <= seed <= MAX_SEED:
+        raise KgxError(f"The seed must be between 0 and {MAX_SEED}; it is {seed}.")
+    for name in {key.rpartition(".")[0] or key for key in given}:
+        if name in given:
+            raise KgxError(f"A setting is written NAME.option, such as ease.regularisation; {name!r} is not.")
+        settings_of(name, given)
+
+
+def names_a_file(key: str) -> bool:
+    """Whether this setting holds a path on this machine, which a visitor must never choose."""
+    name, _, option = key.rpartition(".")
+    field = settings_type(name).model_fields.get(option)
+    return bool(field and isinstance(field.json_schema_extra, dict) and field.json_schema_extra.get("path"))
+
+
+def wording(settings: SentenceSettings) -> Wording:
+    file = Path(settings.file) if settings.file else paths.home() / "sentences.toml"
+    return _wording(file, content_digest(file)) if settings.file or file.exists() else _wording(None, "")
+
+
+@lru_cache(maxsize=4)
+def _wording(file: Path | None, _digest: str) -> Wording:
+    return Wording.load(file)

@@ -1,0 +1,38 @@
+"""A researcher's own recommenders and explainers, from a Python file."""
+
+import importlib.util
+import inspect
+import sys
+from functools import cache
+from pathlib import Path
+
+from kgx.errors import KgxError
+from kgx.explainers import EXPLAINERS, Explainer
+from kgx.recommenders import RECOMMENDERS, Recommender
+
+
+@cache
+def load_plugin(file: Path) -> list[str]:
+    """Run the file, and register each recommender and explainer it defines under its lower-case class name."""
+    spec = importlib.util.spec_from_file_location(f"kgx_plugin_{file.stem}", file)
+    if spec is None or spec.loader is None:
+        raise KgxError(f"A plug-in is a Python file, and {file} is not.")
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except Exception as error:
+        raise KgxError(f"The plug-in {file} failed to load. {type(error).__name__}: {error}") from error
+    names = []
+    for title, kind in inspect.getmembers(module, inspect.isclass):
+        if kind.__module__ != spec.name or inspect.isabstract(kind):
+            continue
+        if issubclass(kind, Recommender):
+            RECOMMENDERS.add(title.lower(), kind)
+        elif issubclass(kind, Explainer):
+            EXPLAINERS.add(title.lower(), kind)
+        else:
+            continue
+        names.append(title.lower())
+    if not names:
+        raise KgxError(f"{file} defines no Recommender with `scores` and no Explainer with `candidates`.")
+    return names

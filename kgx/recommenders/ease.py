@@ -1,0 +1,84 @@
+from functools import cached_property
+
+import numpy as np
+from pydantic import Field
+from scipy.sparse import csr_array
+
+from kgx import progress
+from kgx.arrays import Floats, Record
+from kgx.errors import KgxError
+from kgx.recommenders.base import Queries, Recommender
+from kgx.recommenders.ranking import in_batches
+from kgx.settings import Settings
+
+
+class EaseSettings(Settings):
+    regularisation: float = Field(500, gt=0, description="λ: higher values lean towards popular items.")
+    memory_limit: float = Field(
+        8, gt=0, description="Refuse to fit if it would take more gigabytes than this."
+    )
+
+
+class Ease(Recommender[EaseSettings]):
+    """A linear item-to-item model in closed form (Steck 2019).
+
+    With P = (XᵀX + λI)⁻¹, a history x scores x − xP / diag(P). When users are fewer than items, Woodbury's
+    identity P = (I − XᵀKX)/λ with K = (XXᵀ + λI)⁻¹ needs only the smaller inverse.
+    """
+
+    title = "EASE"
+    settings_type = EaseSettings
+    uses_graph = False
+
+    @cached_property
+    def _by_item(self) -> csr_array:
+        return csr_array(self.dataset.train.matrix.T, dtype=float)
+
+    @property
+    def _fewer_users(self) -> bool:
+        return len(self.dataset.users) < len(self.dataset.items)
+
+    def fit(self) -> Record:
+        by_item, penalty = self._by_item, self.settings.regularisation
+        inverse = self._inverse_gram(csr_array(by_item.T) if self._fewer_users else by_item)
+        if not self._fewer_users:
+            return {"inverse": inverse, "diagonal": inverse.diagonal().copy()}
+        blocks = (by_item[rows] for rows in in_batches(*by_item.shape))
+        leverage = np.concatenate([block.multiply(block @ inverse).sum(axis=1) for block in blocks])
+        return {"inverse": inverse, "diagonal": (1 - leverage) / penalty}
+
+    def scores(self, queries: Queries) -> Floats:
+        inverse, x = self.learnt["inverse"], queries.histories.toarray()
+        if self._fewer_users:
+            user_weights = (queries.histories @ self._by_item).toarray() @ inverse
+            x_times_p = (x - (self._by_item @ user_weights.T).T) / self.settings.regularisation
+        else:
+            x_times_p = queries.histories @ inverse
+        return np.asarray(x - x_times_p / self.learnt["diagonal"])
+
+    def _inverse_gram(self, vectors: csr_array) -> Floats:
+        """(VVᵀ + λI)⁻¹, computed within one square array."""
+        from scipy.linalg import lapack  # slow to import, and cached lists never need it
+
+        size = vectors.shape[0]
+        gigabytes = 8 * size**2 / 1e9
+        if gigabytes > self.settings.memory_limit:
+            raise KgxError(
+                f"EASE needs {gigabytes:,.1f} GB for {len(self.dataset.users):,} users and "
+                f"{len(self.dataset.items):,} items, and ease.memory_limit is {self.settings.memory_limit:g}. "
+                "Use userknn or bpr instead, or raise the limit."
+            )
+        gram, transposed = np.empty((size, size)), csr_array(vectors.T)
+        for rows in in_batches(size, size):
+            progress.report("Fitting EASE", 0.3 * rows.start / size)
+            gram[rows] = (vectors[rows] @ transposed).toarray()
+        gram[np.diag_indices(size)] += self.settings.regularisation
+        progress.report("Fitting EASE", 0.3)
+        factor, failed = lapack.dpotrf(gram.T, overwrite_a=True)
+        if failed:
+            raise KgxError("EASE's matrix can't be inverted. Raise ease.regularisation.")
+        progress.report("Fitting EASE", 0.55)
+        inverse: Floats = lapack.dpotri(factor, overwrite_c=True)[0].T
+        for row in range(size):  # LAPACK fills one triangle
+            inverse[row, row:] = inverse[row:, row]
+        return inverse

@@ -1,0 +1,50 @@
+"""Lists that another program made, read from a file."""
+
+from pathlib import Path
+
+import numpy as np
+
+from kgx.arrays import row_starts
+from kgx.data.dataset import Dataset
+from kgx.data.outside import read_lists
+from kgx.errors import KgxError
+from kgx.recommenders.ranking import Lists
+
+
+def outside_lists(dataset: Dataset, file: Path, encoding: str, keep_seen: bool) -> Lists:
+    """The file's lists in the dataset's indices, and a note on each kind of row that was left out."""
+    table = read_lists(file, encoding)
+    users, items = (
+        dataset.users.indices(table["user"].tolist()),
+        dataset.items.indices(table["item"].tolist()),
+    )
+    kept = np.isin(users, dataset.active_users)
+    strangers = table["user"][~kept].unique()
+    if not kept.any():
+        raise KgxError(
+            f"No user in {file.name} has a history in {dataset.name}. The file has ids like "
+            f"{', '.join(strangers[:3])}; the dataset has {', '.join(dataset.users.ids[:3])}."
+        )
+    if len(unknown := table["item"][kept & (items < 0)].unique()):
+        raise KgxError(
+            f"{file.name} recommends items that are not in {dataset.name} ({len(unknown):,} in all), such as "
+            f"{', '.join(unknown[:3])}. The dataset has ids like {', '.join(dataset.items.ids[:3])}."
+        )
+    notes = []
+    if len(strangers):
+        notes.append(
+            f"Users in {file.name} left out for having no history: {len(strangers):,}, such as {strangers[0]}."
+        )
+    seen = np.zeros(len(users), bool)
+    seen[kept] = dataset.train.matrix[users[kept], items[kept]] > 0
+    if seen.any() and not keep_seen:
+        notes.append(f"Rows of {file.name} left out because the user already has the item: {seen.sum():,}.")
+        kept &= ~seen
+    order = np.flatnonzero(kept)[np.argsort(users[kept], kind="stable")]
+    listed, rows = np.unique(users[order], return_inverse=True)
+    ranks = np.arange(len(rows)) - row_starts(rows, len(listed))[rows]
+    shape = (len(listed), int(ranks.max(initial=0)) + 1)
+    lists = Lists(listed, np.full(shape, -1, np.int32), np.full(shape, np.nan), notes)
+    lists.items[rows, ranks] = items[order]
+    lists.scores[rows, ranks] = table["score"].to_numpy(float)[order]
+    return lists

@@ -1,0 +1,86 @@
+import math
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import Field
+from scipy.sparse import csr_array, diags_array, hstack
+
+from kgx.arrays import Bools, Floats
+from kgx.recommenders.base import Queries, Recommender
+from kgx.settings import Settings
+
+_TOLERANCE = 1e-7
+_QUERIES_PER_SOLVE = 32  # few enough for the iterates to stay in the processor's cache
+
+
+class PageRankSettings(Settings):
+    damping: float = Field(0.85, gt=0, le=0.99, description="The chance of following an edge at each step.")
+    history_mass: float = Field(0.8, ge=0, le=1, description="The share of restarts that go to the history.")
+
+
+class _Walk(NamedTuple):
+    """Two steps of the walk, from items to users and attributes and back to items."""
+
+    out: csr_array
+    back: csr_array
+    returning: Floats  # the share that comes straight back from nodes with one neighbour
+    from_others: Floats  # what reaches each item from a unit on every user and attribute
+    connected: Bools
+    n_nodes: int
+
+
+class PageRank(Recommender[PageRankSettings]):
+    """A random walk over users, items and attributes that keeps restarting at the history.
+
+    Every edge has an item at exactly one end, so with W for two steps the items' ranks solve
+    (I − d²W) p = (1 − d)(restart on items + d · restart arriving from the other nodes).
+    """
+
+    title = "PageRank"
+    settings_type = PageRankSettings
+
+    @cached_property
+    def _walk(self) -> _Walk:
+        edges = csr_array(
+            hstack([self.dataset.train.matrix.T, self.dataset.graph.reach().matrix]), dtype=float
+        )
+        item_degree, other_degree = edges.sum(axis=1), edges.sum(axis=0)
+        leaving_item = diags_array(1 / np.maximum(item_degree, 1))
+        shared = edges[:, other_degree > 1]
+        return _Walk(
+            out=csr_array(diags_array(1 / other_degree[other_degree > 1]) @ shared.T @ leaving_item),
+            back=shared,
+            returning=leaving_item @ (edges @ (other_degree == 1)),
+            from_others=edges @ (1 / np.maximum(other_degree, 1)),
+            connected=item_degree > 0,
+            n_nodes=int(np.count_nonzero(item_degree) + np.count_nonzero(other_degree)),
+        )
+
+    def scores(self, queries: Queries) -> Floats:
+        walk, damping, mass = self._walk, self.settings.damping, self.settings.history_mass
+        history = queries.histories.toarray() * walk.connected
+        size = history.sum(axis=1, keepdims=True, dtype=float)
+        elsewhere = (1 - mass) / np.maximum(walk.n_nodes - size, 1)
+        restart = np.where(history, mass / np.maximum(size, 1), elsewhere * walk.connected)
+        sources = (1 - damping) * (restart + damping * elsewhere * walk.from_others)
+        blocks = np.array_split(sources, math.ceil(len(sources) / _QUERIES_PER_SOLVE))
+        with ThreadPoolExecutor(os.cpu_count()) as pool:  # sparse products release the interpreter
+            return np.vstack(list(pool.map(self._solve, blocks)))
+
+    def _solve(self, sources: Floats) -> Floats:
+        """Chebyshev iteration: the eigenvalues lie in [1 − d², 1], so it needs a third of the usual steps."""
+        walk, kept = self._walk, self.settings.damping**2
+        centre, radius = 1 - kept / 2, kept / 2
+        staying = 1 - kept * walk.returning[:, None]
+        residual = np.array(sources.T, order="C")
+        step, ratio = residual / centre, radius / centre
+        ranks = step.copy()
+        for _ in range(math.ceil(math.acosh(1 / _TOLERANCE) / math.acosh(centre / radius))):
+            residual -= staying * step - kept * (walk.back @ (walk.out @ step))
+            previous, ratio = ratio, 1 / (2 * centre / radius - ratio)
+            step = ratio * previous * step + 2 * ratio / radius * residual
+            ranks += step
+        return np.asarray(ranks.T)

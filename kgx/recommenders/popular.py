@@ -1,0 +1,15 @@
+import numpy as np
+
+from kgx.arrays import Floats
+from kgx.recommenders.base import Queries, Recommender
+from kgx.settings import Settings
+
+
+class Popular(Recommender[Settings]):
+    """The items that most users have, the same for everyone."""
+
+    title = "Popular"
+    uses_graph = False
+
+    def scores(self, queries: Queries) -> Floats:
+        return np.tile(self.dataset.train.item_counts.astype(np.float32), (len(queries), 1))

@@ -1,0 +1,48 @@
+import math
+from functools import cached_property
+
+import numpy as np
+from pydantic import Field
+from scipy.sparse import csr_array
+
+from kgx.arrays import Floats
+from kgx.recommenders.base import Queries, Recommender
+from kgx.recommenders.ranking import best_columns, in_batches
+from kgx.settings import Settings
+
+
+class UserKNNSettings(Settings):
+    neighbours: int = Field(0, ge=0, description="How many similar users vote; 0 means ⌊√users⌋ − 1.")
+
+
+class UserKNN(Recommender[UserKNNSettings]):
+    """What the most similar users have.
+
+    score(i) = Σ cos(H, H_v) over those of the nearest other users v who have i.
+    """
+
+    title = "UserKNN"
+    settings_type = UserKNNSettings
+    uses_graph = False
+
+    @cached_property
+    def _users_by_item(self) -> csr_array:
+        return csr_array(self.dataset.train.matrix.T)
+
+    def scores(self, queries: Queries) -> Floats:
+        batches = in_batches(len(queries), len(self.dataset.users))
+        return np.vstack(
+            [(self._votes(queries[rows]) @ self.dataset.train.matrix).toarray() for rows in batches]
+        )
+
+    def _votes(self, queries: Queries) -> csr_array:
+        """Queries by users: the similarity of each query's nearest neighbours."""
+        overlap = (queries.histories @ self._users_by_item).toarray()
+        sizes = np.outer(np.diff(queries.histories.indptr).astype(float), self.dataset.train.user_counts)
+        similarity = (overlap / np.sqrt(np.maximum(sizes, 1))).astype(np.float32)
+        similarity[overlap == 0] = -np.inf
+        known = np.flatnonzero(queries.users >= 0)
+        similarity[known, queries.users[known]] = -np.inf  # nobody is their own neighbour
+        count = self.settings.neighbours or max(math.isqrt(len(self.dataset.active_users)) - 1, 1)
+        rows, _, users = best_columns(similarity, count)
+        return csr_array((similarity[rows, users].astype(float), (rows, users)), shape=similarity.shape)

@@ -1,0 +1,165 @@
+"""What the workspace returns. Each converts to a DataFrame and draws itself in a notebook."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kgx import progress
+from kgx.arrays import Floats
+from kgx.data.dataset import Dataset
+from kgx.data.interactions import History
+from kgx.data.outside import join_ids
+from kgx.explainers import AnyExplainer, Explanation
+from kgx.explainers.sentences import Wording
+from kgx.metrics import PAPER_METRICS
+from kgx.metrics.accuracy import Accuracy
+from kgx.metrics.quality import Quality, Summary, summarise
+from kgx.recommenders.ranking import Lists
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_NOTEBOOK_USERS = 3
+_EXPLAIN_COLUMNS = "user rank item history_items attributes score sentence via label".split()  # noqa: SIM905
+
+
+def _frame(rows: object, columns: Sequence[str] | None = None) -> pd.DataFrame:
+    import pandas as pd  # a third of a second that the app's first page need not wait for
+
+    return pd.DataFrame(rows, columns=columns)  # type: ignore[call-overload,no-any-return,unused-ignore]
+
+
+def summary_frame(summaries: Mapping[str, Summary]) -> pd.DataFrame:
+    return _frame([(name, *summary) for name, summary in summaries.items()], ["metric", *Summary._fields])
+
+
+@dataclass(frozen=True, eq=False)
+class Recommendations:
+    dataset: Dataset
+    lists: Lists
+    edited: History | None = None  # the one history asked for, if it is not a user's own
+
+    def __len__(self) -> int:
+        return len(self.lists.users)
+
+    def history(self, row: int) -> History:
+        return self.dataset.train.history(int(self.lists.users[row])) if self.edited is None else self.edited
+
+    def to_frame(self) -> pd.DataFrame:
+        rows, ranks = np.nonzero(self.lists.items >= 0)
+        items, users = self.lists.items[rows, ranks].tolist(), self.lists.users[rows].tolist()
+        return _frame(
+            {
+                "user": [self.dataset.users.ids[user] if user >= 0 else "" for user in users],
+                "rank": ranks + 1,
+                "item": [self.dataset.items.ids[item] for item in items],
+                "score": self.lists.scores[rows, ranks],
+                "label": [self.dataset.items.labels[item] for item in items],
+            }
+        )
+
+    def _repr_html_(self) -> str:
+        return self.to_frame().to_html(index=False, max_rows=20)
+
+
+@dataclass(frozen=True, eq=False)
+class ExplainedList:
+    """One person's list with its explanations."""
+
+    dataset: Dataset
+    wording: Wording
+    history: History
+    scores: Floats  # the recommender's
+    explanations: Sequence[Explanation]
+
+    @property
+    def user(self) -> str:
+        return "" if self.history.user is None else self.dataset.users.ids[self.history.user]
+
+    def sentences(self) -> list[str]:
+        return [self.wording.sentence(self.dataset, found) for found in self.explanations]
+
+    def rows(self) -> Iterator[tuple[object, ...]]:
+        for rank, (found, sentence) in enumerate(zip(self.explanations, self.sentences(), strict=True), 1):
+            cited, attributes, via = (
+                join_ids([node.id(self.dataset) for node in nodes])
+                for nodes in (found.cited, found.attributes, found.via)
+            )
+            item, label = self.dataset.items.ids[found.item], self.dataset.items.labels[found.item]
+            yield self.user, rank, item, cited, attributes, found.score, sentence, via, label
+
+    def to_frame(self) -> pd.DataFrame:
+        return _frame(list(self.rows()), _EXPLAIN_COLUMNS)
+
+    def _repr_html_(self) -> str:
+        from kgx.figures.notebook import explained_html
+
+        return explained_html(self.dataset, self.wording, self.explanations, self.user)
+
+
+@dataclass(frozen=True, eq=False)
+class Explanations:
+    """Explained lists, worked out as they are read, so that any number of users fits in memory."""
+
+    recommendations: Recommendations
+    explainer: AnyExplainer
+    wording: Wording
+    task: str = "Explaining"
+
+    def __len__(self) -> int:
+        return len(self.recommendations)
+
+    def __getitem__(self, row: int) -> ExplainedList:
+        lists, history = self.recommendations.lists, self.recommendations.history(row)
+        items = lists.top(row, lists.items.shape[1])
+        explanations = self.explainer.explain(history, items)
+        scores = lists.scores[row, : len(items)]
+        return ExplainedList(self.recommendations.dataset, self.wording, history, scores, explanations)
+
+    def __iter__(self) -> Iterator[ExplainedList]:
+        for row in range(len(self)):
+            progress.report(self.task, row / len(self))
+            yield self[row]
+
+    def to_frame(self) -> pd.DataFrame:
+        return _frame([row for explained in self for row in explained.rows()], _EXPLAIN_COLUMNS)
+
+    def _repr_html_(self) -> str:
+        shown = "".join(self[row]._repr_html_() for row in range(min(len(self), _NOTEBOOK_USERS)))
+        more = len(self) - _NOTEBOOK_USERS
+        return shown + (f"<p>… and {more:,} more users.</p>" if more > 0 else "")
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    accuracy: Mapping[str, Sequence[Accuracy]]  # by recommender
+    quality: Mapping[tuple[str, str], Quality]  # by recommender and explainer
+
+    def to_frame(self) -> pd.DataFrame:
+        """`recommender,explainer,metric,mean,std,users`. Accuracy rows have an empty explainer."""
+        rows: list[tuple[object, ...]] = []
+        for name, cutoffs in self.accuracy.items():
+            for measured in cutoffs:
+                rows += [
+                    (name, "", metric, *summarise(values)) for metric, values in measured.per_user.items()
+                ]
+                rows += [
+                    (name, "", m, value, math.nan, len(measured.users))
+                    for m, value in measured.overall.items()
+                ]
+        for pair, quality in self.quality.items():
+            rows += [(*pair, metric, *summary) for metric, summary in quality.summary().items()]
+        return _frame(rows, ["recommender", "explainer", "metric", *Summary._fields])
+
+    def _repr_html_(self) -> str:
+        frame = self.to_frame()
+        if not self.quality:
+            return frame.to_html(index=False, na_rep="n/a")
+        shown = frame[frame["metric"].isin(PAPER_METRICS)]
+        means = shown.pivot(index=["metric", "recommender"], columns="explainer", values="mean")
+        return means.round(3).to_html(na_rep="n/a")
