@@ -10,6 +10,8 @@ RECOMMENDERS: Registry[type[AnyRecommender]] = Registry(
         "userknn": "kgx.recommenders.userknn:UserKNN",
         "ease": "kgx.recommenders.ease:Ease",
         "pagerank": "kgx.recommenders.pagerank:PageRank",
+        "bpr": "kgx.recommenders.bpr:Bpr",
+        "ncf": "kgx.recommenders.ncf:Ncf",
     },
 )
 

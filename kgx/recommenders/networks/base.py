@@ -1,0 +1,88 @@
+"""What the training loop asks of a network, and the parts that networks share."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Generic
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+
+from kgx.data.dataset import Dataset
+from kgx.data.interactions import Interactions
+from kgx.recommenders.networks.batches import Batch
+from kgx.recommenders.networks.sparse import Pairs
+from kgx.recommenders.trained import TrainingT
+
+import os
+NU=0.5
+HARD=0
+
+class Network(nn.Module, ABC, Generic[TrainingT]):
+    """Everything random comes from `rng`: torch's own layers would draw from a generator that all share."""
+
+    def __init__(
+        self, dataset: Dataset, settings: TrainingT, rng: np.random.Generator, device: torch.device
+    ) -> None:
+        super().__init__()
+        self.settings, self.rng, self.device = settings, rng, device
+        self.n_users, self.n_items = dataset.train.shape
+        self.build(dataset)
+
+    @abstractmethod
+    def build(self, dataset: Dataset) -> None:
+        """Create the parameters. Interactions come through `use`, never from the dataset."""
+
+    @abstractmethod
+    def forward(self, pairs: Pairs) -> Tensor:
+        """The score of each (user, item) pair."""
+
+    @abstractmethod
+    def penalty(self) -> Tensor:
+        """The L2 penalty, before its weight."""
+
+    @abstractmethod
+    def export(self) -> dict[str, Tensor]:
+        """What the recommender's `score_users` needs."""
+
+    def use(self, train: Interactions) -> None:
+        """Learn from these interactions from now on."""
+        # A vector is penalised as often as it is sampled, an item's once more as the negative.
+        self.user_shares = self.tensor((train.user_counts+1)**NU / ((train.user_counts+1)**NU).sum())
+        self.item_shares = self.tensor((train.item_counts+1)**NU / ((train.item_counts+1)**NU).sum() + 1 / self.n_items)
+
+    def start_epoch(self) -> None:
+        """Update whatever is held fixed for an epoch."""
+
+    def loss(self, batch: Batch) -> Tensor:
+        scores = self(batch.pairs).view_as(batch.usable)
+        return self.ranking_loss(scores, batch.usable) + self.settings.regularization * self.penalty()
+
+    def ranking_loss(self, scores: Tensor, usable: Tensor) -> Tensor:
+        """BPR's: the mean of −ln σ(positive − negative)."""
+        w = torch.softmax(HARD*scores[:,1:].detach() + (usable[:,1:]-1)*1e4,1)*usable[:,1:]
+        return -(functional.logsigmoid(scores[:, :1] - scores[:, 1:]) * w).sum()/len(w)
+
+    def vector_penalty(self, users: Tensor, items: Tensor) -> Tensor:
+        return squares(users) @ self.user_shares + squares(items) @ self.item_shares
+
+    def tensor(self, array: NDArray[Any]) -> Tensor:
+        """On the device, and in single precision if it holds fractions."""
+        return torch.as_tensor(array, dtype=torch.float32 if array.dtype.kind == "f" else None, device=self.device)
+
+    def parameter(self, array: NDArray[Any]) -> nn.Parameter:
+        return nn.Parameter(self.tensor(array.astype(np.float32)))
+
+    def vectors(self, count: int, size: int, scale: float = 0.01) -> nn.Parameter:
+        return self.parameter(scale * self.rng.standard_normal((count, size), np.float32))
+
+    def weights(self, *shape: int) -> nn.Parameter:
+        """Glorot's initial values, for matrices of inputs by outputs."""
+        bound = np.sqrt(6 / (shape[-2] + shape[-1]))
+        return self.parameter(self.rng.uniform(-bound, bound, shape))
+
+
+def squares(vectors: Tensor) -> Tensor:
+    """The squared length of each vector."""
+    return (vectors * vectors).sum(dim=-1)

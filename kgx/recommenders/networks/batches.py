@@ -1,0 +1,77 @@
+"""Validation splits, batches and negative sampling."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from kgx.arrays import Bools, Ints
+from kgx.data.interactions import Interactions
+from kgx.data.settings import DataSettings
+from kgx.data.splits import held_out
+from kgx.recommenders.networks.sparse import Pairs
+
+_STEPS_PER_EPOCH = 8  # unless a batch size is given; the same learning rate then suits data of any size
+
+
+def split(train: Interactions, share: float, seed: int) -> tuple[Interactions, Interactions]:
+    """What to fit on, and `share` of each user's items to validate on: for one seed, the same for all models."""
+    held = np.zeros(len(train), bool)
+    if share:
+        held = held_out(train, None, DataSettings(split="random", test_share=share), seed)
+    return train.select(~held), train.select(held)
+
+
+class KeySet:
+    """Tells quickly which of many integers are members. A hash table clears most; the rest are searched."""
+
+    def __init__(self, keys: Ints) -> None:
+        self._keys = np.append(np.sort(keys), np.iinfo(np.int64).max)
+        self._bits = max(len(keys), 1).bit_length() + 3
+        self._maybe = np.zeros(1 << self._bits, bool)
+        self._maybe[self._slots(keys)] = True
+
+    def _slots(self, keys: Ints) -> Ints:
+        mixed = keys.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
+        return (mixed >> np.uint64(64 - self._bits)).view(np.int64)
+
+    def holds(self, keys: Ints) -> Bools:
+        found = self._maybe.take(self._slots(keys))
+        unsure = keys[found]
+        found[found] = self._keys[self._keys.searchsorted(unsure)] == unsure
+        return found
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Interactions, each followed by its negatives: scores of `pairs` fold to the shape of `usable`."""
+
+    pairs: Pairs  # users by items
+    usable: Tensor  # interactions by (1 + negatives): 0 for a negative that is in fact the user's, else 1
+    fraction: float  # of the epoch's interactions
+
+
+class Sampler:
+    """Draws each negative once. One that the user has is ignored, not redrawn, so sampling always ends."""
+
+    def __init__(self, train: Interactions, batch_size: int, negatives: int, device: torch.device) -> None:
+        self._train, self._negatives, self._device = train, negatives, device
+        self._catalogue = np.flatnonzero(train.item_counts).astype(np.int32)
+        self._seen = KeySet(self._keys(train.users, train.items))
+        self.steps = -(-len(train) // batch_size) if batch_size else min(_STEPS_PER_EPOCH, len(train))
+
+    def _keys(self, users: Ints, items: Ints) -> Ints:
+        return users.astype(np.int64) * self._train.shape[1] + items
+
+    def epoch(self, rng: np.random.Generator) -> Iterator[Batch]:
+        for rows in np.array_split(rng.permutation(len(self._train)).astype(np.int32), self.steps):
+            rows.sort()
+            users = self._train.users[rows]
+            items = self._catalogue.take(rng.integers(len(self._catalogue), size=(len(rows), 1 + self._negatives)))
+            usable = ~self._seen.holds(self._keys(users[:, None], items))
+            items[:, 0], usable[:, 0] = self._train.items[rows], True
+            pairs = Pairs(users.repeat(items.shape[1]), items.ravel(), self._train.shape, self._device)
+            weights = torch.as_tensor(usable, dtype=torch.float32, device=self._device)
+            yield Batch(pairs, weights, len(rows) / len(self._train))

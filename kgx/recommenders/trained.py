@@ -1,0 +1,95 @@
+"""What the recommenders that learn by gradient descent have in common.
+
+A model is two modules. The one here holds its settings and scores with NumPy from the stored arrays. Its
+namesake in `networks` needs torch, and is imported only to train.
+"""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from pkgutil import resolve_name
+from typing import Any, ClassVar, Literal, TypeVar
+
+from pydantic import Field
+
+from kgx.arrays import Floats, Ints, Record
+from kgx.recommenders.base import Queries, Recommender
+from kgx.settings import Settings
+
+CURVE_K = 20  # the length of the lists that validation judges
+
+# The training settings that Ning et al. state, for BGANR and for its baselines.
+PAPER = {"size": 64, "batch_size": 1024, "learning_rate": 0.001, "negatives": 1, "epochs": 400, "refit": 0}
+
+
+class TrainingSettings(Settings):
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": PAPER}
+
+    size: int = Field(64, ge=1, le=1024, description="The length of each vector.")
+    epochs: int = Field(100, ge=1, le=10_000, description="The most passes over the training data.")
+    learning_rate: float = Field(0.02, gt=0, description="Adam's step size.")
+    batch_size: int = Field(0, ge=0, description="Interactions in one step; 0 takes an eighth of them all.")
+    negatives: int = Field(4, ge=1, le=256, description="Unseen items drawn for each interaction.")
+    regularization: float = Field(0.004, ge=0, description="The weight of the L2 penalty on the vectors.")
+    validation: float = Field(
+        0.1, ge=0, le=0.5, description="The share of each history held out to stop on; 0 runs every epoch."
+    )
+    validation_users: int = Field(2000, ge=1, description="The most users that one validation judges.")
+    validate_every: int = Field(3, ge=1, description="Epochs between two validations.")
+    patience: int = Field(4, ge=1, description="Stop after this many validations without a new best.")
+    refit: float = Field(
+        0.5,
+        ge=0,
+        le=2,
+        description="Go on from the best epoch, validation data included, for this share of its epochs.",
+    )
+    time_budget: float = Field(0, ge=0, description="Stop after about this many seconds; 0 sets no limit.")
+    device: Literal["auto", "cpu", "cuda"] = Field("auto", description="auto takes the GPU if there is one.")
+    threads: int = Field(1, ge=1, le=256, description="CPU threads. Another number rounds differently.")
+
+
+class GraphSettings(TrainingSettings):
+    min_links: int = Field(2, ge=1, description="Leave out the attributes that have fewer triples than this.")
+
+
+class TranslationSettings(GraphSettings):
+    graph_weight: float = Field(1, ge=0, description="The weight of the triples' loss beside the users'.")
+
+
+def default(kind: type[Settings], name: str, value: object) -> Any:
+    """An inherited setting with another default, and the same bounds and description."""
+    inherited = kind.model_fields[name]
+    field: Any = Field(value, description=inherited.description)
+    field.metadata = list(inherited.metadata)
+    return field
+
+
+TrainingT = TypeVar("TrainingT", bound=TrainingSettings)
+
+
+class Trained(Recommender[TrainingT]):
+    """Beside the model's arrays, `learnt` holds `curve`, `best_epoch`, `stopped` and `epoch_seconds`."""
+
+    network: ClassVar[str]  # as `module:class` within `networks`
+    serves_new_histories = False
+
+    def fit(self) -> Record:
+        from kgx.recommenders.networks.training import train
+
+        return train(self, resolve_name(f"kgx.recommenders.networks.{self.network}"))
+
+    def scores(self, queries: Queries) -> Floats:
+        return self.score_users(self.learnt, queries.users)
+
+    @staticmethod
+    @abstractmethod
+    def score_users(arrays: Record, users: Ints) -> Floats:
+        """Known users by items, from the arrays that the network exported."""
+
+
+class DotProduct(Trained[TrainingT]):
+    """A model that ends in one vector for each user and item."""
+
+    @staticmethod
+    def score_users(arrays: Record, users: Ints) -> Floats:
+        scores: Floats = arrays["user_vectors"][users] @ arrays["item_vectors"].T
+        return scores
