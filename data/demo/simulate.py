@@ -37,6 +37,7 @@ FAMOUS = """
 SHOWCASE_TASTES = ["gangster film", "heist film", "Christopher Nolan"]
 SHOWCASE_UNSEEN = {"the-prestige", "the-departed", "the-town", "reservoir-dogs"}
 SHOWCASE_LENGTH = 24
+SHOWCASE_SEED = 108  # its own, so that it can be chosen for a varied first list
 
 
 @dataclass(frozen=True)
@@ -154,7 +155,7 @@ def watch(
 def simulate() -> str:
     """The text of interactions.csv."""
     random, catalogue = Random(SEED), load_catalogue()
-    histories = [watch(random, catalogue, SHOWCASE_TASTES, SHOWCASE_LENGTH, SHOWCASE_UNSEEN)]
+    histories = [watch(Random(SHOWCASE_SEED), catalogue, SHOWCASE_TASTES, SHOWCASE_LENGTH, SHOWCASE_UNSEEN)]
     while len(histories) < VIEWERS:
         length = 15 + int(76 * random.random() ** 4)  # many light viewers and a few heavy ones
         histories.append(watch(random, catalogue, draw_tastes(random, catalogue), length, set()))
