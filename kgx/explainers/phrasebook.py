@@ -1,0 +1,194 @@
+"""Reading sentences.toml: its schema, the user's overlay, and templates that fill into parts."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from string import Formatter
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError
+
+from kgx.errors import KgxError
+from kgx.paths import BUNDLED_DATA
+
+Role = Literal["text", "history", "attribute", "item"]
+
+
+class Part(NamedTuple):
+    """A piece of a sentence: plain text, or the name of a node."""
+
+    text: str
+    role: Role = "text"
+
+
+Parts = Sequence[Part]
+
+
+class Template:
+    """Text with {placeholders} and {singular|plural} choices. Values are never parsed, so braces stay."""
+
+    def __init__(self, text: object, placeholders: Sequence[str]) -> None:
+        if not isinstance(text, str):
+            raise ValueError("should be text in quotes")
+        self._forms: tuple[list[Part | str], list[Part | str]] = ([], [])
+        for literal, field, spec, conversion in Formatter().parse(text):
+            choices = (field or "").split("|")
+            if spec or conversion or not (field is None or field in placeholders or len(choices) == 2):
+                allowed = ", ".join(f"{{{name}}}" for name in placeholders)
+                raise ValueError(f"unknown placeholder in {text!r}; it may use {allowed}")
+            for plural, form in enumerate(self._forms):
+                if words := literal + (choices[plural] if len(choices) == 2 else ""):
+                    form.append(Part(words))
+                if field and field in placeholders:
+                    form.append(field)
+
+    def fill(self, plural: bool = False, /, **values: Parts) -> list[Part]:
+        parts: list[Part] = []
+        for piece in self._forms[plural]:
+            if isinstance(piece, str):
+                parts += values[piece]
+            else:
+                parts.append(piece)
+        return parts
+
+
+def takes(placeholders: str) -> PlainValidator:
+    return PlainValidator(lambda text: Template(text, placeholders.split()))
+
+
+Fact = Annotated[Template, takes("name relation")]
+Alike = Annotated[Template, takes("items subject fact")]
+Pair = Annotated[Template, takes("first second")]
+Unexplained = Annotated[Template, takes("noun plural history")]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class KindWords(Table):
+    """How to speak of one kind of item."""
+
+    noun: str
+    plural: str
+    subject: str
+    object: str
+    verb: str
+    history: str
+
+
+class Sentences(Table):
+    alike: Alike
+    onward: Alike
+    plain: Annotated[Template, takes("subject fact")]
+    linked: Annotated[Template, takes("clause links")]
+    contrast: Pair
+    kind_of: Annotated[Template, takes("clause class")]
+    direct: Annotated[Template, takes("clause history")]
+    user: Annotated[Template, takes("user verb items object")]
+    through: Annotated[Template, takes("subject items nodes")]
+    unseen: Annotated[Template, takes("name")]
+    comma: str
+    conjunction: str
+    clause_conjunction: str
+    stop: str
+    space: str
+
+
+class Reasons(Table):
+    item_has_no_facts: Unexplained
+    history_has_no_facts: Unexplained
+    no_path: Unexplained
+    not_in_file: Unexplained
+
+
+class Dates(Table):
+    format: Annotated[Template, takes("day month year")]
+    months: Annotated[list[str], Field(min_length=12, max_length=12)]
+
+
+class Phrases(Table):
+    says: Fact
+    names: str = ""
+    link: Annotated[Template, takes("items")] | None = None
+    reversed: Fact | None = None
+
+
+class Relation(Phrases):
+    label: str = ""
+    also: list[str] = Field(default_factory=list)
+    inverse: list[str] = Field(default_factory=list)
+    kinds: dict[str, Phrases] = Field(default_factory=dict)
+
+
+class Special(Table):
+    fallback: Fact
+    unverified: Fact
+    unverified_label: str
+    broader_label: str
+
+
+class Phrasebook(Table):
+    sentences: Sentences
+    unexplained: Reasons
+    kinds: dict[str, KindWords]
+    dates: Dates
+    edges: Special
+    names: dict[str, list[tuple[re.Pattern[str], Annotated[Template, takes("name")]]]]
+    relations: dict[str, Relation]
+
+    @cached_property
+    def _index(self) -> dict[str, tuple[str, bool]]:
+        index: dict[str, tuple[str, bool]] = {}
+        for key, relation in self.relations.items():
+            index |= {plain_name(name): (key, False) for name in relation.also}
+            index |= {plain_name(name): (key, True) for name in relation.inverse}
+        return index | {plain_name(key): (key, False) for key in self.relations}
+
+    def find(self, name: str) -> tuple[str, bool] | None:
+        """The key of the relation that goes by `name`, and whether `name` is its inverse."""
+        return self._index.get(plain_name(name))
+
+
+def plain_name(name: str) -> str:
+    """`http://x.org/musicComposer` and `music_composer` are both "music composer"."""
+    if "://" in name:
+        name = re.split(r"[/#]", name.rstrip("/#>"))[-1]
+    return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).lower().split())
+
+
+def load_phrasebook(path: Path | None) -> Phrasebook:
+    built_in = BUNDLED_DATA / "sentences.toml"
+    tables = _read(built_in) if path is None else _overlay(_read(built_in), _read(path))
+    try:
+        book = Phrasebook.model_validate(tables)
+    except ValidationError as error:
+        first = error.errors()[0]
+        problem = "unknown key" if first["type"] == "extra_forbidden" else first["msg"]
+        key = ".".join(map(str, first["loc"]))
+        raise KgxError(f"In {path or built_in}, {key}: {problem.removeprefix('Value error, ')}.") from error
+    for key, relation in book.relations.items():
+        for phrases in (relation, *relation.kinds.values()):
+            if phrases.names and phrases.names not in book.names:
+                known = ", ".join(book.names)
+                raise KgxError(f"In {path or built_in}, relations.{key}.names: should be one of {known}.")
+    return book
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise KgxError(f"Could not read {path}: {error.strerror}.") from error
+    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+        raise KgxError(f"{path} is not a TOML file in UTF-8: {error}.") from error
+
+
+def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _overlay(base[key], value) if both_tables else value
+    return merged
