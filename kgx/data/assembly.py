@@ -12,11 +12,18 @@ from kgx.data.triples import distinct_rows, without_inverses
 from kgx.data.vocabulary import natural_order
 from kgx.errors import KgxError
 
+NO_GRAPH = "This dataset has no knowledge graph, so nothing can be explained. Add a kg.csv."
+
 
 def assemble(raw: Raw, threshold: float | None) -> Record:
     """The record that `loading` caches. Nothing in it depends on the order of a file's rows."""
     dropped = raw.dropped
-    rows = _keep(raw.interactions, _complete(raw.interactions[["user", "item"]]), dropped, "no user or item")
+    rows = _keep(
+        raw.interactions,
+        _complete(raw.interactions[["user", "item"]]),
+        dropped,
+        "interactions with no user or no item",
+    )
     triples = _keep(raw.triples, _complete(raw.triples), dropped, "triples with an empty cell")
     hierarchy = _keep(raw.hierarchy, _complete(raw.hierarchy), dropped, "hierarchy rows with an empty cell")
     if rows["in_test"].all():
@@ -63,7 +70,7 @@ def assemble(raw: Raw, threshold: float | None) -> Record:
         "relation_ids": relation_ids,
         "relation_labels": told_apart(relation_ids, [raw.relation_labels.get(r, r) for r in relation_ids]),
         "kind": raw.kind,
-        "notice": raw.notice,
+        "notice": raw.notice if len(edges) else NO_GRAPH,
         "dropped": {reason: int(count) for reason, count in dropped.items() if count},
     }
 
@@ -146,9 +153,10 @@ def _labels(raw: Raw, items: list[str], attributes: list[str], entities: Ints) -
     labels = [raw.item_labels.get(id_) or id_ for id_ in items]
     if raw.links is None:
         # An artist named as another's influence is that same artist; a film and its series are not.
-        taken = set() if raw.kind == "artist" else set(attributes)
+        names = told_apart(attributes, [raw.entity_labels.get(id_, id_) for id_ in attributes])
+        taken = set() if raw.kind == "artist" else set(names)
         labels = [f"{label} ({raw.kind})" if label in taken else label for label in labels]
-        return told_apart(items, labels), attributes
+        return told_apart(items, labels), names
     labels = told_apart(items, labels)
     of_items = dict(zip(reversed(entities.tolist()), reversed(labels), strict=True))
     names = [of_items.get(at) or raw.entity_labels.get(id_) or id_ for at, id_ in enumerate(attributes)]

@@ -16,6 +16,7 @@ _USER = (*_with_ids(_PEOPLE), "uid", "username")
 _ITEM_IDS = (*(word + "id" for word in _THINGS), "iid", "asin", "isbn")
 _ITEM = ("item", *_ITEM_IDS, *_THINGS[1:])
 _ROW_ITEM = ("item", *_ITEM_IDS, "id", *_THINGS[1:])  # in a table about items, `id` is the item
+_TITLE = ("label", "title", *(word + end for word in _THINGS for end in ("title", "name")))
 
 
 def plain(name: str) -> str:
@@ -56,7 +57,7 @@ INTERACTIONS = Columns(
             "weight",
         ),
         "timestamp": (
-            *("timestamp", "time", "datetime", "date", "ts", "unixtime", "unixreviewtime", "eventtime"),
+            *("timestamp", "datetime", "date", "time", "ts", "unixtime", "unixreviewtime", "eventtime"),
             *("createdat", "ratedat", "watchedat", "when"),
         ),
     },
@@ -77,15 +78,16 @@ GRAPH = Columns(
             "target",
             "entity",
         ),
+        "label": _TITLE,
     },
-    required=("item",),  # without the other two it is a wide table
+    required=("item",),  # without relation and attribute it is a wide table
 )
 ITEMS = Columns(
     {
         "item": _ROW_ITEM,
-        "label": ("label", "title", "name", *(word + end for word in _THINGS for end in ("title", "name"))),
+        "label": (*_TITLE, "name"),
     },
-    required=("item", "label"),
+    required=("item",),
 )
 HIERARCHY = Columns(
     {
@@ -118,6 +120,7 @@ EXPLANATIONS = Columns(
 BY_ROLE = {
     "interactions": INTERACTIONS,
     "train": INTERACTIONS,
+    "valid": INTERACTIONS,
     "test": INTERACTIONS,
     "graph": GRAPH,
     "items": ITEMS,

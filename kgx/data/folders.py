@@ -13,7 +13,7 @@ PUBLISHED = ("movielens", "lastfm", "kgat-amazon-book", "kgat-last-fm")
 
 _PACKED = ("", ".gz", ".zip")
 _TABLES = [f"{end}{packed}" for end in (".csv", ".tsv", ".txt", ".dat") for packed in _PACKED]
-_TABLES += [".parquet", ".xlsx"]
+_TABLES += [".parquet", ".xlsx", ".json", ".jsonl"]
 
 
 def _named(*stems: str, endings: list[str] | tuple[str, ...] = tuple(_TABLES)) -> list[str]:
@@ -24,6 +24,7 @@ def _named(*stems: str, endings: list[str] | tuple[str, ...] = tuple(_TABLES)) -
 _NATIVE = {
     "interactions": [*_named("interactions", "ratings"), "u.data"],
     "train": _named("train"),
+    "valid": _named("valid", "validation"),
     "test": _named("test"),
     "graph": _named("kg"),
     "items": [*_named("items", "movies"), "u.item"],
@@ -33,8 +34,7 @@ _PAPER = {
     "train": _named("train.dat", endings=_PACKED),
     "test": _named("test.dat", endings=_PACKED),
     "graph": _named("kg", "props_wikidata_movielens_small", "props_artists_id"),
-    "movies": _named("movies"),
-    "artists": _named("artists"),
+    "items": _named("movies", "artists"),
     "tags": _named("user_taggedartists"),
     "hierarchy": _named(
         "hierarchy", "props_hierarchy_wikidata_movielens_small", "props_hierarchy_wikidata_lastfm_small"
@@ -51,7 +51,7 @@ _RECBOLE |= {"interactions": ".inter", "graph": ".kg", "link": ".link", "items":
 @dataclass(frozen=True)
 class Folder:
     path: Path
-    layout: str  # native, paper, kgat or recbole
+    layout: str  # a module of kgx.data.layouts
     files: dict[str, Path]  # the files that are read, by what they hold
     manifest: Manifest
 
@@ -117,7 +117,11 @@ def recognise(names: list[str]) -> tuple[str, dict[str, str]]:
     files = pick(_NATIVE)
     if "train" in files and "test" in files:
         files.pop("interactions", None)
-    return "native", files
+    elif "interactions" in files:
+        files.pop("train", None)
+        files.pop("valid", None)
+    stems = [files.get(role, "").lower().partition(".")[0] for role in ("interactions", "items")]
+    return "movielens" if stems in (["ratings", "movies"], ["u", "u"]) else "native", files
 
 
 def describe(path: Path, manifest: Manifest | None = None) -> Folder:

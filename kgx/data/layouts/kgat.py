@@ -10,6 +10,7 @@ from kgx.arrays import Ints
 from kgx.data import limits
 from kgx.data.folders import Folder
 from kgx.data.labels import resource_name, told_apart
+from kgx.data.pins import published_as
 from kgx.data.raw import Raw, interaction_rows
 from kgx.data.settings import DataSettings
 from kgx.errors import KgxError
@@ -39,6 +40,8 @@ def read(folder: Folder, settings: DataSettings) -> Raw:
     raw.relation_labels = {name: resource_name(name) for name in names}
     raw.entity_labels = {number: resource_name(name) for number, name in entities.items()}
     raw.item_labels = {item: raw.entity_labels.get(item) or listed.get(item, "") for item in map(str, items)}
+    if "relation_list" in files and published_as(files["relation_list"]) == "kgat-amazon-book":
+        raw.kind = "book"
     return raw
 
 

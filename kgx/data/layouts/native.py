@@ -1,52 +1,125 @@
-"""The native layout: tables with headers. A plain MovieLens folder is one, under other names."""
+"""The native layout: tables with headers. The other layouts that have tables read them with these pieces."""
+
+from collections.abc import Mapping
+from dataclasses import replace
 
 import pandas as pd
 
 from kgx.data import columns, values
 from kgx.data.folders import Folder
-from kgx.data.labels import movielens_title
-from kgx.data.raw import Raw, interaction_rows
+from kgx.data.id_lists import split_ids
+from kgx.data.raw import Raw, interaction_rows, no_rows
 from kgx.data.settings import DataSettings
 from kgx.data.tables import Table, read_table
+from kgx.errors import KgxError
 
 
 def read(folder: Folder, settings: DataSettings) -> Raw:
-    def table(role: str) -> Table:
-        wanted = columns.BY_ROLE[role]
-        return read_table(folder.files[role], wanted, settings.encoding).require(wanted)
-
-    parts = [role for role in ("interactions", "train", "test") if role in folder.files]
-    raw = Raw(pd.concat([interactions(table(role), role == "test", settings) for role in parts]))
-    if "graph" in folder.files:
-        raw.triples = triples(table("graph"))
+    raw = Raw(interactions(folder, settings))
     if "items" in folder.files:
-        raw.item_labels = labels(table("items"))
-    if "hierarchy" in folder.files:
-        raw.hierarchy = hierarchy(table("hierarchy"))
+        items = table(folder, "items", settings)
+        raw.item_labels = labels(items)
+        if "graph" not in folder.files and items.has_header:
+            raw.triples = wide_triples(items)
+    add_graph(raw, folder, settings)
     return raw
 
 
-def interactions(table: Table, in_test: bool, settings: DataSettings) -> pd.DataFrame:
-    ratings = values.numbers(table["rating"], table.name) if "rating" in table else None
-    times = (
-        values.times(table["timestamp"], table.name, settings.date_order) if "timestamp" in table else None
+def table(folder: Folder, role: str, settings: DataSettings, literal_quotes: bool = False) -> Table:
+    wanted = columns.BY_ROLE[role]
+    chosen: Mapping[str, Mapping[str, str]] = {
+        str(key): value for key, value in folder.manifest.columns.items()
+    }
+    return read_table(
+        folder.files[role], wanted, settings.encoding, chosen.get(role), literal_quotes
+    ).require(wanted)
+
+
+def add_graph(raw: Raw, folder: Folder, settings: DataSettings) -> None:
+    if "graph" in folder.files:
+        graph = table(folder, "graph", settings)
+        raw.triples = triples(graph)
+        if "label" in graph and graph.has_header and "items" not in folder.files:
+            per_item = graph["label"].groupby(graph["item"]).nunique()
+            is_wide = "relation" not in graph  # in a long table the labels might be the attributes'
+            raw.item_labels = labels(graph) if is_wide or per_item.max() == 1 else {}
+    if "hierarchy" in folder.files:
+        classes = table(folder, "hierarchy", settings)
+        raw.hierarchy = pd.DataFrame({"attribute": classes["attribute"], "broader": classes["broader"]})
+
+
+def interactions(folder: Folder, settings: DataSettings, literal_quotes: bool = False) -> pd.DataFrame:
+    """The rows of all the interaction files. Validation rows are training data: models set aside their own."""
+    roles = [role for role in ("interactions", "train", "valid", "test") if role in folder.files]
+    tables = {role: _complete(table(folder, role, settings, literal_quotes)) for role in roles}
+    stamps = {role: _stamps(found) for role, found in tables.items() if "timestamp" in found}
+    order = values.date_order(stamps.values(), settings.date_order)
+    return pd.concat(
+        interaction_rows(
+            found["user"],
+            found["item"],
+            in_test=role == "test",
+            ratings=values.numbers(found["rating"], found.name) if _has_ratings(found) else None,
+            times=values.times(stamps[role], found.name, order) if role in stamps else None,
+        )
+        for role, found in tables.items()
     )
-    return interaction_rows(table["user"], table["item"], in_test, ratings, times)
 
 
-def triples(table: Table) -> pd.DataFrame:
-    return pd.DataFrame({"head": table["item"], "relation": table["relation"], "tail": table["attribute"]})
+def _complete(found: Table) -> Table:
+    """The table with its notes and totals blanked, so that they are counted as dropped but not parsed."""
+    whole = (found["user"] != "") & (found["item"] != "")
+    return found if whole.all() else replace(found, frame=found.frame.where(whole, "", axis=0))
 
 
-def hierarchy(table: Table) -> pd.DataFrame:
-    return pd.DataFrame({"attribute": table["attribute"], "broader": table["broader"]})
+def _has_ratings(found: Table) -> bool:
+    if "rating" not in found:
+        return False
+    # A `label` column holds 0 and 1 in some files, and the item's title in others.
+    is_label = columns.plain(found.columns["rating"]) == "label"
+    return not is_label or bool(found["rating"].str.fullmatch(r"(?i)[-0-9.,]*|true|false").all())
 
 
-def labels(table: Table) -> dict[str, str]:
+def _stamps(found: Table) -> "pd.Series[str]":
+    """The time column, with the time of day added if that has a column of its own."""
+    stamps = found["timestamp"]
+    for name in found.other_columns:
+        is_clock = columns.plain(name) == "time" and found.frame[name].str.match(r"\d\d?:\d\d|$").all()
+        if is_clock and columns.plain(str(stamps.name)) == "date":
+            return stamps.mask(stamps != "", (stamps + " " + found.frame[name]).str.strip())
+    return stamps
+
+
+def triples(graph: Table) -> pd.DataFrame:
+    """The triples of a long table, or of a wide one."""
+    if "relation" in graph and "attribute" in graph:
+        return pd.DataFrame(
+            {"head": graph["item"], "relation": graph["relation"], "tail": graph["attribute"]}
+        )
+    named = {columns.plain(name) for name in graph.frame.columns}
+    if not graph.has_header or named & {"relation", "attribute"} or not graph.other_columns:
+        raise KgxError(
+            f"{graph.name} needs the columns item, relation and attribute, or item and one column for each "
+            f"relation. Its columns are: {', '.join(graph.frame.columns[:12])}."
+        )
+    return wide_triples(graph)
+
+
+def wide_triples(wide: Table) -> pd.DataFrame:
+    """One relation for each column, with `|` between the values in a cell."""
+    parts = [no_rows("head", "relation", "tail")]
+    for relation in wide.frame.columns.difference([wide.columns["item"], wide.columns.get("label", "")]):
+        cells = wide.frame[relation].set_axis(pd.Index(wide["item"]))
+        tails = cells.astype(object).map(split_ids).explode().dropna()
+        parts.append(
+            pd.DataFrame({"head": tails.index, "relation": relation, "tail": tails.array}, dtype=str)
+        )
+    return pd.concat(parts)
+
+
+def labels(items: Table) -> dict[str, str]:
     """Of several labels for one item, the first in the alphabet, so that row order has no say."""
-    pairs = sorted(zip(table["item"].tolist(), table["label"].tolist(), strict=True), reverse=True)
-    return {item: label for item, label in pairs if label}
-
-
-def film_titles(table: Table) -> dict[str, str]:
-    return {item: movielens_title(title) for item, title in labels(table).items()}
+    if "label" not in items:
+        return {}
+    pairs = pd.DataFrame({"item": items["item"], "label": items["label"]}).drop_duplicates()
+    return {item: label for item, label in sorted(pairs.to_numpy().tolist(), reverse=True) if label}
