@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +18,11 @@ TABLE_FORMATS = (".csv", ".json", ".parquet")
 
 # What a spreadsheet would run as a formula. Leading apostrophes count too, so that the guard can be undone.
 _FORMULA = re.compile(r"(?![+-]?\d+(\.\d+)?$)'*[=+\-@\t\r]")
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$", "−": "$-$", "α": r"$\alpha$", "\n": " "}
+)
 
 
 def spreadsheet_text(value: object) -> object:
@@ -44,3 +51,30 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
                 file.write(table.to_json(orient="records", force_ascii=False, double_precision=15).encode())
             case _:
                 table.to_parquet(file, index=False)
+
+
+def latex_escape(text: object) -> str:
+    return str(text).translate(_LATEX)
+
+
+def latex_table(header: Sequence[str], rows: Iterable[Sequence[str]], alignment: str) -> str:
+    """A booktabs table of cells that are already LaTeX."""
+    # The braces keep a row that starts with [ or * from being read as part of the line break above it.
+    head, *body = (
+        "{}" * cells[0].startswith(("[", "*")) + " & ".join(cells) + r" \\" for cells in (header, *rows)
+    )
+    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
+    return "\n".join([*lines, r"\end{tabular}", ""])
+
+
+def latex_text(table: pd.DataFrame) -> str:
+    rows = ([latex_escape(cell_text(value)) for value in row] for row in table.itertuples(index=False))
+    alignment = "".join("r" if dtype.kind in "iuf" else "l" for dtype in table.dtypes)
+    return latex_table([latex_escape(name) for name in table.columns], rows, alignment)
+
+
+def cell_text(value: object) -> str:
+    """A value as a printed table shows it."""
+    if isinstance(value, float):
+        return "n/a" if math.isnan(value) else f"{value:.4f}"
+    return str(value)

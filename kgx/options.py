@@ -72,11 +72,16 @@ def check(given: Mapping[str, object], seed: int) -> None:
         settings_of(name, given)
 
 
+@lru_cache
+def settings_schema(name: str) -> dict[str, dict[str, Any]]:
+    """Each option as JSON Schema. `path` marks a file's name, and `prominent` one that is always on show."""
+    return dict(settings_type(name).model_json_schema()["properties"])
+
+
 def names_a_file(key: str) -> bool:
     """Whether this setting holds a path on this machine, which a visitor must never choose."""
     name, _, option = key.rpartition(".")
-    field = settings_type(name).model_fields.get(option)
-    return bool(field and isinstance(field.json_schema_extra, dict) and field.json_schema_extra.get("path"))
+    return bool(settings_schema(name).get(option, {}).get("path"))
 
 
 def wording(settings: SentenceSettings) -> Wording:

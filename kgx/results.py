@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kgx import progress
-from kgx.arrays import Floats
 from kgx.data.dataset import Dataset
 from kgx.data.interactions import History
-from kgx.data.outside import join_ids
-from kgx.explainers import AnyExplainer, Explanation
+from kgx.explainers import AnyExplainer
+from kgx.explainers.explained import COLUMNS, ExplainedList
 from kgx.explainers.sentences import Wording
 from kgx.metrics import PAPER_METRICS
 from kgx.metrics.accuracy import Accuracy
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _NOTEBOOK_USERS = 3
-_EXPLAIN_COLUMNS = "user rank item history_items attributes score sentence via label".split()  # noqa: SIM905
 
 
 def _frame(rows: object, columns: Sequence[str] | None = None) -> pd.DataFrame:
@@ -68,41 +66,6 @@ class Recommendations:
 
 
 @dataclass(frozen=True, eq=False)
-class ExplainedList:
-    """One person's list with its explanations."""
-
-    dataset: Dataset
-    wording: Wording
-    history: History
-    scores: Floats  # the recommender's
-    explanations: Sequence[Explanation]
-
-    @property
-    def user(self) -> str:
-        return "" if self.history.user is None else self.dataset.users.ids[self.history.user]
-
-    def sentences(self) -> list[str]:
-        return [self.wording.sentence(self.dataset, found) for found in self.explanations]
-
-    def rows(self) -> Iterator[tuple[object, ...]]:
-        for rank, (found, sentence) in enumerate(zip(self.explanations, self.sentences(), strict=True), 1):
-            cited, attributes, via = (
-                join_ids([node.id(self.dataset) for node in nodes])
-                for nodes in (found.cited, found.attributes, found.via)
-            )
-            item, label = self.dataset.items.ids[found.item], self.dataset.items.labels[found.item]
-            yield self.user, rank, item, cited, attributes, found.score, sentence, via, label
-
-    def to_frame(self) -> pd.DataFrame:
-        return _frame(list(self.rows()), _EXPLAIN_COLUMNS)
-
-    def _repr_html_(self) -> str:
-        from kgx.figures.notebook import explained_html
-
-        return explained_html(self.dataset, self.wording, self.explanations, self.user)
-
-
-@dataclass(frozen=True, eq=False)
 class Explanations:
     """Explained lists, worked out as they are read, so that any number of users fits in memory."""
 
@@ -127,10 +90,12 @@ class Explanations:
             yield self[row]
 
     def to_frame(self) -> pd.DataFrame:
-        return _frame([row for explained in self for row in explained.rows()], _EXPLAIN_COLUMNS)
+        return _frame([row for explained in self for row in explained.rows()], COLUMNS)
 
     def _repr_html_(self) -> str:
-        shown = "".join(self[row]._repr_html_() for row in range(min(len(self), _NOTEBOOK_USERS)))
+        from kgx.figures.cards import notebook_html
+
+        shown = "".join(notebook_html(self[row]) for row in range(min(len(self), _NOTEBOOK_USERS)))
         more = len(self) - _NOTEBOOK_USERS
         return shown + (f"<p>… and {more:,} more users.</p>" if more > 0 else "")
 

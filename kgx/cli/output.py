@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from kgx import progress
-from kgx.export import write_table
+from kgx.export import cell_text, write_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -72,12 +72,6 @@ def deliver(table: pd.DataFrame, out: Path | None, shown: Sequence[str] | None =
 
     table = table[list(shown or table.columns)]
     numeric = [dtype.kind in "iuf" for dtype in table.dtypes]
-    rows = [[_cell(value) for value in row] for row in table.itertuples(index=False)]
+    rows = [[cell_text(value) for value in row] for row in table.itertuples(index=False)]
     alignment = ["right" if is_number else "left" for is_number in numeric] if rows else None
     say(tabulate(rows, list(table.columns), disable_numparse=True, colalign=alignment))
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, float):
-        return "n/a" if value != value else f"{value:.4f}"
-    return str(value)

@@ -43,6 +43,10 @@ class Wording:
                 parts.append(part)
         return parts
 
+    def label(self, dataset: Dataset, node: Node) -> str:
+        """A node's name as the sentences give it."""
+        return self._writer(dataset).words.name(node).text
+
     def relation(self, dataset: Dataset, edge: Edge) -> str:
         """A short label for an edge of the graph."""
         return self._writer(dataset).words.predicate(edge.relation, edge.reversed).label

@@ -1,0 +1,223 @@
+// Cards and graphs that light each other up. Used by the app's component and by exported tours.
+//
+// kgxBoard(root, {html, graphs, chosen}, onPick) fills `root` with the HTML and draws graphs[n] in its n-th
+// .kgx-graph. Clicking a node, or anything with data-pick, chooses that pick. A drawn graph gets data-drawn.
+// The HTML comes from escaping templates. Labels reach the canvas and the tooltips only as text.
+(() => {
+  const FONT = '"Source Sans", "Source Sans 3", Helvetica, Arial, sans-serif';
+  const LINE = 16, MARK = 11, FAINT = 0.42, LARGEST_ZOOM = 1.2;
+  const ROUNDING = { attribute: 13, class: 13, item: 3, user: 8 };
+  const COLOURS = ["ink", "muted", "paper", "faint", "history", "attribute", "recommended", "neutral"];
+
+  const OPTIONS = {
+    physics: false,
+    autoResize: false,
+    layout: { improvedLayout: false, randomSeed: 1 },
+    interaction: { hover: true, tooltipDelay: 120, dragNodes: false, dragView: false, zoomView: false, selectable: false },
+    edges: { chosen: false, smooth: { type: "cubicBezier", forceDirection: "horizontal", roundness: 0.5 } },
+  };
+
+  class Graph {
+    constructor(onPick) {
+      this.element = Object.assign(document.createElement("div"), { className: "kgx-canvas" });
+      this.network = new vis.Network(this.element, {}, OPTIONS);
+      this.network.on("afterDrawing", (context) => this.drawOverlay(context));
+      this.element.addEventListener("click", (event) => {
+        const picks = this.nodeAt(event)?.look.picks;
+        // Further clicks on a shared node step through the items that it serves.
+        if (picks?.length) onPick(picks[(picks.indexOf(this.chosen) + 1) % picks.length]);
+      });
+      this.element.addEventListener("mousemove", (event) => {
+        this.element.style.cursor = this.nodeAt(event)?.look.picks.length ? "pointer" : "";
+      });
+      this.element.addEventListener("transitionend", () => this.draw()); // the theme changed
+      this.resizing = new ResizeObserver(() => this.size() !== this.drawnSize && this.draw());
+      this.resizing.observe(this.element);
+    }
+
+    size() {
+      return `${this.element.clientWidth}x${this.element.clientHeight}`;
+    }
+
+    isLit(look) {
+      return this.chosen == null || look.picks.includes(this.chosen);
+    }
+
+    readColours() {
+      const probe = this.element.appendChild(document.createElement("i"));
+      const read = (name) => ((probe.style.color = `var(--kgx-${name})`), getComputedStyle(probe).color);
+      this.colours = Object.fromEntries(COLOURS.map((name) => [name, read(name)]));
+      probe.remove();
+    }
+
+    // Python fixes order and spacing. Here the picture is zoomed to fit, and its gaps take up what room is left.
+    draw() {
+      const { clientWidth: width, clientHeight: height } = this.element, data = this.data;
+      if (!data || !width || !height) return;
+      this.readColours();
+      const largest = Number(getComputedStyle(this.element).getPropertyValue("--kgx-zoom")) || LARGEST_ZOOM;
+      this.zoom = Math.min(width / data.width, height / data.height, largest);
+      this.room = { x: width / this.zoom, y: height / this.zoom };
+      const xs = [...new Set(data.nodes.map((node) => node.x))].sort((a, b) => a - b);
+      const spare = this.room.x - data.width, gap = Math.min(spare / Math.max(xs.length - 1, 1), 150);
+      const left = (spare - gap * (xs.length - 1)) / 2, top = data.headings.length ? 34 : 0;
+      const stretch = Math.min((this.room.y - top) / (data.height - top), 2.2);
+      const down = (this.room.y - top - stretch * (data.height - top)) / 2;
+      this.nodes = data.nodes.map((node) => ({
+        ...node,
+        x: node.x + left + gap * xs.indexOf(node.x),
+        y: top + down + (node.y - top) * stretch,
+        ctxRenderer: ({ ctx, x, y }) => ({
+          drawNode: () => this.drawNode(ctx, node.look, x, y),
+          nodeDimensions: ROUNDING[node.look.role] ? node.look : { width: 2 * MARK, height: 2 * MARK },
+        }),
+      }));
+      const edges = data.edges.map((edge) => {
+        const lit = this.isLit(edge.look), strong = lit && this.chosen != null;
+        const color = strong ? this.colours.ink : lit ? this.colours.neutral : this.colours.faint;
+        return { ...edge, color, lit, width: edge.look.weight * (strong ? 2.1 : 1.4) };
+      });
+      this.edges = edges.sort((a, b) => a.lit - b.lit);
+      this.network.setSize(`${width}px`, `${height}px`);
+      this.network.setData({ nodes: this.nodes, edges: this.edges });
+      this.network.moveTo({ position: { x: this.room.x / 2, y: this.room.y / 2 }, scale: this.zoom });
+      this.network.redraw();
+      this.drawnSize = this.size();
+      this.element.parentElement.dataset.drawn = this.chosen ?? "";
+    }
+
+    write(context, text, x, y, { size = 14.5, weight = 400, align = "center", colour = "ink", width, halo }) {
+      Object.assign(context, { font: `${weight} ${size}px ${FONT}`, textAlign: align, textBaseline: "middle" });
+      if (halo) {
+        Object.assign(context, { strokeStyle: this.colours.paper, lineWidth: 4, lineJoin: "round" });
+        context.strokeText(text, x, y, width);
+      }
+      context.fillStyle = this.colours[colour] ?? colour;
+      context.fillText(text, x, y, width);
+    }
+
+    drawNode(context, look, x, y) {
+      const { role, width, height } = look, lit = this.isLit(look);
+      const label = (at, style) =>
+        look.lines.forEach((line, n) =>
+          this.write(context, line, at, y + 0.5 + (n - (look.lines.length - 1) / 2) * LINE, { width, ...style }));
+      const fill = (colour, alpha) => {
+        Object.assign(context, { fillStyle: colour, globalAlpha: alpha });
+        context.fill();
+      };
+      const opacity = lit ? 1 : FAINT, words = lit ? "ink" : "muted";
+      context.save();
+      context.beginPath();
+      if (role === "history") context.arc(x, y, 7, 0, 2 * Math.PI);
+      else if (role === "recommended") context.roundRect(x - MARK, y - MARK, 2 * MARK, 2 * MARK, 4);
+      else context.roundRect(x - width / 2, y - height / 2, width, height, ROUNDING[role]);
+      fill(this.colours.paper, 1); // hides the ends of the edges
+      if (ROUNDING[role]) {
+        const colour = role === "attribute" || role === "class" ? this.colours.attribute : this.colours.neutral;
+        const solid = role === "attribute" && lit;
+        fill(colour, solid ? 1 : 0.16);
+        Object.assign(context, { strokeStyle: colour, lineWidth: 1.5, globalAlpha: lit ? 1 : 0.55 });
+        context.setLineDash(role === "class" || role === "user" ? [5, 3] : []);
+        context.stroke();
+        context.setLineDash([]);
+        context.globalAlpha = 1;
+        label(x, { colour: solid ? "#1b2030" : words, weight: lit ? 600 : 400, width: width - 12 });
+        this.write(context, look.caption, x, y - height / 2 - 8, { size: 11.5, colour: "muted", halo: true });
+      } else {
+        fill(this.colours[role], opacity);
+        context.globalAlpha = 1;
+        if (role === "history") label(x - MARK - 2, { align: "right", colour: words, weight: lit && this.chosen != null ? 600 : 400 });
+        else label(x + MARK + 7, { align: "left", colour: words, weight: lit ? 700 : 400 });
+        this.write(context, look.mark, x, y + 0.5, { size: 13, weight: 700, colour: "#fff" });
+      }
+      context.restore();
+    }
+
+    drawOverlay(context) {
+      if (!this.nodes) return;
+      const xs = this.nodes.map((node) => node.x), first = Math.min(...xs), last = Math.max(...xs);
+      const places = [[first + 7, "right"], [(first + last) / 2, "center"], [last - MARK, "left"]];
+      this.data.headings.forEach((heading, n) =>
+        this.write(context, heading.toUpperCase(), places[n][0], 18, { size: 11, weight: 600, colour: "muted", align: places[n][1] }));
+      const byId = Object.fromEntries(this.nodes.map((node) => [node.id, node]));
+      for (const edge of this.edges.filter((edge) => edge.lit && edge.look.label)) {
+        const from = byId[edge.from], to = byId[edge.to];
+        const [x, y, align] = from.look.role === "history" ? [from.x + 11, from.y, "left"] : [to.x - 15, to.y, "right"];
+        this.write(context, edge.look.label, x, y - 9, { size: 11, colour: "muted", align, halo: true });
+      }
+    }
+
+    // The node under the pointer, counting its label.
+    nodeAt(event) {
+      const frame = this.element.getBoundingClientRect();
+      const x = (event.clientX - frame.left) / this.zoom, y = (event.clientY - frame.top) / this.zoom;
+      return this.nodes?.find((node) => {
+        const { role, width, height } = node.look, label = width + 2 * MARK;
+        const [left, right] = role === "history" ? [label, MARK] : role === "recommended" ? [MARK, label] : [width / 2, width / 2];
+        return x >= node.x - left && x <= node.x + right && Math.abs(y - node.y) <= Math.max(height / 2, MARK);
+      });
+    }
+
+    destroy() {
+      this.resizing.disconnect();
+      this.network.destroy();
+    }
+  }
+
+  class Board {
+    constructor(root) {
+      this.root = root;
+      this.graphs = [];
+      root.addEventListener("click", (event) => {
+        const pick = event.target.closest("[data-pick]")?.dataset.pick;
+        if (pick !== undefined) this.pick(pick);
+      });
+    }
+
+    pick(chosen) {
+      if (this.chosen != null) this.choose(chosen); // at once; the server hears of it afterwards
+      this.onPick?.(chosen);
+    }
+
+    choose(chosen) {
+      this.chosen = chosen;
+      for (const card of this.root.querySelectorAll("[data-pick]")) {
+        const isChosen = card.dataset.pick === chosen;
+        card.setAttribute("aria-pressed", isChosen);
+        const list = card.closest(".kgx-cards");
+        if (isChosen && list) {
+          const above = card.offsetTop - list.scrollTop, below = above + card.offsetHeight - list.clientHeight;
+          list.scrollTop += Math.min(above, 0) + Math.max(below, 0);
+        }
+      }
+      for (const graph of this.graphs) Object.assign(graph, { chosen }).draw();
+    }
+
+    show({ html, graphs, chosen }) {
+      const content = html + JSON.stringify(graphs);
+      if (content === this.content && chosen === this.chosen) return;
+      if (html !== this.html) this.root.innerHTML = this.html = html;
+      this.content = content;
+      const slots = this.root.querySelectorAll(".kgx-graph");
+      this.graphs.splice(graphs.length).forEach((graph) => graph.destroy());
+      graphs.forEach((data, n) => {
+        this.graphs[n] ??= new Graph((pick) => this.pick(pick));
+        slots[n].append(Object.assign(this.graphs[n], { data }).element);
+        slots[n].graph = this.graphs[n]; // lets a test find where a node is
+      });
+      this.choose(chosen);
+    }
+
+    destroy() {
+      this.graphs.splice(0).forEach((graph) => graph.destroy());
+      this.content = this.html = undefined;
+    }
+  }
+
+  globalThis.kgxBoard = (root, content, onPick) => {
+    const board = (root.board ??= new Board(root));
+    board.onPick = onPick;
+    board.show(content);
+    return board;
+  };
+})();

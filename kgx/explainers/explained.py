@@ -1,0 +1,44 @@
+"""One person's list with its explanations."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from kgx.arrays import Floats
+from kgx.data.dataset import Dataset
+from kgx.data.id_lists import join_ids
+from kgx.data.interactions import History
+from kgx.explainers.explanation import Explanation
+from kgx.explainers.sentences import Wording
+
+COLUMNS = ("user", "rank", "item", "history_items", "attributes", "score", "sentence", "via", "label")
+
+
+@dataclass(frozen=True, eq=False)
+class ExplainedList:
+    dataset: Dataset
+    wording: Wording
+    history: History
+    scores: Floats  # the recommender's
+    explanations: Sequence[Explanation]
+
+    @property
+    def user(self) -> str:
+        """The user's id; empty for a new person."""
+        return "" if self.history.user is None else self.dataset.users.ids[self.history.user]
+
+    @property
+    def item_ids(self) -> list[str]:
+        return [self.dataset.items.ids[found.item] for found in self.explanations]
+
+    def sentences(self) -> list[str]:
+        return [self.wording.sentence(self.dataset, found) for found in self.explanations]
+
+    def rows(self) -> Iterator[tuple[object, ...]]:
+        """One row of `COLUMNS` for each item."""
+        for rank, (found, sentence) in enumerate(zip(self.explanations, self.sentences(), strict=True), 1):
+            cited, attributes, via = (
+                join_ids([node.id(self.dataset) for node in nodes])
+                for nodes in (found.cited, found.attributes, found.via)
+            )
+            item, label = self.dataset.items.ids[found.item], self.dataset.items.labels[found.item]
+            yield self.user, rank, item, cited, attributes, found.score, sentence, via, label

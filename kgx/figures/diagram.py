@@ -1,0 +1,171 @@
+"""A small graph in columns, and where its nodes go. The page's canvas and the SVG export both draw this."""
+
+import textwrap
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass, field
+from itertools import combinations
+from statistics import fmean
+from typing import Literal
+
+# History and recommended items are marks with a label outside. The others are shapes around their label.
+Role = Literal["history", "recommended", "attribute", "class", "item", "user"]
+
+FONT_SIZE, LINE_HEIGHT, CAPTION_HEIGHT = 14, 16, 15
+MARK = 11  # half the width of a recommended item's mark
+_ROW_GAP, _COLUMN_GAP, _HEADING_HEIGHT, _MARGIN = 10, 26, 34, 10
+_SWEEPS = 4
+
+
+@dataclass(eq=False)
+class Box:
+    """A node. A history node belongs in the first column, and a recommended one in the last."""
+
+    id: str
+    role: Role
+    label: str
+    column: int
+    tooltip: str = ""
+    caption: str = ""  # small text above the shape
+    mark: str = ""  # the rank inside a recommended item's mark
+    picks: list[str] = field(default_factory=list)  # the choices that light it; a click makes the first
+    # Set by `arrange`; x and y are the centre of the mark or shape.
+    lines: list[str] = field(default_factory=list)
+    x: float = 0
+    y: float = 0
+    width: float = 0
+    height: float = 0
+
+
+@dataclass(eq=False)
+class Link:
+    source: str
+    target: str
+    label: str = ""
+    tooltip: str = ""
+    labelled: bool = False  # whether to draw the label, which a caption may already give
+    weight: float = 1  # the line's thickness, relative to the usual
+    dashed: bool = False
+    picks: list[str] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Diagram:
+    boxes: list[Box]
+    links: list[Link]
+    headings: tuple[str, ...] = ()  # over the left, the middle and the right
+    width: float = 0
+    height: float = 0
+
+
+def text_width(text: str, size: float = FONT_SIZE) -> float:
+    """A generous estimate for a sans-serif font. Drawing squeezes any line that turns out wider."""
+    return size * sum(map(_character_width, text))
+
+
+def _character_width(character: str) -> float:
+    if character in " iljtfrI.,:;'!|()-":
+        return 0.32
+    if character in "mwMW" or unicodedata.east_asian_width(character) in "WF":
+        return 0.9 if character.isascii() else 1.0
+    return 0.66 if character.isupper() else 0.55
+
+
+def arrange(boxes: list[Box], links: list[Link], headings: tuple[str, ...] = ()) -> Diagram:
+    """Wrap the labels and place the boxes: none overlap, few links cross, and the last column keeps its order."""
+    columns = [[box for box in boxes if box.column == number] for number in sorted({b.column for b in boxes})]
+    for box in boxes:
+        _measure(box, narrow=len(columns) > 3)
+    top = _HEADING_HEIGHT if headings else _MARGIN
+    height = max((sum(map(_pitch, column)) for column in columns), default=0)
+    _untangle(columns, links, height)
+    for box in boxes:
+        box.y = round(box.y + top + (CAPTION_HEIGHT / 2 if box.caption else 0), 1)
+    return Diagram(boxes, links, headings, _place_columns(columns), top + height + _MARGIN)
+
+
+def _measure(box: Box, narrow: bool) -> None:
+    outside = box.role in ("history", "recommended")
+    room = {"history": 170, "recommended": 130}.get(box.role, 130) * (0.72 if narrow else 1)
+    characters = max(int(room * len(box.label) / max(text_width(box.label), 1)), 4)
+    lines = 2 if box.role == "history" else 4
+    box.lines = textwrap.wrap(box.label, characters, max_lines=lines, placeholder="…") or [box.label]
+    box.caption = textwrap.shorten(box.caption, 20 if narrow else 30, placeholder="…")
+    widest = max(map(text_width, box.lines)) * (1.05 if box.role == "recommended" else 1)
+    box.width = round(widest + (0 if outside else 22), 1)
+    box.height = max(len(box.lines) * LINE_HEIGHT + (0 if outside else 10), 2 * MARK if box.mark else 0)
+
+
+def _pitch(box: Box) -> float:
+    return box.height + _ROW_GAP + (CAPTION_HEIGHT if box.caption else 0)
+
+
+def _extent(box: Box) -> tuple[float, float]:
+    """How far the box reaches to the left and to the right of its x."""
+    if box.role == "history":
+        return box.width + MARK + 2, MARK / 2
+    if box.role == "recommended":
+        return MARK, box.width + MARK + 7
+    half = max(box.width, text_width(box.caption, 11)) / 2
+    return half, half
+
+
+def _place_columns(columns: list[list[Box]]) -> float:
+    edge: float = _MARGIN
+    gap = _COLUMN_GAP * (2 if len(columns) <= 3 else 0.8)
+    for column in columns:
+        left, right = (max(side) for side in zip(*map(_extent, column), strict=True))
+        for box in column:
+            box.x = round(edge + left, 1)
+        edge += left + right + gap
+    return round(edge - gap + _MARGIN, 1)
+
+
+def _untangle(columns: list[list[Box]], links: list[Link], height: float) -> None:
+    """Move each box towards the mean of its neighbours, column by column, and keep the best sweep."""
+    by_id = {box.id: box for column in columns for box in column}
+    pairs = [sorted((by_id[link.source], by_id[link.target]), key=lambda box: box.column) for link in links]
+    neighbours: dict[Box, list[Box]] = defaultdict(list)
+    for left, right in pairs:
+        neighbours[left].append(right)
+        neighbours[right].append(left)
+    for column in columns:
+        _spread(column, height)
+    attempts = []
+    for _ in range(_SWEEPS):
+        for column in [*columns[-2::-1], *columns[1:-1]]:
+            wanted = {box: fmean(other.y for other in neighbours[box] or [box]) for box in column}
+            column.sort(key=wanted.__getitem__)
+            if column is columns[0]:
+                _spread(column, height)
+            else:
+                _pack(column, wanted, height)
+        attempts.append((_crossings(pairs), {box: box.y for box in by_id.values()}))
+    for box, y in min(attempts, key=lambda attempt: attempt[0])[1].items():
+        box.y = y
+
+
+def _spread(column: list[Box], height: float) -> None:
+    spare, y = (height - sum(map(_pitch, column))) / len(column), 0.0
+    for box in column:
+        box.y = y + (_pitch(box) + spare) / 2
+        y += _pitch(box) + spare
+
+
+def _pack(column: list[Box], wanted: dict[Box, float], height: float) -> None:
+    """As near to the wanted heights as fits: the mean of pushing overlaps down and pushing them up."""
+    spare = height - sum(map(_pitch, column))
+    tight, y = [], 0.0
+    for box in column:
+        tight.append(y + _pitch(box) / 2)
+        y += _pitch(box)
+    shifts = [min(max(wanted[box] - at, 0), spare) for box, at in zip(column, tight, strict=True)]
+    for place, box in enumerate(column):
+        box.y = tight[place] + (max(shifts[: place + 1]) + min(shifts[place:])) / 2
+
+
+def _crossings(pairs: list[list[Box]]) -> int:
+    return sum(
+        (a.column, b.column) == (c.column, d.column) and (a.y - c.y) * (b.y - d.y) < 0
+        for (a, b), (c, d) in combinations(pairs, 2)
+    )

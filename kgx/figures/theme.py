@@ -1,0 +1,56 @@
+"""Colours and chart defaults. An algorithm keeps one colour everywhere."""
+
+from __future__ import annotations
+
+import html
+import zlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+# The first paper's colours for the three kinds of node.
+HISTORY, ATTRIBUTE, RECOMMENDED = "#3b7dd8", "#f2b824", "#dd4b42"
+NEUTRAL = "#8b93a5"
+
+# Readable on white and on near-black. Syntactic explainers are cool, and embedding ones warm.
+_PALETTE = (
+    "#3f7fd6",
+    "#56b4e9",
+    "#14a085",
+    "#e69f00",
+    "#d8602a",
+    "#cc79a7",
+    "#7c5cd6",
+    "#8a9a2b",
+    "#a9744f",
+    "#d4456c",
+    NEUTRAL,
+)
+_ORDERS = (
+    ("explod", "explod2", "pem", "transe", "rotate", "complex", "balanced", "attention", "pykeen"),
+    ("ease", "userknn", "pagerank", "bpr", "ncf", "nfm", "bganr", "cke", "cfkg", "kgat", "popular"),
+)
+_COLOURS = {name: colour for order in _ORDERS for name, colour in zip(order, _PALETTE, strict=False)}
+_OTHERS = ("#2aa1b3", "#b8487f", "#6b7fa3", "#5fa052", "#b58900", "#9d6bc2")
+
+
+def colour_of(name: str) -> str:
+    """The colour of a recommender or explainer."""
+    return _COLOURS.get(name) or _OTHERS[zlib.crc32(name.encode()) % len(_OTHERS)]
+
+
+def plain(text: object) -> str:
+    """Text that Plotly shows as typed, where it would read tags, LaTeX and `%{...}` fields."""
+    return html.escape(str(text), quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
+
+
+def styled(figure: go.Figure, height: int = 340, **layout: Any) -> go.Figure:
+    """The margins and legend that all charts share. Fonts and backgrounds come from the page's theme."""
+    figure.update_layout(
+        height=height,
+        margin={"l": 8, "r": 8, "t": 36, "b": 8},
+        legend={"orientation": "h", "yanchor": "bottom", "y": 1.02, "x": 0, "title": None},
+        hoverlabel={"namelength": -1},
+    )
+    return figure.update_layout(**layout)

@@ -1,0 +1,72 @@
+"""Starting the app and Chromium, and knowing when a page has been drawn."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+from kgx.errors import KgxError
+
+_START_SECONDS = 120
+_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
+_QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic")
+
+_DRAWN = """() =>
+  document.querySelector('[data-testid="stApp"]')?.dataset.testScriptState === "notRunning"
+  && document.querySelector('[data-testid="stMain"] [data-testid="stElementContainer"]')
+  && !document.querySelector('.kgx-busy, .kgx-graph:not([data-drawn]), [data-testid="stSkeleton"], [data-stale="true"]')
+  && [...document.querySelectorAll('[data-testid="stPlotlyChart"]')].every((chart) => chart.querySelector(".main-svg"))
+  && document.fonts.status === "loaded"
+"""
+
+
+@contextmanager
+def running_app(arguments: Sequence[str] = (), environment: Mapping[str, str] | None = None) -> Iterator[str]:
+    """Run `kgx app` with these arguments on a free loopback port, and give its address."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "kgx", "app", "--no-browser", f"--port={port}", *arguments]
+    with tempfile.TemporaryFile("w+") as log:
+        server = subprocess.Popen(command, env={**os.environ, **(environment or {})}, stdout=log, stderr=log)
+        try:
+            deadline = time.monotonic() + _START_SECONDS
+            while not _listening(port):
+                if server.poll() is not None or time.monotonic() > deadline:
+                    log.seek(0)
+                    raise KgxError(f"The app did not start. {log.read().strip().removeprefix('Error: ')}")
+                time.sleep(0.02)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.kill()
+            server.wait()
+
+
+def _listening(port: int) -> bool:
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    """The browser that KGX_CHROMIUM names, or one on PATH, or Playwright's own."""
+    with sync_playwright() as playwright:
+        wanted = [os.environ.get("KGX_CHROMIUM", ""), *_BROWSERS, playwright.chromium.executable_path]
+        if not (program := next(filter(None, map(shutil.which, wanted)), None)):
+            raise KgxError("Chromium was not found. Install it, or name its program in KGX_CHROMIUM.")
+        browser = playwright.chromium.launch(executable_path=program, args=list(_QUIET))
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+def wait_until_drawn(page: Page, seconds: float = 120) -> None:
+    """Wait until the script has ended, no work is pending, and every graph, chart and font is there."""
+    page.wait_for_function(_DRAWN, timeout=seconds * 1000)

@@ -1,0 +1,85 @@
+"""Long work off the page's thread, with progress and a way to cancel."""
+
+import concurrent.futures
+import uuid
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import streamlit as st
+from markupsafe import Markup
+
+from kgx import cache, jobs
+from kgx.ui import text
+from kgx.workspace import Workspace
+
+T = TypeVar("T")
+
+_PATIENCE = 0.35  # seconds that pass before a progress bar is worth the flicker
+_POLL = 0.25
+
+
+def visitor() -> str:
+    return str(st.session_state.setdefault("background.visitor", uuid.uuid4().hex))
+
+
+def key_of(workspace: Workspace, *what: object) -> str:
+    """Names a piece of work: the workspace, and JSON values that say what is asked of it."""
+    files = {name: str(file) for name, file in (workspace.list_files | workspace.explanation_files).items()}
+    return cache.fingerprint(workspace.source, workspace.settings, workspace.seed, files, *what)
+
+
+def wait(key: Hashable, work: Callable[[], T]) -> T:
+    """The result of `work`, which makes no Streamlit calls. While it runs, the page ends at a progress bar.
+
+    It goes on if the visitor turns to another page, and all who ask with the same key share it.
+    """
+    if st.session_state.get("background.cancelled") == key:
+        text.notice("Cancelled.")
+        st.button("Start again", on_click=st.session_state.pop, args=("background.cancelled", None))
+        st.stop()
+    job = jobs.join(key, work, visitor())
+    if not concurrent.futures.wait([job.future], _PATIENCE).done:
+        _progress(job)
+        st.button("Cancel", on_click=_cancel, args=(job,))
+        st.stop()
+    jobs.leave(job, visitor())
+    return job.future.result()
+
+
+def peek(slot: str, key: Hashable, work: Callable[[], T]) -> T | None:
+    """The result of `work`, or None until it is ready, when the page redraws. The page does not wait.
+
+    Asking the same slot for something else gives up what it asked before.
+    """
+    job, before = jobs.join(key, work, visitor()), st.session_state.pop(f"background.{slot}", None)
+    if before is not None and before is not job:
+        jobs.leave(before, visitor())
+    if concurrent.futures.wait([job.future], 0.02).done:
+        jobs.leave(job, visitor())
+        return job.future.result()
+    st.session_state[f"background.{slot}"] = job
+    _redraw_when_done(job)
+    return None
+
+
+def _cancel(job: jobs.Job[Any]) -> None:
+    jobs.leave(job, visitor())
+    st.session_state["background.cancelled"] = job.key
+
+
+@st.fragment(run_every=_POLL)
+def _progress(job: jobs.Job[Any]) -> None:
+    if job.future.done():
+        st.rerun()
+    st.html(
+        Markup(
+            '<div class="kgx-busy kgx-progress" role="status"><span>{}…</span><progress value="{:.3f}"></progress></div>'
+        ).format(job.task or "Working", job.fraction)
+    )
+
+
+@st.fragment(run_every=_POLL)
+def _redraw_when_done(job: jobs.Job[Any]) -> None:
+    if job.future.done():
+        st.rerun()
+    st.html('<div class="kgx-busy kgx-unseen"></div>')

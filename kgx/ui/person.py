@@ -1,0 +1,80 @@
+"""Choosing a user, and the line that describes them."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import streamlit as st
+
+from kgx.errors import KgxError
+from kgx.explainers.explained import ExplainedList
+from kgx.figures.markup import render
+from kgx.figures.person import Tile, likes
+from kgx.ui import background, url
+from kgx.ui.sidebar import Selection
+from kgx.views import View
+
+_OF_ONE_USER = ("item", "add", "remove")
+_LISTED = 2000  # a longer menu would slow every click; any other id can be typed
+
+
+def choose_user(selection: Selection) -> View:
+    """The user picker, with previous, next and random. Call it inside a horizontal container."""
+    workspace, data = selection.workspace, selection.workspace.dataset
+    view = replace(
+        View.of(workspace, url.current()), recommender=selection.recommender, explainer=selection.explainer
+    )
+    users = data.active_users
+    if view.recommender in workspace.list_files | workspace.explanation_files:
+        users = workspace.lists(view.recommender).users
+        if "user" not in url.current() and len(users):
+            view = replace(view, user=data.users.ids[users[0]])
+    known = None if view.user is None else data.users.find(view.user)
+    place = 0 if known is None else min(int(np.searchsorted(users, known)), len(users) - 1)
+    first = place // _LISTED * _LISTED
+    listed = [data.users.ids[user] for user in users[first : first + _LISTED].tolist()]
+
+    def go(to: int) -> None:
+        url.update({**dict.fromkeys(_OF_ONE_USER), "user": data.users.ids[users[to % len(users)]]})
+
+    st.selectbox(
+        "User",
+        listed if (view.user or "") in listed else [view.user or "", *listed],
+        format_func=lambda user: f"User {user}" if user else "New person",
+        accept_new_options=len(users) > _LISTED,
+        filter_mode="contains",
+        label_visibility="collapsed",
+        width=140,
+        **url.bound("user", view.user or "", lambda typed: typed.removeprefix("User "), _OF_ONE_USER),
+    )
+    steps = (
+        ("previous", "chevron_left", lambda: go(place - 1)),
+        ("next", "chevron_right", lambda: go(place + 1)),
+        ("random", "casino", lambda: go(random.SystemRandom().randrange(len(users)))),
+    )
+    for name, icon, step in steps:
+        st.button(f"{name.capitalize()} user", key=f"user-{name}", icon=f":material/{icon}:", on_click=step)
+    return view
+
+
+def explained(view: View) -> ExplainedList:
+    """The view's list, computed in the background if that takes a while."""
+    if not view.items() and view.is_edited:
+        raise KgxError("This history is empty. Add an item under “What if?” in Explore.")
+    what = (view.recommender, view.explainer, view.k, view.user, view.added, view.removed)
+    return background.wait(background.key_of(view.workspace, "explain", *what), view.explain)
+
+
+def chosen_item(shown: ExplainedList) -> str:
+    return url.get("item") if url.get("item") in shown.item_ids else shown.item_ids[0]
+
+
+def pick_item(item: str) -> None:
+    url.update({"item": item})
+
+
+def summary(shown: ExplainedList, tiles: Sequence[Tile] = ()) -> None:
+    words, size = shown.wording.kind(shown.dataset), len(shown.history)
+    count = f"{size:,} {words.noun if size == 1 else words.plural}"
+    st.html(render("person.html", size=count, likes=likes(shown), tiles=tiles))

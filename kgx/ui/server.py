@@ -1,0 +1,33 @@
+"""Starting Streamlit on the app, wherever it is installed."""
+
+import socket
+
+from kgx import paths
+from kgx.errors import KgxError
+from kgx.launch import is_loopback
+
+
+def serve(host: str, port: int | None, open_browser: bool) -> None:
+    from streamlit.web import cli
+
+    flags = [f"--server.address={host}"]
+    if port:
+        _check_address(host, port)
+        flags.append(f"--server.port={port}")
+    if not open_browser:
+        flags.append("--server.headless=true")
+    if not is_loopback(host):
+        # Other machines reach this one by names unknown here. Naming an address for the greeting keeps
+        # Streamlit from asking a service on the internet for it.
+        name = socket.gethostname() if host in {"0.0.0.0", "::"} else host
+        flags += ["--server.allowedHosts=*", f"--browser.serverAddress={name}"]
+    cli.main(["run", str(paths.APP_ROOT / "app.py"), *flags], prog_name="streamlit")
+
+
+def _check_address(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        raise KgxError(
+            f"Can't listen on {host}, port {port}: {error.strerror}. Try another --port."
+        ) from None

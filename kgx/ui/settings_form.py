@@ -1,0 +1,53 @@
+"""Widgets for any algorithm's settings, built from their types, bounds and descriptions."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from kgx import options
+from kgx.settings import as_text
+from kgx.ui import url
+from kgx.workspace import Workspace
+
+_SLIDER_STEPS = 20
+
+
+def schema_of(name: str) -> dict[str, dict[str, Any]]:
+    """The options that a visitor may change, as JSON Schema."""
+    fields = options.settings_schema(name)
+    return {option: field for option, field in fields.items() if not field.get("path")}
+
+
+def form(workspace: Workspace, name: str, wanted: Callable[[str, dict[str, Any]], bool]) -> None:
+    values = workspace.settings_of(name)
+    for option, field in schema_of(name).items():
+        if wanted(option, field):
+            _widget(f"{name}.{option}", field, getattr(values, option))
+
+
+def preset(workspace: Workspace, name: str) -> None:
+    if presets := list(options.settings_type(name).presets):
+        key = f"{name}.preset"
+        own = [f"{name}.{option}" for option in schema_of(name)]
+        chosen = workspace.settings.get(key, "default")
+        binding = url.bound(key, chosen, lambda value: None if value == "default" else str(value), own)
+        st.selectbox("Preset", ["default", *presets], **binding)
+
+
+def _widget(key: str, field: dict[str, Any], value: object) -> None:
+    label, kind = field.get("title", key).capitalize(), field.get("type")
+    low, high = field.get("minimum"), field.get("maximum")
+    common: dict[str, Any] = {"label": label, "help": field.get("description")}
+    if "enum" in field:
+        st.selectbox(options=field["enum"], **common, **url.bound(key, value, as_text))
+    elif kind == "boolean":
+        st.toggle(**common, **url.bound(key, value, as_text))
+    elif kind == "number" and low is not None and high is not None and isinstance(value, int | float):
+        bounds = {"min_value": float(low), "max_value": float(high), "step": (high - low) / _SLIDER_STEPS}
+        st.slider(**bounds, **common, **url.bound(key, float(value), as_text))
+    elif kind == "integer":
+        lowest = low if "exclusiveMinimum" not in field else field["exclusiveMinimum"] + 1
+        st.number_input(min_value=lowest, max_value=high, step=1, **common, **url.bound(key, value, as_text))
+    else:
+        st.text_input(**common, **url.bound(key, as_text(value), lambda typed: typed.strip() or None))

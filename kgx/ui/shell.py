@@ -1,0 +1,93 @@
+"""What surrounds every page: start-up, navigation, styles and errors."""
+
+import gc
+import importlib
+import logging
+import os
+import sys
+import threading
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from starlette.requests import Request
+from starlette.responses import FileResponse, Response
+from starlette.routing import Route
+from streamlit.navigation.page import StreamlitPage
+
+from kgx import launch, paths
+from kgx.errors import KgxError
+from kgx.figures.network import vis_script
+from kgx.plugins import load_plugin
+from kgx.ui import text, url
+
+_log = logging.getLogger("kgx")
+
+
+def routes() -> list[Route]:
+    """The scripts, as files that the browser fetches once and keeps."""
+    files = {"vis-network.js": vis_script(), "board.js": paths.ASSETS / "board.js"}
+
+    async def send(request: Request) -> Response:
+        file = files.get(request.path_params["name"])
+        return (
+            FileResponse(file, headers={"Cache-Control": "no-cache"}) if file else Response(status_code=404)
+        )
+
+    return [Route("/{prefix:path}kgx-assets/{name}", send)]
+
+
+@asynccontextmanager
+async def lifespan(_app: st.App) -> AsyncIterator[dict[str, Any] | None]:
+    if launch.VARIABLE not in os.environ:  # started by `streamlit run`
+        read_only = not launch.is_loopback(st.get_option("server.address") or "")
+        os.environ.update(replace(launch.current(), read_only=read_only).to_environment())
+    for file in launch.current().plugins:
+        load_plugin(Path(file))
+    sys.setswitchinterval(0.001)  # a click should not queue behind background work
+    threading.Thread(target=_warm_up, daemon=True).start()
+    yield None
+
+
+def _warm_up() -> None:
+    """Import what the first page needs while the browser is still loading."""
+    for module in ("pyvis.network", "scipy.linalg", "pandas"):
+        importlib.import_module(module)
+
+
+def run(pages: Sequence[StreamlitPage]) -> None:
+    st.set_page_config(page_icon=paths.ASSETS / "icon.svg", layout="wide", initial_sidebar_state=264)
+    page = st.navigation(pages, position="top")
+    st.set_page_config(page_title=f"{page.title} · kgx")
+    st.logo(paths.ASSETS / "logo.svg")
+    st.html(paths.ASSETS / "board.css")
+    st.html(paths.ASSETS / "app.css")
+    url.carry_over(page.url_path)
+    _freeze_imports()
+    try:
+        page.run()
+    except KgxError as error:
+        _apologise(str(error))
+    except Exception as error:
+        _log.exception("A page failed.")
+        _apologise(f"Something went wrong ({type(error).__name__}). The server's log has the details.")
+
+
+def _apologise(message: str) -> None:
+    text.notice(message, "error")
+    if st.query_params:
+        st.button("Start again with the defaults", on_click=url.clear)
+
+
+_frozen_modules = 0
+
+
+def _freeze_imports() -> None:
+    """Streamlit collects garbage after every click. Freezing keeps it from scanning the libraries each time."""
+    global _frozen_modules
+    if len(sys.modules) > _frozen_modules + 100:
+        _frozen_modules = len(sys.modules)
+        gc.freeze()

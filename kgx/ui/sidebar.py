@@ -1,0 +1,113 @@
+"""The choices that pages share: dataset, recommender, explainer and their settings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import streamlit as st
+
+from kgx import launch, options
+from kgx.data.loading import known_datasets
+from kgx.errors import KgxError
+from kgx.explainers import DEFAULT_EXPLAINER
+from kgx.recommenders import DEFAULT_RECOMMENDER
+from kgx.settings import as_text
+from kgx.ui import background, settings_form, text, url
+from kgx.views import MAX_K, whole_number, with_choices
+from kgx.workspace import Workspace
+
+_OF_ONE_DATASET = ("user", "item", "add", "remove", "data.exclude", "data.split", "data.fold")
+_SPLIT_OPTIONS = ("split", "test_share", "folds", "fold", "threshold")
+
+
+@dataclass(frozen=True)
+class Selection:
+    workspace: Workspace  # its dataset is loaded
+    recommender: str
+    explainer: str
+    k: int
+
+
+def datasets() -> dict[str, str]:
+    """The sources on offer, by the name that stands for them in the address. A visitor never names a path."""
+    offered: dict[str, str] = {}
+    for source in dict.fromkeys([*launch.current().datasets, *known_datasets()]):
+        name = Path(source).name
+        while name in offered or (name != source and name in known_datasets()):
+            name += "-folder"
+        offered[name] = source
+    return offered
+
+
+def workspace_from_url() -> Workspace:
+    """The workspace that the address describes. Its dataset is not loaded yet."""
+    started, offered = launch.current(), datasets()
+    name = url.get("dataset", next(iter(offered)))
+    if name not in offered:
+        raise KgxError(f"There is no dataset {name!r} on this server. It has: {', '.join(offered)}.")
+    files = started.files_for(offered[name])
+    return with_choices(
+        Workspace(offered[name], settings=started.settings, seed=started.seed, **files), url.current()
+    )
+
+
+def choose(*, recommender: bool = True, explainer: bool = True, tuned: Sequence[str] = ()) -> Selection:
+    """Draw the sidebar, and return what is chosen. `tuned` names further algorithms whose settings to show."""
+    with st.sidebar:
+        url.one_of(st.selectbox, "Dataset", "dataset", list(datasets()), resets=_OF_ONE_DATASET)
+    workspace = workspace_from_url()
+    chosen = [url.get("recommender", DEFAULT_RECOMMENDER), url.get("explainer", DEFAULT_EXPLAINER)]
+    with st.sidebar:
+        if recommender:
+            chosen[0] = _algorithm(workspace, "recommender", workspace.recommenders(), DEFAULT_RECOMMENDER)
+        if explainer:
+            chosen[1] = _algorithm(workspace, "explainer", workspace.explainers(chosen[0]), DEFAULT_EXPLAINER)
+        shown = [name for name, wanted in zip(chosen, (recommender, explainer), strict=True) if wanted]
+        names = [name for name in dict.fromkeys([*shown, *tuned]) if options.algorithm(name)]
+        for name in names:
+            settings_form.form(workspace, name, lambda _, field: bool(field.get("prominent")))
+        panel = st.expander("Settings", key="sidebar.settings", on_change="rerun")
+    k = whole_number(url.current(), "k", 5, 1, MAX_K)
+    if panel.open:  # before the reading, so that a setting which breaks it stays within reach
+        with panel:
+            _settings(workspace, names, k)
+    dataset = background.wait(background.key_of(workspace, "dataset"), lambda: workspace.dataset)
+    if panel.open:
+        with panel:
+            _relation_filter(workspace)
+    if dataset.notice:
+        with st.sidebar:
+            text.caption(dataset.notice)
+    return Selection(workspace, chosen[0], chosen[1], k)
+
+
+def _algorithm(workspace: Workspace, role: str, names: list[str], default: str) -> str:
+    asked = url.get(role, default)
+    if asked not in [*workspace.recommenders(), *workspace.explainers()]:
+        text.notice(f"There is no {role} {asked!r} here, so this is {workspace.title(default)}.", "warning")
+    resets = ["item"] if role == "recommender" else []
+    name = url.one_of(
+        st.selectbox, role.capitalize(), role, names, default, resets, format_func=workspace.title
+    )
+    kind = options.algorithm(name)
+    text.caption(kind.summary() if kind else "From an outside file.")
+    return name
+
+
+def _settings(workspace: Workspace, names: Sequence[str], k: int) -> None:
+    for name in names:
+        if settings_form.schema_of(name):
+            text.caption(workspace.title(name).upper())
+            settings_form.preset(workspace, name)
+            settings_form.form(workspace, name, lambda _, field: not field.get("prominent"))
+    text.caption("LISTS AND DATA")
+    st.number_input("Items in a list", 1, MAX_K, **url.bound("k", k, as_text))
+    st.number_input("Seed", 0, options.MAX_SEED, **url.bound("seed", workspace.seed, as_text))
+    settings_form.form(workspace, "metrics", lambda *_: True)
+    settings_form.form(workspace, "data", lambda option, _: option in _SPLIT_OPTIONS)
+
+
+def _relation_filter(workspace: Workspace) -> None:
+    excluded = list(workspace.settings_of("data").exclude)
+    relations = list(workspace.dataset.graph.relations.ids)
+    st.multiselect("Relations to leave out", relations, **url.bound("data.exclude", excluded, as_text))

@@ -1,0 +1,20 @@
+"""Text shown exactly as typed. Streamlit's own labels and messages are Markdown, so users' text goes here."""
+
+from typing import Literal
+
+import streamlit as st
+from markupsafe import Markup
+
+
+def notice(message: str, level: Literal["info", "warning", "error"] = "info") -> None:
+    role = "alert" if level == "error" else "note"
+    st.html(Markup('<div class="kgx-notice kgx-{}" role="{}">{}</div>').format(level, role, message))
+
+
+def caption(message: str) -> None:
+    st.html(Markup('<p class="kgx-caption">{}</p>').format(message))
+
+
+def heading(title: str, question: str = "") -> None:
+    """A page's or section's title, and the question that it answers."""
+    st.html(Markup('<div class="kgx-heading"><h2>{}</h2><span>{}</span></div>').format(title, question))

@@ -1,0 +1,44 @@
+"""Tables and charts as every page shows them: each with its downloads."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+from kgx.export import csv_bytes, latex_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import plotly.graph_objects as go
+
+
+def table(frame: pd.DataFrame, name: str, **arguments: Any) -> Any:
+    """A table, with CSV and LaTeX downloads. `name` is the files' stem, and unique on the page."""
+    # Streamlit's own download button is hidden in the styles: it would let a label run as a formula.
+    shown = st.dataframe(frame, hide_index=True, key=f"table:{name}", placeholder="n/a", **arguments)
+    downloads(frame, name)
+    return shown
+
+
+def downloads(frame: pd.DataFrame, name: str, latex: str | None = None) -> None:
+    with st.container(horizontal=True, horizontal_alignment="right", gap="small"):
+        download("CSV", lambda: csv_bytes(frame), f"{name}.csv")
+        download("LaTeX", lambda: latex or latex_text(frame), f"{name}.tex")
+
+
+def download(label: str, content: Any, file_name: str, kind: Any = "tertiary") -> None:
+    """`content` is a function, so that the file is made only when someone asks."""
+    icon, key = ":material/download:", f"download:{file_name}"
+    st.download_button(label, content, file_name, key=key, icon=icon, type=kind, on_click="ignore")
+
+
+def chart(figure: go.Figure, name: str, **arguments: Any) -> Any:
+    """A chart whose camera button saves SVG. `name` is the file's stem, and unique on the page."""
+    config = {
+        "displaylogo": False,
+        "showSendToCloud": False,
+        "modeBarButtons": [["toImage", "resetScale2d"]],
+        "toImageButtonOptions": {"format": "svg", "filename": name},
+    }
+    return st.plotly_chart(figure, key=f"chart:{name}", config=config, **arguments)

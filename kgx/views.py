@@ -1,0 +1,94 @@
+"""A view: whose list is on show, from which algorithms. Pages, tours and snapshots share it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from kgx import options
+from kgx.arrays import Ints
+from kgx.data.id_lists import split_ids
+from kgx.errors import KgxError
+from kgx.explainers import DEFAULT_EXPLAINER
+from kgx.explainers.explained import ExplainedList
+from kgx.metrics.quality import Quality, measure
+from kgx.recommenders import DEFAULT_RECOMMENDER
+from kgx.workspace import Workspace
+
+MAX_K = 20
+_POPULATION = 2000  # users enough to place one among them; larger datasets are sampled
+
+
+def whole_number(choices: Mapping[str, str], name: str, default: int, low: int, high: int) -> int:
+    typed = choices.get(name, str(default))
+    if not (typed.isdecimal() and len(typed) < 12 and low <= int(typed) <= high):
+        raise KgxError(f"{name} must be a whole number from {low} to {high}, and is {typed!r}.")
+    return int(typed)
+
+
+def with_choices(workspace: Workspace, choices: Mapping[str, str]) -> Workspace:
+    """The workspace under the settings and seed of an address. An address never names a file."""
+    owners = options.owners()
+    asked = {key: value for key, value in choices.items() if key.rpartition(".")[0] in owners}
+    settings = {key: value for key, value in asked.items() if not options.names_a_file(key)}
+    return workspace.changed(settings, whole_number(choices, "seed", workspace.seed, 0, options.MAX_SEED))
+
+
+@dataclass(frozen=True)
+class View:
+    workspace: Workspace
+    recommender: str
+    explainer: str
+    k: int
+    user: str | None  # None for a new person
+    added: tuple[str, ...] = ()  # what if the history had these too,
+    removed: tuple[str, ...] = ()  # and not these?
+
+    @classmethod
+    def of(cls, workspace: Workspace, choices: Mapping[str, str]) -> "View":
+        """The view that an address describes. An empty `user` is a new person."""
+        data = workspace.dataset
+        return cls(
+            workspace,
+            choices.get("recommender", DEFAULT_RECOMMENDER),
+            choices.get("explainer", DEFAULT_EXPLAINER),
+            whole_number(choices, "k", 5, 1, MAX_K),
+            choices.get("user", data.users.ids[data.active_users[0]]) or None,
+            tuple(split_ids(choices.get("add", ""))),
+            tuple(split_ids(choices.get("remove", ""))),
+        )
+
+    @property
+    def is_edited(self) -> bool:
+        return self.user is None or bool(self.added or self.removed)
+
+    def own_items(self) -> list[str]:
+        """The user's real history, latest first."""
+        data = self.workspace.dataset
+        items = [] if self.user is None else data.train.history(data.user_index(self.user)).items.tolist()
+        return [data.items.ids[item] for item in items]
+
+    def items(self) -> list[str]:
+        """The history after the edits, oldest first."""
+        return [item for item in [*reversed(self.own_items()), *self.added] if item not in self.removed]
+
+    def explain(self) -> ExplainedList:
+        history = self.items() if self.is_edited else None
+        return self.workspace.explain(
+            self.recommender, self.explainer, user=self.user, history=history, k=self.k
+        )[0]
+
+    def metrics(self, explained: ExplainedList) -> dict[str, float]:
+        explainer = self.workspace.explainer(self.explainer, self.recommender)
+        case = self.workspace.case(explained.history, explained.explanations)
+        return measure(case, graph_applies=not explainer.unknown_attributes())
+
+    def population(self) -> Quality:
+        """The metrics of all users, or of a seeded sample of a large dataset's."""
+        users: Ints = self.workspace.dataset.active_users
+        sample = (
+            np.sort(np.random.default_rng(0).permutation(users)[:_POPULATION])
+            if len(users) > _POPULATION
+            else None
+        )
+        return self.workspace.quality(self.recommender, self.explainer, self.k, sample)

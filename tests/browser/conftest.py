@@ -1,0 +1,48 @@
+"""`visit` opens a page in Chromium. Every visit fails on a script error or a request to another host."""
+
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect
+
+from kgx.snapshots.browser import chromium, running_app, wait_until_drawn
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="session")
+def server(shared_home):
+    """The app on the demo. For other data, use `running_app` with its arguments."""
+    with running_app() as address:
+        yield address
+
+
+@pytest.fixture
+def visit(browser):
+    contexts, problems = [], []
+
+    def visit(address, path="", choices=None, *, size=(1440, 900), theme="light", wait=True):
+        context = browser.new_context(viewport={"width": size[0], "height": size[1]}, color_scheme=theme)
+        context.set_default_timeout(60_000)
+        contexts.append(context)
+        context.route(
+            lambda url: url.startswith("http") and not url.startswith(address),
+            lambda route: (problems.append(f"outside request: {route.request.url}"), route.abort()),
+        )
+        page = context.new_page()
+        page.on("pageerror", lambda error: problems.append(f"script error: {error}"))
+        page.goto(f"{address}/{path}" + (f"?{urlencode(choices)}" if choices else ""))
+        if wait:
+            wait_until_drawn(page)
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert not problems
