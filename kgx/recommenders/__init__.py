@@ -12,6 +12,11 @@ RECOMMENDERS: Registry[type[AnyRecommender]] = Registry(
         "pagerank": "kgx.recommenders.pagerank:PageRank",
         "bpr": "kgx.recommenders.bpr:Bpr",
         "ncf": "kgx.recommenders.ncf:Ncf",
+        "nfm": "kgx.recommenders.nfm:Nfm",
+        "cke": "kgx.recommenders.cke:Cke",
+        "cfkg": "kgx.recommenders.cfkg:Cfkg",
+        "kgat": "kgx.recommenders.kgat:Kgat",
+        "bganr": "kgx.recommenders.kgat:Bganr",
     },
 )
 

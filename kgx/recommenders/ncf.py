@@ -1,13 +1,13 @@
 """He et al., "Neural collaborative filtering", 2017."""
 
 from collections.abc import Mapping
-from itertools import count, takewhile
 from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
 from kgx.arrays import Floats, Ints, Record
+from kgx.recommenders.perceptron import later_layers
 from kgx.recommenders.trained import Trained, TrainingSettings, default
 from kgx.settings import Sizes
 
@@ -18,6 +18,7 @@ class NcfSettings(TrainingSettings):
     }
 
     regularization: float = default(TrainingSettings, "regularization", 0.02)
+    hardness: float = default(TrainingSettings, "hardness", 0)
     validation_users: int = default(TrainingSettings, "validation_users", 1000)
     layers: Sizes = Field(
         (32, 16, 8), min_length=2, description="The MLP's widths. Its user and item vectors fill the first."
@@ -38,14 +39,7 @@ class Ncf(Trained[NcfSettings]):
     @staticmethod
     def score_users(arrays: Record, users: Ints) -> Floats:
         scores: Floats = arrays["user_vectors"][users] @ arrays["item_vectors"].T
-        depths = takewhile(lambda depth: f"weight{depth}" in arrays, count())
-        layers = [(arrays[f"weight{depth}"].T, arrays[f"bias{depth}"][:, None]) for depth in depths]
         items = np.ascontiguousarray(arrays["item_inputs"].T)
-        zeros = np.zeros(items.shape[1], np.float32)  # NumPy's maximum is far slower against a scalar
         for row, user in zip(scores, arrays["user_inputs"][users], strict=True):
-            hidden = items + user[:, None]
-            for weight, bias in layers:
-                hidden = weight @ np.maximum(hidden, zeros, out=hidden)
-                hidden += bias
-            row += hidden[0]
+            row += later_layers(arrays, items + user[:, None])
         return scores

@@ -29,7 +29,12 @@ class TrainingSettings(Settings):
     learning_rate: float = Field(0.02, gt=0, description="Adam's step size.")
     batch_size: int = Field(0, ge=0, description="Interactions in one step; 0 takes an eighth of them all.")
     negatives: int = Field(4, ge=1, le=256, description="Unseen items drawn for each interaction.")
-    regularization: float = Field(0.004, ge=0, description="The weight of the L2 penalty on the vectors.")
+    hardness: float = Field(
+        2, ge=0, le=100, description="How strongly the loss favours the negatives that score highest; 0 is even."
+    )
+    layer_rate: float = Field(0.25, gt=0, le=1, description="The share of the learning rate that dense layers get.")
+    warm_start: int = Field(0, ge=0, le=1000, description="Epochs of BPR that give the first vectors.")
+    regularization: float = Field(0.012, ge=0, description="The weight of the L2 penalty on the vectors.")
     validation: float = Field(
         0.1, ge=0, le=0.5, description="The share of each history held out to stop on; 0 runs every epoch."
     )

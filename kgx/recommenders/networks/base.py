@@ -16,8 +16,7 @@ from kgx.recommenders.networks.sparse import Pairs
 from kgx.recommenders.trained import TrainingT
 
 import os
-NU=0.5
-HARD=0
+NU=1
 
 class Network(nn.Module, ABC, Generic[TrainingT]):
     """Everything random comes from `rng`: torch's own layers would draw from a generator that all share."""
@@ -28,6 +27,7 @@ class Network(nn.Module, ABC, Generic[TrainingT]):
         super().__init__()
         self.settings, self.rng, self.device = settings, rng, device
         self.n_users, self.n_items = dataset.train.shape
+        self.tables: list[Tensor] = []  # the parameters that hold a vector for each user, item or entity
         self.build(dataset)
 
     @abstractmethod
@@ -52,17 +52,23 @@ class Network(nn.Module, ABC, Generic[TrainingT]):
         self.user_shares = self.tensor((train.user_counts+1)**NU / ((train.user_counts+1)**NU).sum())
         self.item_shares = self.tensor((train.item_counts+1)**NU / ((train.item_counts+1)**NU).sum() + 1 / self.n_items)
 
+    def start_from(self, users: Tensor, items: Tensor) -> None:
+        self.users.data[:], self.items.data[:] = users, items
+
     def start_epoch(self) -> None:
         """Update whatever is held fixed for an epoch."""
 
     def loss(self, batch: Batch) -> Tensor:
-        scores = self(batch.pairs).view_as(batch.usable)
-        return self.ranking_loss(scores, batch.usable) + self.settings.regularization * self.penalty()
+        scores = self(batch.pairs).view(len(batch), -1)
+        positive, negatives = scores[:, :1], scores[:, 1:]
+        # Weighing negatives by their score is drawing the hard ones more often (Rendle and Freudenthaler, 2014).
+        weights = (self.settings.hardness * negatives.detach()).masked_fill(~batch.unseen, -1e30).softmax(dim=1)
+        fit = self.ranking_loss(positive, negatives, weights * batch.unseen)
+        return fit + self.settings.regularization * self.penalty()
 
-    def ranking_loss(self, scores: Tensor, usable: Tensor) -> Tensor:
+    def ranking_loss(self, positive: Tensor, negatives: Tensor, weights: Tensor) -> Tensor:
         """BPR's: the mean of −ln σ(positive − negative)."""
-        w = torch.softmax(HARD*scores[:,1:].detach() + (usable[:,1:]-1)*1e4,1)*usable[:,1:]
-        return -(functional.logsigmoid(scores[:, :1] - scores[:, 1:]) * w).sum()/len(w)
+        return -(functional.logsigmoid(positive - negatives) * weights).sum() / len(positive)
 
     def vector_penalty(self, users: Tensor, items: Tensor) -> Tensor:
         return squares(users) @ self.user_shares + squares(items) @ self.item_shares
@@ -74,8 +80,10 @@ class Network(nn.Module, ABC, Generic[TrainingT]):
     def parameter(self, array: NDArray[Any]) -> nn.Parameter:
         return nn.Parameter(self.tensor(array.astype(np.float32)))
 
-    def vectors(self, count: int, size: int, scale: float = 0.01) -> nn.Parameter:
-        return self.parameter(scale * self.rng.standard_normal((count, size), np.float32))
+    def vectors(self, count: int, size: int) -> nn.Parameter:
+        table = self.parameter(0.01 * self.rng.standard_normal((count, size), np.float32))
+        self.tables.append(table)
+        return table
 
     def weights(self, *shape: int) -> nn.Parameter:
         """Glorot's initial values, for matrices of inputs by outputs."""

@@ -46,11 +46,13 @@ class KeySet:
 
 @dataclass(frozen=True)
 class Batch:
-    """Interactions, each followed by its negatives: scores of `pairs` fold to the shape of `usable`."""
+    """Interactions, each followed by its negatives."""
 
     pairs: Pairs  # users by items
-    usable: Tensor  # interactions by (1 + negatives): 0 for a negative that is in fact the user's, else 1
-    fraction: float  # of the epoch's interactions
+    unseen: Tensor  # interactions by negatives: False where the user has the drawn item after all
+
+    def __len__(self) -> int:
+        return len(self.unseen)
 
 
 class Sampler:
@@ -69,9 +71,8 @@ class Sampler:
         for rows in np.array_split(rng.permutation(len(self._train)).astype(np.int32), self.steps):
             rows.sort()
             users = self._train.users[rows]
-            items = self._catalogue.take(rng.integers(len(self._catalogue), size=(len(rows), 1 + self._negatives)))
-            usable = ~self._seen.holds(self._keys(users[:, None], items))
-            items[:, 0], usable[:, 0] = self._train.items[rows], True
+            drawn = self._catalogue.take(rng.integers(len(self._catalogue), size=(len(rows), self._negatives)))
+            unseen = ~self._seen.holds(self._keys(users[:, None], drawn))
+            items = np.column_stack([self._train.items[rows], drawn])
             pairs = Pairs(users.repeat(items.shape[1]), items.ravel(), self._train.shape, self._device)
-            weights = torch.as_tensor(usable, dtype=torch.float32, device=self._device)
-            yield Batch(pairs, weights, len(rows) / len(self._train))
+            yield Batch(pairs, torch.as_tensor(unseen, device=self._device))

@@ -43,9 +43,15 @@ class Pairs:
         """left[row] · right[column] for each pair."""
         return cast(Tensor, _Dots.apply(self, left, right))  # type: ignore[no-untyped-call]
 
-    def sums(self, left: Tensor, right: Tensor) -> Tensor:
-        """left[row] + right[column] for each pair."""
-        return cast(Tensor, _Sums.apply(self, left, right))  # type: ignore[no-untyped-call]
+    def of_rows(self, table: Tensor) -> Tensor:
+        """table[row] for each pair."""
+        in_order = torch.arange(len(self.rows), dtype=torch.int32, device=self.device)
+        return cast(Tensor, _Lookup.apply(table, self.rows, self.starts, in_order))  # type: ignore[no-untyped-call]
+
+    def of_columns(self, table: Tensor) -> Tensor:
+        """table[column] for each pair."""
+        starts, _, positions = self._by_column
+        return cast(Tensor, _Lookup.apply(table, self.columns, starts, positions))  # type: ignore[no-untyped-call]
 
     def sum_rows(self, weights: Tensor, table: Tensor) -> Tensor:
         return _bags(self.starts, self.columns, table, weights)
@@ -53,12 +59,6 @@ class Pairs:
     def sum_columns(self, weights: Tensor, table: Tensor) -> Tensor:
         starts, rows, positions = self._by_column
         return _bags(starts, rows, table, weights.index_select(0, positions))
-
-    def totals(self, values: Tensor) -> tuple[Tensor, Tensor]:
-        """Given a vector for each pair, their sums by row and by column."""
-        starts, _, positions = self._by_column
-        in_order = torch.arange(len(values), dtype=torch.int32, device=self.device)
-        return _bags(self.starts, in_order, values), _bags(starts, positions, values)
 
 
 def _bags(starts: Tensor, indices: Tensor, table: Tensor, weights: Tensor | None = None) -> Tensor:
@@ -97,12 +97,13 @@ class _Dots(torch.autograd.Function):
         return None, context.pairs.sum_rows(gradient, right), context.pairs.sum_columns(gradient, left)
 
 
-class _Sums(torch.autograd.Function):
+class _Lookup(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, pairs: Pairs, left: Tensor, right: Tensor) -> Tensor:
-        context.pairs = pairs
-        return left.index_select(0, pairs.rows).add_(right.index_select(0, pairs.columns))
+    def forward(context: Any, table: Tensor, indices: Tensor, starts: Tensor, positions: Tensor) -> Tensor:
+        context.uses = starts, positions  # where each row of the table went
+        return table.index_select(0, indices)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor, Tensor]:
-        return None, *context.pairs.totals(gradient)
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None, None]:
+        starts, positions = context.uses
+        return _bags(starts, positions, gradient), None, None, None

@@ -14,8 +14,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
-from torch.optim.adam import adam
 
 from kgx import progress
 from kgx.arrays import Floats, Ints, Record
@@ -23,8 +21,10 @@ from kgx.data.interactions import Interactions
 from kgx.errors import KgxError
 from kgx.metrics.accuracy import accuracy
 from kgx.recommenders.base import Queries
+from kgx.recommenders.networks.adam import Adam
 from kgx.recommenders.networks.base import Network
 from kgx.recommenders.networks.batches import Sampler, split
+from kgx.recommenders.networks.bpr import BprNetwork
 from kgx.recommenders.ranking import rank
 from kgx.recommenders.trained import CURVE_K, Trained, TrainingSettings
 
@@ -40,6 +40,10 @@ def train(model: Trained[Any], network_type: type[Network[Any]]) -> Record:
     judged = np.sort(rng.permutation(np.flatnonzero(held_out.user_counts))[: settings.validation_users])
     with _resources(settings) as device:
         trainer = Trainer(network_type(model.dataset, settings, rng, device), model.title, deadline)
+        if settings.warm_start:
+            first = BprNetwork(model.dataset, TrainingSettings(size=settings.size), rng, device)
+            Trainer(first, model.title, deadline).run_out(fitting, settings.warm_start, 0)
+            trainer.network.start_from(first.users.data, first.items.data)
         if not len(judged):
             stopped = trainer.run_out(fitting, settings.epochs, 0)
             outcome = {"curve": [], "best_epoch": len(trainer.seconds), "stopped": stopped}
@@ -83,9 +87,7 @@ class Trainer:
         self.network, self.title, self.deadline = network, title, deadline
         self.settings: TrainingSettings = network.settings
         self.seconds: list[float] = []  # of each epoch
-        self._parameters: list[Tensor] = list(network.parameters())
-        self._moments = [[torch.zeros_like(value) for value in self._parameters] for _ in range(2)]
-        self._steps = [value.new_zeros(()) for value in self._parameters]
+        self._adam = Adam(network)
         self._done = 0.0
 
     def search(self, fitting: Interactions, validate: Callable[[Record], dict[str, float]]) -> Record:
@@ -106,11 +108,11 @@ class Trainer:
             curve.append({"epoch": epoch, "loss": loss, **quality})
             if sum(quality.values()) > best_quality:
                 best_quality, best_epoch = sum(quality.values()), epoch
-                best = [value.detach().clone() for value in self._parameters]
+                best = [value.detach().clone() for value in self._adam.parameters]
             if late or epoch - best_epoch >= settings.patience * settings.validate_every:
                 stopped = "time_budget" if late else "patience"
                 break
-        for value, saved in zip(self._parameters, best, strict=True):
+        for value, saved in zip(self._adam.parameters, best, strict=True):
             value.data.copy_(saved)
         return {"curve": curve, "best_epoch": best_epoch, "stopped": stopped}
 
@@ -144,32 +146,11 @@ class Trainer:
             loss = self.network.loss(batch)
             losses.append(loss.item())
             self._check(math.isfinite(losses[-1]))
-            self._descend(loss, rates[0] + (rates[1] - rates[0]) * step / sampler.steps)
+            self._adam.descend(loss, rates[0] + (rates[1] - rates[0]) * step / sampler.steps)
             if time.perf_counter() > deadline:
                 break
         self.seconds.append(time.perf_counter() - started)
         return float(np.mean(losses))
-
-    def _descend(self, loss: Tensor, rate: float) -> None:
-        # Adam as a function: the optimiser class imports torch's compiler, which takes a second.
-        gradients = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
-        with torch.no_grad():
-            adam(
-                self._parameters,
-                [gradient.contiguous() for gradient in gradients],
-                self._moments[0],
-                self._moments[1],
-                [],
-                self._steps,
-                fused=True,
-                amsgrad=False,
-                beta1=0.9,
-                beta2=0.999,
-                lr=self.settings.learning_rate * rate,
-                weight_decay=0,
-                eps=1e-8,
-                maximize=False,
-            )
 
     def _check(self, healthy: bool) -> None:
         if not healthy:

@@ -1,0 +1,20 @@
+"""Zhang et al., "Learning over knowledge-base embeddings for recommendation", 2018."""
+
+from pydantic import Field
+
+from kgx.recommenders.trained import DotProduct, TranslationSettings
+
+
+class CfkgSettings(TranslationSettings):
+    margin: float = Field(1, gt=0, description="How much nearer a true tail must be than a false one.")
+
+
+class Cfkg(DotProduct[CfkgSettings]):
+    """TransE over users, items and attributes, in which "interacts with" is one more relation.
+
+    Items are ranked by ‖eᵤ + r − eᵢ‖², nearest first, and every relation is trained with the margin loss.
+    """
+
+    title = "CFKG"
+    settings_type = CfkgSettings
+    network = "cfkg:CfkgNetwork"

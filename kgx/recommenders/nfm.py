@@ -1,0 +1,35 @@
+"""He and Chua, "Neural factorization machines for sparse predictive analytics", 2017."""
+
+import numpy as np
+from pydantic import Field
+
+from kgx.arrays import Floats, Ints, Record
+from kgx.recommenders.perceptron import later_layers
+from kgx.recommenders.trained import GraphSettings, Trained, default
+from kgx.settings import Sizes
+
+
+class NfmSettings(GraphSettings):
+    validation_users: int = default(GraphSettings, "validation_users", 1000)
+    layers: Sizes = Field((16,), min_length=1, description="The widths of the hidden layers.")
+
+
+class Nfm(Trained[NfmSettings]):
+    """A neural network over the pairwise products of the user, the item and the item's attributes.
+
+    score(x) = w · x + MLP(Σᵢ<ⱼ xᵢvᵢ ∘ xⱼvⱼ), trained with the BPR loss, as KGAT's authors do.
+    """
+
+    title = "NFM"
+    settings_type = NfmSettings
+    network = "nfm:NfmNetwork"
+
+    @staticmethod
+    def score_users(arrays: Record, users: Ints) -> Floats:
+        sums, own = (np.ascontiguousarray(arrays[name].T) for name in ("item_sums", "item_inputs"))
+        scores = np.tile(arrays["item_biases"], (len(users), 1))
+        for row, user in zip(scores, arrays["user_vectors"][users], strict=True):
+            first = (arrays["first_weight"].T * user) @ sums
+            first += own
+            row += later_layers(arrays, first)
+        return scores
