@@ -1,0 +1,86 @@
+"""Paired tests, effect sizes and intervals over users. SciPy is imported only when one is asked for."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from kgx.arrays import Floats
+
+CONFIDENCE = 0.95
+ALPHA = 0.05
+RESAMPLES = 2000
+
+_DECIMALS = 12  # 0.6 - 0.4 and 0.4 - 0.2 must tie, which in floating point they don't
+_BATCH_VALUES = 2_000_000  # resampled values held in memory at once
+
+
+class Interval(NamedTuple):
+    mean: float
+    low: float
+    high: float
+
+
+class Wilcoxon(NamedTuple):
+    pairs: int  # those in which both values are defined
+    statistic: float  # the smaller of the two rank sums
+    p: float
+    effect: float  # rank-biserial correlation: 1 if the first always wins, -1 if the second does
+
+
+def bootstrap_interval(
+    values: Floats | Sequence[float], seed: int = 0, confidence: float = CONFIDENCE
+) -> Interval:
+    """The mean of one value per user, with its percentile bootstrap interval.
+
+    NaN values are left out. With fewer than two users the bounds are NaN.
+    """
+    sample = np.asarray(values, float)
+    sample = np.sort(sample[~np.isnan(sample)])  # so that the users' order changes nothing
+    if len(sample) < 2:
+        return Interval(float(sample[0]) if len(sample) else math.nan, math.nan, math.nan)
+    mean = float(sample.mean())
+    if sample[0] == sample[-1]:
+        return Interval(mean, mean, mean)
+    from scipy import stats
+
+    low, high = stats.bootstrap(
+        (sample,),
+        np.mean,
+        n_resamples=RESAMPLES,
+        batch=max(_BATCH_VALUES // len(sample), 1),
+        confidence_level=confidence,
+        method="percentile",
+        rng=np.random.default_rng(seed),
+    ).confidence_interval
+    return Interval(mean, float(low), float(high))
+
+
+def wilcoxon(first: Floats | Sequence[float], second: Floats | Sequence[float] | float = 0.0) -> Wilcoxon:
+    """The two-sided signed-rank test of `first - second`, one pair per user.
+
+    Pairs with a NaN are left out, and equal pairs are not ranked. If all pairs are equal, p is 1.
+    """
+    differences = np.round(np.asarray(first, float) - np.asarray(second, float), _DECIMALS)
+    differences = differences[~np.isnan(differences)]
+    unequal = differences[differences != 0]
+    if not len(differences):
+        return Wilcoxon(0, math.nan, math.nan, math.nan)
+    if not len(unequal):
+        return Wilcoxon(len(differences), 0.0, 1.0, 0.0)
+    from scipy import stats
+
+    result = stats.wilcoxon(unequal)
+    ranks = stats.rankdata(np.abs(unequal))
+    effect = float(ranks @ np.sign(unequal) / ranks.sum())
+    return Wilcoxon(len(differences), float(result.statistic), float(result.pvalue), effect)
+
+
+def holm(p_values: Floats | Sequence[float]) -> Floats:
+    """Holm's adjusted p-values of one family of tests. A NaN stays NaN and is not counted as a test."""
+    adjusted = np.array(p_values, float)
+    tested = np.flatnonzero(~np.isnan(adjusted))
+    rising = tested[np.argsort(adjusted[tested], kind="stable")]
+    adjusted[rising] = np.minimum(np.maximum.accumulate(adjusted[rising] * np.arange(len(rising), 0, -1)), 1)
+    return adjusted
