@@ -1,0 +1,77 @@
+"""A diagram as a file: SVG and PNG for papers, GraphML for graph tools. None of them needs a browser."""
+
+import io
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from kgx.data.id_lists import join_ids
+from kgx.errors import KgxError
+from kgx.figures.diagram import Diagram
+from kgx.figures.svg import diagram_svg
+
+_PRINT_SCALE = 4  # over 400 dots per inch across a page's width
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # XML has no way to write these
+
+
+def _xml(text: str) -> bytes:
+    return _NOT_XML.sub("\ufffd", text).encode()
+
+
+def diagram_svg_file(diagram: Diagram, chosen: str | None = None) -> bytes:
+    return _xml(diagram_svg(diagram, chosen))
+
+
+def diagram_png(diagram: Diagram, chosen: str | None = None, scale: float = _PRINT_SCALE) -> bytes:
+    """The SVG picture with `scale` pixels for each of its units.
+
+    The font is installed with kgx, so every machine draws the same; its own fonts serve other scripts.
+    """
+    import font_source_sans_pro
+    import resvg_py
+
+    weights = [font_source_sans_pro.font_files_ttf[f"SourceSansPro{weight}"] for weight in ("", "Bold")]
+    return resvg_py.svg_to_bytes(
+        diagram_svg_file(diagram, chosen).decode(),
+        zoom=scale,
+        background="#fff",
+        font_files=weights,
+        style_sheet='text { font-family: "Source Sans Pro" }',
+    )
+
+
+def diagram_graphml(diagram: Diagram, chosen: str | None = None) -> bytes:
+    """Nodes and edges with their labels and positions. `items` holds the ids of the items that each serves."""
+    import networkx as nx
+
+    def serving(picks: list[str]) -> dict[str, object]:
+        return {"items": join_ids(picks), "highlighted": chosen is None or chosen in picks}
+
+    graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
+    for box in diagram.boxes:
+        rank = {"rank": int(box.mark)} if box.mark.isdecimal() else {}
+        place = {"x": float(box.x), "y": float(box.y)}
+        graph.add_node(
+            box.id, label=box.label, role=box.role, details=box.tooltip, **rank, **place, **serving(box.picks)
+        )
+    for number, link in enumerate(diagram.links):
+        look = {"label": link.label, "weight": float(link.weight), "dashed": link.dashed}
+        graph.add_edge(link.source, link.target, f"e{number}", **look, **serving(link.picks))
+    file = io.BytesIO()
+    nx.write_graphml_xml(graph, file)
+    return _xml(file.getvalue().decode())
+
+
+FORMATS: dict[str, Callable[[Diagram, str | None], bytes]] = {
+    "SVG": diagram_svg_file,
+    "PNG": diagram_png,
+    "GraphML": diagram_graphml,
+}
+
+
+def writer_for(path: Path) -> Callable[[Diagram, str | None], bytes]:
+    """The format that a file's ending names."""
+    endings = {f".{name.lower()}": writer for name, writer in FORMATS.items()}
+    if path.suffix.lower() not in endings:
+        raise KgxError(f"Can't tell a format from {path.name!r}. End it with {', '.join(endings)}.")
+    return endings[path.suffix.lower()]
