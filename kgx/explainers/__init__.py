@@ -7,9 +7,14 @@ from kgx.registry import Registry
 EXPLAINERS: Registry[type[AnyExplainer]] = Registry(
     "explainer",
     {
+        "balanced": "kgx.explainers.balanced:Balanced",
         "explod": "kgx.explainers.explod:ExpLOD",
         "explod2": "kgx.explainers.explod2:ExpLOD2",
         "pem": "kgx.explainers.pem:Pem",
+        "transe": "kgx.explainers.embedding_models:TransE",
+        "rotate": "kgx.explainers.embedding_models:RotatE",
+        "complex": "kgx.explainers.embedding_models:ComplEx",
+        "pykeen": "kgx.explainers.embedding_models:Pykeen",
     },
 )
 

@@ -1,0 +1,102 @@
+"""Filtered Hits@n and MRR over heads and tails, for any scorer."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from kgx import progress
+from kgx.arrays import Floats, Ints, Record, row_starts
+from kgx.embeddings.split import Split
+
+HITS = (1, 3, 5, 10)
+METRICS = (*(f"hits@{n}" for n in HITS), "mrr")
+NO_TEST = (
+    "The graph has no test set: each of its triples is the only one of some attribute or item, "
+    "so all are needed for training."
+)
+
+MOST_TRIPLES = 20_000  # a larger test set is sampled, which moves Hits@n by about 0.002
+_SCORES_PER_BATCH = 8_000_000
+
+# From known entities, their relations and whether tails are asked for, to a new array of queries by entities.
+Scorer = Callable[[Ints, Ints, bool], Floats]
+
+
+class _Side(NamedTuple):
+    """The distinct queries in one direction. Each has some answers to rank, among all of its true ones."""
+
+    for_tails: bool
+    known: Ints
+    relations: Ints
+    to_rank: list[Ints]
+    true: list[Ints]
+
+
+class LinkPrediction:
+    """Asks for the head and for the tail of some held-out triples."""
+
+    def __init__(self, split: Split, triples: Ints) -> None:
+        self.n_queries = 2 * len(triples)
+        self._batch = max(1, _SCORES_PER_BATCH // max(len(split.entities), 1))
+        every = np.concatenate([split.train, split.validation, split.test])
+        self._sides = [_side(triples, every, split.n_relations, for_tails) for for_tails in (True, False)]
+
+    def ranks(self, scorer: Scorer, report: Callable[[float], None]) -> Floats:
+        """Each answer's place among the entities that are not true answers too; a tie takes the mean."""
+        ranks: list[float] = []
+        for side in self._sides:
+            for first in range(0, len(side.known), self._batch):
+                report(len(ranks) / self.n_queries)
+                rows = slice(first, first + self._batch)
+                batch = scorer(side.known[rows], side.relations[rows], side.for_tails)
+                for scores, to_rank, true in zip(batch, side.to_rank[rows], side.true[rows], strict=True):
+                    own = scores[to_rank]
+                    scores[true] = -np.inf
+                    ranks += [
+                        1 + (np.count_nonzero(scores > score) + np.count_nonzero(scores >= score)) / 2
+                        for score in own
+                    ]
+        return np.array(ranks)
+
+    def metrics(self, scorer: Scorer, report: Callable[[float], None] = lambda _: None) -> Record:
+        """`hits@n`, `mrr` and the number of `queries`. With none, a `note` says why they are None."""
+        if not self.n_queries:
+            return untested(NO_TEST)
+        ranks = self.ranks(scorer, report)
+        hits = {f"hits@{n}": float(np.mean(ranks <= n)) for n in HITS}
+        return {**hits, "mrr": float(np.mean(1 / ranks)), "queries": self.n_queries}
+
+
+def untested(why: str) -> Record:
+    return {**dict.fromkeys(METRICS), "queries": 0, "note": why}
+
+
+def measure(split: Split, triples: Ints, scorer: Scorer, title: str) -> Record:
+    """The metrics of one scorer, with progress."""
+    queries = LinkPrediction(split, triples[:MOST_TRIPLES])
+    return queries.metrics(scorer, lambda done: progress.report(f"Testing {title}", done))
+
+
+def most_frequent(split: Split) -> Scorer:
+    """The baseline: whatever is asked, the answers that the relation has most often in training."""
+    counts = np.zeros((2, split.n_relations, len(split.entities)), np.float32)
+    heads, relations, tails = split.train.T
+    np.add.at(counts[0], (relations, heads), 1)
+    np.add.at(counts[1], (relations, tails), 1)
+    return lambda _known, asked, for_tails: counts[int(for_tails)][asked]
+
+
+def _side(triples: Ints, every: Ints, n_relations: int, for_tails: bool) -> _Side:
+    known, answer = (0, 2) if for_tails else (2, 0)
+    queries = np.unique(triples[:, known] * n_relations + triples[:, 1])
+
+    def answers(rows: Ints) -> list[Ints]:
+        keys = rows[:, known] * n_relations + rows[:, 1]
+        asked = np.flatnonzero(np.isin(keys, queries))
+        asked = asked[keys[asked].argsort(kind="stable")]
+        return np.split(
+            rows[asked, answer], row_starts(queries.searchsorted(keys[asked]), len(queries))[1:-1]
+        )
+
+    return _Side(for_tails, queries // n_relations, queries % n_relations, answers(triples), answers(every))

@@ -1,0 +1,150 @@
+"""Training by PyKEEN: its models, its negative sampler and its loop, on our split."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from kgx import progress
+from kgx.arrays import Floats, Ints, Record
+from kgx.devices import torch_device
+from kgx.embeddings.link_prediction import Scorer, measure
+from kgx.embeddings.models import MODELS
+from kgx.embeddings.settings import TrainingSettings
+from kgx.embeddings.split import Split
+from kgx.embeddings.training import VALIDATION_TRIPLES
+from kgx.embeddings.vectors import is_usable
+from kgx.embeddings.watch import Watch
+from kgx.errors import KgxError
+
+# Importing PyKEEN makes folders for datasets and checkpoints, which we never use, in the user's home.
+_SCRATCH = tempfile.TemporaryDirectory(prefix="kgx-pykeen-")
+os.environ.setdefault("PYKEEN_HOME", _SCRATCH.name)
+
+from pykeen.models import model_resolver  # noqa: E402
+from pykeen.training import SLCWATrainingLoop  # noqa: E402
+from pykeen.training.callbacks import TrainingCallback  # noqa: E402
+from pykeen.training.training_loop import NonFiniteLossError  # noqa: E402
+from pykeen.triples import CoreTriplesFactory  # noqa: E402
+from pykeen.utils import NoRandomSeedNecessary  # noqa: E402
+
+# These score as ours do, so one matrix product ranks them. PyKEEN's TransE takes the L1 norm, and ours L2.
+_SCORED_AS_OURS = ("RotatE", "ComplEx")
+_SLOW_VALIDATION_TRIPLES, _SLOW_TEST_TRIPLES = 200, 1000  # for the others, which PyKEEN itself must score
+_NUMBERS_PER_BATCH = 8_000_000  # PyKEEN's scoring holds a vector for each query and entity
+_LOSS_OPTIONS = {"nssa": {"margin": 3.0}}
+
+_turn = threading.Lock()
+
+
+def train(name: str, split: Split, settings: TrainingSettings, seed: int) -> Record:
+    """As `training.train`. Where only PyKEEN can score the vectors, `validation` and `test` come too."""
+    triples = CoreTriplesFactory(torch.as_tensor(split.train), len(split.entities), split.n_relations)
+    if len(split.entities) < 2:
+        raise KgxError("PyKEEN needs at least two entities to draw negatives from.")
+    with torch_device(settings.device, settings.threads) as device, _seeded(seed, device):
+        model: Any = model_resolver.make(
+            name,
+            triples_factory=triples,
+            embedding_dim=settings.size,
+            loss=None if settings.loss == "own" else settings.loss,
+            loss_kwargs=_LOSS_OPTIONS.get(settings.loss),
+            random_seed=NoRandomSeedNecessary,
+        ).to(device)
+        fast = name in _SCORED_AS_OURS
+        watch = Watch(name, settings, split, VALIDATION_TRIPLES if fast else _SLOW_VALIDATION_TRIPLES)
+        watcher = _Watcher(watch, name, -(-len(split.train) // settings.batch_size))
+        loop = SLCWATrainingLoop(
+            model=model,
+            triples_factory=triples,
+            optimizer=settings.optimizer,
+            optimizer_kwargs={"lr": settings.learning_rate},
+            negative_sampler_kwargs={"num_negs_per_pos": settings.negatives},
+            automatic_memory_optimization=False,
+        )
+        try:
+            with suppress(_Finished):
+                loop.train(
+                    triples,
+                    watch.epochs,
+                    settings.batch_size,
+                    use_tqdm=False,
+                    callbacks=watcher,
+                    pin_memory=device.type == "cuda",
+                )
+        except NonFiniteLossError:
+            watch.check(healthy=False)
+        model.load_state_dict(watcher.best_weights)
+        table = split.table(*(part.cpu().numpy() for part in real_vectors(model)))
+        watch.check(is_usable(table))
+        learnt = {"table": table, "device": device.type, **watch.outcome()}
+        for part in () if fast else ("validation", "test"):
+            learnt[part] = measure(split, getattr(split, part)[:_SLOW_TEST_TRIPLES], own_scorer(model), name)
+    return learnt
+
+
+def real_vectors(model: Any) -> tuple[Tensor, Tensor]:
+    """A model's entity and relation vectors: all real parts first, then each further kind of part."""
+
+    def real(vectors: Tensor) -> Tensor:
+        parts = torch.view_as_real(vectors) if vectors.is_complex() else vectors
+        return parts.detach().reshape(*parts.shape[:2], -1).mT.flatten(1)
+
+    with torch.no_grad():
+        return real(model.entity_representations[0]()), real(model.relation_representations[0]())
+
+
+def own_scorer(model: Any) -> Scorer:
+    """Ranks answers by the model's own scoring function."""
+    batch = max(1, _NUMBERS_PER_BATCH // real_vectors(model)[0].numel())
+
+    def scores(known: Ints, asked: Ints, for_tails: bool) -> Floats:
+        pairs = torch.as_tensor(np.column_stack([known, asked] if for_tails else [asked, known]))
+        predict = model.predict_t if for_tails else model.predict_h
+        with torch.no_grad():
+            return torch.cat([predict(some.to(model.device)) for some in pairs.split(batch)]).cpu().numpy()
+
+    return scores
+
+
+class _Finished(Exception):
+    """Leaves PyKEEN's loop. Its own stopper would pickle the best model to a file."""
+
+
+class _Watcher(TrainingCallback):
+    def __init__(self, watch: Watch, name: str, steps: int) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self._watch, self._name, self._steps = watch, name, steps
+        self.best_weights: dict[str, Tensor] = {}
+
+    def on_batch(self, epoch: int, batch: Any, batch_loss: float, **kwargs: Any) -> None:
+        self._watch.step(batch_loss, self._steps)
+
+    def post_epoch(self, epoch: int, epoch_loss: float, **kwargs: Any) -> None:
+        model = self.model.eval()
+        fast = self._name in _SCORED_AS_OURS
+        if self._watch.epoch(MODELS[self._name].scorer(*real_vectors(model)) if fast else own_scorer(model)):
+            self.best_weights = {name: value.clone() for name, value in model.state_dict().items()}
+        if self._watch.finished:
+            raise _Finished
+
+
+@contextmanager
+def _seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """PyKEEN draws from torch's global generator, so its runs take turns, and leave that as they found it."""
+    while not _turn.acquire(timeout=0.2):
+        progress.report("Waiting for another training by PyKEEN", 0)
+    try:
+        with torch.random.fork_rng([torch.cuda.current_device()] if device.type == "cuda" else []):
+            torch.default_generator.manual_seed(seed)
+            if device.type == "cuda":
+                torch.cuda.manual_seed(seed)
+            yield
+    finally:
+        _turn.release()
