@@ -37,7 +37,7 @@ def _choose(random: np.random.Generator, tastes: Ints, weights: Floats) -> Ints:
 
 
 def _pairs(random: np.random.Generator, size: int, shape: tuple[int, int], least: int, spread: float) -> Ints:
-    """`size` distinct sorted rows of (chooser, target). Each chooser draws `least` or more, each target is drawn."""
+    """`size` distinct sorted rows of (chooser, target). Each chooser draws `least` times or more."""
     activity, weights = _long_tail(random, shape[0], 1.1), _long_tail(random, shape[1], spread)
 
     def draw(choosers: Ints) -> Ints:
@@ -101,7 +101,7 @@ def amazon_book(folder: Path, seed: int = 0, scale: float = 1.0) -> Path:
 
 
 def ten_movielens(folder: Path, seed: int = 0, scale: float = 1.0) -> Path:
-    """The native layout with timestamps: 6,100 users, 30,000 items, a million interactions, 1.7 million triples."""
+    """Native, with timestamps: 6,100 users, 30,000 items, a million interactions, 1.7 million triples."""
     random = np.random.default_rng(seed)
     sizes = (6_100, 30_000, 250_000, 1_005_000, 1_717_000)
     n_users, n_items, n_attributes, n_interactions, n_triples = (round(size * scale) for size in sizes)

@@ -62,13 +62,11 @@ def assemble(raw: Raw, threshold: float | None) -> Record:
         "entities": entities,
         "hierarchy": classes,
         "user_ids": user_ids,
-        "user_labels": None,  # the same as the ids
         "item_ids": item_ids,
         "item_labels": item_labels,
         "attribute_ids": attribute_ids,
         "attribute_labels": None if attribute_labels == attribute_ids else attribute_labels,
         "relation_ids": relation_ids,
-        "relation_labels": told_apart(relation_ids, [raw.relation_labels.get(r, r) for r in relation_ids]),
         "kind": raw.kind,
         "notice": raw.notice if len(edges) else NO_GRAPH,
         "dropped": {reason: int(count) for reason, count in dropped.items() if count},
@@ -153,10 +151,9 @@ def _labels(raw: Raw, items: list[str], attributes: list[str], entities: Ints) -
     labels = [raw.item_labels.get(id_) or id_ for id_ in items]
     if raw.links is None:
         # An artist named as another's influence is that same artist; a film and its series are not.
-        names = told_apart(attributes, [raw.entity_labels.get(id_, id_) for id_ in attributes])
-        taken = set() if raw.kind == "artist" else set(names)
+        taken = set() if raw.kind == "artist" else set(attributes)
         labels = [f"{label} ({raw.kind})" if label in taken else label for label in labels]
-        return told_apart(items, labels), names
+        return told_apart(items, labels), attributes
     labels = told_apart(items, labels)
     of_items = dict(zip(reversed(entities.tolist()), reversed(labels), strict=True))
     names = [of_items.get(at) or raw.entity_labels.get(id_) or id_ for at, id_ in enumerate(attributes)]

@@ -41,20 +41,24 @@ def is_delimited(path: Path) -> bool:
     return ending(path) not in (".parquet", ".xlsx", ".json", ".jsonl")
 
 
-def read_cells(path: Path, columns: Columns, encoding: str, literal_quotes: bool = False) -> pd.DataFrame:
-    """Every cell, the header's too. `columns` helps to choose among separators, or among sheets."""
+def read_cells(
+    path: Path, columns: Columns, encoding: str, literal_quotes: bool, limit: int | None
+) -> pd.DataFrame:
+    """The first `limit` rows, or all. `columns` helps to choose among separators, or among sheets."""
     kind = ending(path)
     if kind in _NOT_TABLES:
         raise KgxError(f"{path.name}: {kind} files are not read. Save the table as CSV, .xlsx or Parquet.")
     if kind == ".parquet":
         cells = typed_files.parquet(path)
     elif kind == ".xlsx":
-        cells = typed_files.workbook(path, columns)
+        cells = typed_files.workbook(path, columns, limit)
     elif kind in (".json", ".jsonl"):
         cells = typed_files.json_records(path, encoding, one_per_line=kind == ".jsonl")
     else:
-        cells = _delimited(path.name, limits.read_text(path, encoding), columns, literal_quotes)
-    return cells.set_axis(pd.RangeIndex(1, len(cells) + 1))
+        text = limits.read_text(path, encoding)
+        text = "\n".join(text.split("\n", limit)[:limit]) if limit else text
+        cells = _delimited(path.name, text, columns, literal_quotes)
+    return cells.set_axis(pd.RangeIndex(1, len(cells) + 1)).iloc[:limit]
 
 
 def _delimited(name: str, text: str, columns: Columns, literal_quotes: bool) -> pd.DataFrame:

@@ -125,4 +125,6 @@ BY_ROLE = {
     "graph": GRAPH,
     "items": ITEMS,
     "hierarchy": HIERARCHY,
+    "lists": LISTS,
+    "explanations": EXPLANATIONS,
 }

@@ -1,11 +1,12 @@
 """Finding a dataset's folder, and telling its layout from the names of its files."""
 
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from kgx import paths
-from kgx.data.manifest import Manifest, Role, read_manifest
+from kgx.data.manifest import Manifest, read_manifest
 from kgx.errors import KgxError
 
 DEMO = "demo"
@@ -16,7 +17,7 @@ _TABLES = [f"{end}{packed}" for end in (".csv", ".tsv", ".txt", ".dat") for pack
 _TABLES += [".parquet", ".xlsx", ".json", ".jsonl"]
 
 
-def _named(*stems: str, endings: list[str] | tuple[str, ...] = tuple(_TABLES)) -> list[str]:
+def _named(*stems: str, endings: Sequence[str] = _TABLES) -> list[str]:
     return [stem + ending for stem in stems for ending in endings]
 
 
@@ -54,6 +55,10 @@ class Folder:
     layout: str  # a module of kgx.data.layouts
     files: dict[str, Path]  # the files that are read, by what they hold
     manifest: Manifest
+
+    @property
+    def layout_title(self) -> str:
+        return {"kgat": "KGAT", "recbole": "RecBole", "movielens": "MovieLens"}.get(self.layout, self.layout)
 
 
 def stored_datasets() -> Path:
@@ -120,15 +125,19 @@ def recognise(names: list[str]) -> tuple[str, dict[str, str]]:
     elif "interactions" in files:
         files.pop("train", None)
         files.pop("valid", None)
+    return table_layout(files), files
+
+
+def table_layout(files: Mapping[str, str]) -> str:
+    """Tables make the native layout, unless they have MovieLens's names."""
     stems = [files.get(role, "").lower().partition(".")[0] for role in ("interactions", "items")]
-    return "movielens" if stems in (["ratings", "movies"], ["u", "u"]) else "native", files
+    return "movielens" if stems in (["ratings", "movies"], ["u", "u"]) else "native"
 
 
-def describe(path: Path, manifest: Manifest | None = None) -> Folder:
-    manifest = manifest or read_manifest(path)
-    names = file_names(path)
-    chosen: dict[Role, str] = manifest.files
-    layout, files = ("native", {str(role): chosen[role] for role in chosen}) if chosen else recognise(names)
+def describe(path: Path) -> Folder:
+    manifest, names = read_manifest(path), file_names(path)
+    chosen = {str(role): name for role, name in manifest.files.items()}
+    layout, files = (table_layout(chosen), chosen) if chosen else recognise(names)
     if missing := [name for name in files.values() if name not in names]:
         raise KgxError(f"{path.name} has no file {missing[0]!r}, which its dataset.json names.")
     if "interactions" not in files and "train" not in files:

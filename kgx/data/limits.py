@@ -82,7 +82,9 @@ def read_bytes(path: Path) -> bytes:
 def read_text(path: Path, encoding: str) -> str:
     """The file's text, with plain line ends and no byte-order mark."""
     content = read_bytes(path)
-    advice = "Save it as UTF-8, or name its encoding: --set data.encoding=cp1252 (or utf-16, latin-1, ...)."
+    advice = (
+        "Save it as UTF-8, or give its encoding with --set data.encoding=cp1252 (or utf-16, latin-1, ...)."
+    )
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as error:

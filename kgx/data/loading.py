@@ -1,4 +1,4 @@
-"""From a name or a folder to a `Dataset`. Files are parsed once per content, and only then is pandas needed."""
+"""From a name or a folder to a `Dataset`. Files are parsed once per content; only that needs pandas."""
 
 import os
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from kgx.files import content_digest
 
 __all__ = ["DataSettings", "known_datasets", "load", "open_folder"]
 
-VERSION = 2  # raise it when reading changes, so that cached datasets are not reused
+VERSION = 3  # raise it when reading changes, so that cached datasets are not reused
 DEMO_NOTICE = "The viewers are simulated and the film facts are model-written."
 
 _folders, _contents, _graphs, _datasets = (cache.Memory(size) for size in (16, 4, 6, 12))
@@ -33,7 +33,7 @@ class _Content:
 
     def _vocabulary(self, name: str) -> Vocabulary:
         ids = self.record[f"{name}_ids"]
-        return Vocabulary(ids, self.record[f"{name}_labels"] or ids)
+        return Vocabulary(ids, self.record.get(f"{name}_labels") or ids)
 
     @cached_property
     def users(self) -> Vocabulary:
@@ -77,7 +77,7 @@ def load(source: str | Path, settings: DataSettings, seed: int) -> Dataset:
 
 def open_folder(folder: Folder, seed: int = 0) -> Dataset:
     """The dataset as its manifest describes it, kept out of memory: for checking files before an import."""
-    settings = folder.manifest.completed(DataSettings())
+    settings = folder.manifest.defaults()
     content = _read(folder, settings)
     return _split(folder, content, content.graph.without(settings.exclude), settings, seed)
 

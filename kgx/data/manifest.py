@@ -1,5 +1,6 @@
 """`dataset.json`: what a folder may say about itself. Imports and downloads write one."""
 
+import json
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,7 +14,7 @@ NAME = "dataset.json"
 FORMAT = 1
 
 Kind = Literal["item", "film", "artist", "book"]
-Role = Literal["interactions", "train", "test", "graph", "items", "hierarchy"]
+Role = Literal["interactions", "train", "valid", "test", "graph", "items", "hierarchy"]
 
 
 class Manifest(pydantic.BaseModel):
@@ -33,8 +34,28 @@ class Manifest(pydantic.BaseModel):
         options = {**self.settings, **settings.model_dump(exclude_unset=True)}
         return resolve(DataSettings, "data", {f"data.{name}": value for name, value in options.items()})
 
+    def defaults(self) -> DataSettings:
+        return self.completed(DataSettings())
+
+    def changed(self, **choices: Any) -> "Manifest":
+        """With a user's choices laid over it. None changes nothing."""
+        stated = self.model_dump()
+        for field, value in choices.items():
+            if value is not None:
+                stated[field] = stated[field] | value if isinstance(value, dict) else value
+        return _validated(stated, "An option is")
+
     def to_bytes(self) -> bytes:
         return self.model_dump_json(indent=2).encode()
+
+
+def _validated(content: object, subject: str) -> Manifest:
+    try:
+        return Manifest.model_validate(content)
+    except pydantic.ValidationError as error:
+        problem = error.errors()[0]
+        where = "".join(f"{part}: " for part in problem["loc"] if part != "[key]")
+        raise KgxError(f"{subject} not valid. {where}{problem['msg']}.") from None
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -42,15 +63,12 @@ def read_manifest(folder: Path) -> Manifest:
     if not path.is_file():
         return Manifest()
     try:
-        content = pydantic.TypeAdapter(dict[str, Any]).validate_json(path.read_text("utf-8-sig"))
-        if isinstance(content.get("format"), int) and content["format"] > FORMAT:
-            raise KgxError(
-                f"{folder.name} was saved by a newer kgx (format {content['format']}). Upgrade kgx."
-            )
-        return Manifest.model_validate(content)
-    except pydantic.ValidationError as error:
-        problem = error.errors()[0]
-        where = "".join(f"{part}: " for part in problem["loc"])
-        raise KgxError(f"{NAME} of {folder.name} is not valid. {where}{problem['msg']}.") from None
-    except (OSError, UnicodeError) as error:
-        raise KgxError(f"Could not read {NAME} of {folder.name}: {error}.") from None
+        content = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
+        raise KgxError(
+            f"Could not read {NAME} of {folder.name}: {getattr(error, 'strerror', error)}."
+        ) from None
+    version = content.get("format") if isinstance(content, dict) else None
+    if isinstance(version, int) and version > FORMAT:
+        raise KgxError(f"{folder.name} was saved by a newer kgx (format {version}). Upgrade kgx.")
+    return _validated(content, f"{NAME} of {folder.name} is")

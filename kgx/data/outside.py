@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -66,8 +67,6 @@ def read_explanations(
 
 def _read(path: Path, wanted: columns.Columns, encoding: str, chosen: Mapping[str, str] | None) -> Table:
     """The rows that name a user and an item."""
-    from dataclasses import replace
-
     from kgx.data.cells import is_delimited
     from kgx.data.tables import read_table
 
@@ -81,7 +80,7 @@ def _read(path: Path, wanted: columns.Columns, encoding: str, chosen: Mapping[st
         raise KgxError(f"{table.name}, line {frame.index[faulty][0]}, lacks its user or its item.")
     if not (has_user & has_item).any():
         raise KgxError(f"{table.name} has no rows.")
-    return replace(table, frame=table.frame.assign(**dict(frame.items()))[has_user & has_item])  # type: ignore[arg-type]
+    return replace(table, frame=frame.join(table.frame[table.other_columns])[has_user & has_item])
 
 
 def _numbers(table: Table, column: str) -> Floats:

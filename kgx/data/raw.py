@@ -35,7 +35,6 @@ class Raw:
     links: pd.DataFrame | None = None
     item_labels: dict[str, str] = field(default_factory=dict)
     entity_labels: dict[str, str] = field(default_factory=dict)
-    relation_labels: dict[str, str] = field(default_factory=dict)
     kind: str = "item"
     notice: str = ""
     dropped: Counter[str] = field(default_factory=Counter)

@@ -32,6 +32,15 @@ def held_out(rows: Interactions, given: Bools | None, settings: DataSettings, se
     return np.asarray(_places(rows, order) < wanted)
 
 
+def described(settings: DataSettings, has_test_file: bool) -> str:
+    if settings.split in ("auto", "given") and has_test_file:
+        return "as the files give it"
+    if settings.split == "kfold":
+        return f"fold {settings.fold} of {settings.folds}"
+    share = f"{100 * settings.test_share:g}% of each user's items"
+    return f"the latest {share}" if settings.split == "time" else f"a random {share}"
+
+
 def _places(rows: Interactions, order: Ints) -> Ints:
     """Each row's place among its user's rows, when rows are taken in `order`."""
     by_user = order[np.argsort(rows.users[order], kind="stable")]

@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal
 
 from kgx import paths
@@ -16,6 +17,7 @@ from kgx.data.folders import DEMO, known_datasets, locate, stored_datasets
 from kgx.errors import KgxError
 
 Result = Literal["lists", "explanations"]
+RESULTS: tuple[Result, ...] = ("lists", "explanations")
 
 _NAME = re.compile(r"[^\W_][\w-]{0,49}")
 _RESERVED = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)  # Windows keeps these for devices
@@ -39,22 +41,31 @@ def check_unused(name: str) -> None:
         raise KgxError(f"There is already a dataset named {name}. Choose another name{remedy}.")
 
 
-@contextmanager
-def scratch() -> Iterator[Path]:
-    """An empty folder that is deleted afterwards, on the same disk as the datasets."""
+def _write_failure(error: OSError) -> KgxError:
+    return KgxError(f"Could not write in {paths.home()}: {error.strerror or error}.")
+
+
+def scratch_folder() -> TemporaryDirectory[str]:
+    """An empty folder on the same disk as the datasets, which lasts as long as the object."""
     root = paths.home() / "drafts"
-    folder = root / uuid.uuid4().hex
     try:
-        folder.mkdir(parents=True)
+        root.mkdir(parents=True, exist_ok=True)
         for other in root.iterdir():  # left by a process that was killed
             with suppress(FileNotFoundError):
                 if time.time() - other.stat().st_mtime > _ABANDONED_AFTER:
                     shutil.rmtree(other, ignore_errors=True)
-        yield folder
+        return TemporaryDirectory(dir=root, ignore_cleanup_errors=True)
     except OSError as error:
-        raise KgxError(f"Could not write in {paths.home()}: {error.strerror or error}.") from error
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+        raise _write_failure(error) from error
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    with scratch_folder() as folder:
+        try:
+            yield Path(folder)
+        except OSError as error:
+            raise _write_failure(error) from error
 
 
 @contextmanager
@@ -131,3 +142,8 @@ def remove_result(dataset: str, kind: Result, name: str) -> None:
         find_result(dataset, kind, name).unlink()
     except OSError as error:
         raise KgxError(f"Could not delete {name}: {error.strerror}.") from error
+
+
+def size_of(name: str) -> int:
+    """The bytes of a stored dataset's files."""
+    return sum(path.stat().st_size for path in (stored_datasets() / name).glob("*") if path.is_file())

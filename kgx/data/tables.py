@@ -53,9 +53,10 @@ def read_table(
     encoding: str = "utf-8",
     chosen: Mapping[str, str] | None = None,
     literal_quotes: bool = False,
+    limit: int | None = None,
 ) -> Table:
     """The table in a file. `chosen` overrides the guessed columns by header; an empty header means none."""
-    cells = read_cells(path, columns, encoding, literal_quotes)
+    cells = read_cells(path, columns, encoding, literal_quotes, limit)
     cells = pd.DataFrame({at: column.str.strip() for at, column in cells.items()})
     filled = cells != ""
     if not filled.any(axis=None):

@@ -4,7 +4,7 @@ import numpy as np
 
 from kgx.arrays import Ints
 
-# Two relations are each other's inverse when this share of the smaller one's triples is mirrored in the other.
+# Two relations are inverses when more than this share of the smaller one's triples is mirrored in the other.
 _MIRRORED = 0.5
 
 

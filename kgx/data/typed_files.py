@@ -6,6 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -108,7 +109,7 @@ def _arrow_text(array: Any) -> Any:
     return array.cast(pa.large_string()).fill_null("")
 
 
-def workbook(path: Path, columns: Columns) -> pd.DataFrame:
+def workbook(path: Path, columns: Columns, limit: int | None) -> pd.DataFrame:
     """The first visible sheet that has the wanted columns, or else the first with anything in it."""
     import openpyxl
 
@@ -119,7 +120,11 @@ def workbook(path: Path, columns: Columns) -> pd.DataFrame:
             limits.members(archive, path)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styles it can't keep
             for sheet in openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets:
-                rows = list(_sheet_rows(path.name, sheet)) if sheet.sheet_state == "visible" else []
+                rows = (
+                    list(islice(_sheet_rows(path.name, sheet), limit))
+                    if sheet.sheet_state == "visible"
+                    else []
+                )
                 headers = [columns.guess(row) for row in rows[:_HEADER_ROWS] if sum(map(bool, row)) > 1]
                 if any(header.keys() >= set(columns.required) for header in headers):
                     return _grid(path.name, rows)

@@ -130,7 +130,7 @@ def _year_first(dates: "pd.Series[str]", file: str, order: DateOrder) -> "pd.Ser
     if order == "auto":
         problem = (
             "is ambiguous: the day or the month may come first, and no date in the column settles it. "
-            "Use --set data.date_order=dmy or mdy."
+            "Say which with --set data.date_order=dmy or mdy."
         )
         _refuse(dates[numeric], first.astype(int) != second.astype(int), file, problem)
     day, month = (second, first) if order == "mdy" else (first, second)

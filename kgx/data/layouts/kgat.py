@@ -37,7 +37,6 @@ def read(folder: Folder, settings: DataSettings) -> Raw:
     )
     items = np.union1d(raw.interactions["item"].unique(), np.array(list(listed), np.int64))
     raw.links = pd.DataFrame({"item": items, "entity": items})
-    raw.relation_labels = {name: resource_name(name) for name in names}
     raw.entity_labels = {number: resource_name(name) for number, name in entities.items()}
     raw.item_labels = {item: raw.entity_labels.get(item) or listed.get(item, "") for item in map(str, items)}
     if "relation_list" in files and published_as(files["relation_list"]) == "kgat-amazon-book":

@@ -5,7 +5,6 @@ import pandas as pd
 from kgx.data import values
 from kgx.data.columns import Columns
 from kgx.data.folders import Folder
-from kgx.data.labels import readable_date
 from kgx.data.layouts import movielens, native
 from kgx.data.pins import published_as
 from kgx.data.raw import Raw
@@ -30,8 +29,6 @@ def read(folder: Folder, settings: DataSettings) -> Raw:
     native.add_graph(raw, folder, settings)
     if "graph" in files and not published_as(files["graph"]):
         raw.notice = NOT_THE_PAPERS
-    dates = raw.triples["tail"][raw.triples["tail"].str.endswith("T00:00:00Z")]
-    raw.entity_labels = {date: readable_date(date) for date in dates.unique()}
     if "tags" in files and raw.interactions["time"].isna().all():
         tagged = _latest_tags(read_table(files["tags"], _TAGS, settings.encoding).require(_TAGS))
         raw.interactions = raw.interactions.drop(columns="time").merge(tagged, "left", ["user", "item"])

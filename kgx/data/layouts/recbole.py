@@ -42,7 +42,6 @@ def read(folder: Folder, settings: DataSettings) -> Raw:
         entities = pd.concat([raw.triples["head"], raw.triples["tail"]]).unique()
         _check_links(raw.links["entity"], pd.Series(entities), files["link"].name, files["graph"].name)
         raw.entity_labels = {entity: resource_name(entity) for entity in entities.tolist()}
-        raw.relation_labels = {name: resource_name(name) for name in raw.triples["relation"].unique()}
     return raw
 
 

@@ -1,0 +1,54 @@
+"""Keeping outside lists and explanations with a dataset, in one form whatever form they came in."""
+
+import os
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from kgx.data import store
+from kgx.data.outside import ID_LISTS, join_ids, read_explanations, read_lists
+from kgx.data.typed_files import FORMAT, FORMAT_KEY
+from kgx.errors import KgxError
+from kgx.files import atomic_write
+
+T = TypeVar("T")
+
+
+def keep_result(
+    dataset: str,
+    kind: store.Result,
+    name: str,
+    file: Path,
+    *,
+    taken: Collection[str],
+    check: Callable[[Path], T],
+    encoding: str = "utf-8",
+    chosen: Mapping[str, str] | None = None,
+) -> T:
+    """Store `file` under a name that is not `taken`, if `check` accepts its stored form. Nothing is replaced."""
+    target = store.result_path(dataset, kind, name)
+    in_use = [*taken, "none", *store.imported_lists(dataset), *store.imported_explanations(dataset)]
+    if name.casefold() in map(str.casefold, in_use):
+        raise KgxError(f"The name {name} is taken by an algorithm or an earlier import. Choose another.")
+    frame = (read_lists if kind == "lists" else read_explanations)(file, encoding, chosen)
+    for column in frame.columns.intersection(ID_LISTS):
+        frame[column] = frame[column].map(join_ids)
+    table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata(
+        {FORMAT_KEY: str(FORMAT)}
+    )
+    with store.scratch() as folder:
+        draft = folder / target.name
+        with atomic_write(draft) as stream:
+            pq.write_table(table, stream)
+        try:
+            outcome = check(draft)
+        except KgxError as error:
+            raise KgxError(str(error).replace(draft.name, file.name)) from None
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if os.path.lexists(target):
+            raise KgxError(f"Another import has just taken the name {name}. Choose another.")
+        draft.rename(target)
+    return outcome
