@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from kgx.ui import shell
+from kgx.ui import shell, tour_saving
 
 
 def main() -> None:
@@ -14,8 +14,10 @@ def main() -> None:
             st.Page("pages/models.py", title="Models"),
             st.Page("pages/study.py", title="Study"),
             st.Page("pages/data.py", title="Data"),
+            st.Page("pages/present.py", title="Present"),
         ]
     )
+    tour_saving.buttons(st.session_state["url.page"] or "explore")
 
 
 # A callable, because Streamlit would otherwise serve a first deep link without running this file.

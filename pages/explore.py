@@ -5,7 +5,7 @@ import streamlit as st
 from kgx.figures.cards import board_content
 from kgx.figures.person import tile
 from kgx.metrics import PAPER_METRICS
-from kgx.ui import background, explore_panels, person, sidebar, text, url, what_if
+from kgx.ui import background, explore_panels, export_panel, person, sidebar, text, url, what_if
 from kgx.ui.board import board
 
 selection = sidebar.choose()
@@ -26,8 +26,13 @@ if not shown.explanations:
 chosen = person.chosen_item(shown)
 board("explore-board", board_content(shown, chosen), person.pick_item)
 
-titles = {"why": "Why this path?", "history": "History", "what-if": "What if?"}
-panels = {"why": explore_panels.why, "history": explore_panels.history, "what-if": what_if.editor}
+titles = {"why": "Why this path?", "history": "History", "what-if": "What if?", "export": "Export"}
+panels = {
+    "why": explore_panels.why,
+    "history": explore_panels.history,
+    "what-if": what_if.editor,
+    "export": export_panel.panel,
+}
 panel, container = url.tabs("panel", titles)
 with container:
     panels[panel](view, shown, chosen)

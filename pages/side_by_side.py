@@ -12,10 +12,11 @@ from kgx.figures.paths import path_diagram
 from kgx.figures.person import Tile
 from kgx.figures.theme import colour_of
 from kgx.metrics import METRICS, PAPER_METRICS
+from kgx.talks.capture import first_compared
 from kgx.ui import person, sidebar, text, url
 from kgx.ui.board import board
 
-first_seen = list(dict.fromkeys([url.get("explainer", DEFAULT_EXPLAINER), "explod", "explod2", "pem"]))
+first_seen = first_compared(url.get("explainer", DEFAULT_EXPLAINER))
 selection = sidebar.choose(explainer=False, tuned=url.get_list("explainers") or first_seen)
 workspace = selection.workspace
 

@@ -19,7 +19,10 @@ COMMANDS = {
     "explain": "kgx.cli.lists:explain",
     "score": "kgx.cli.lists:score",
     "evaluate": "kgx.cli.evaluate:evaluate",
+    "prepare": "kgx.cli.prepare:prepare",
+    "tour": "kgx.cli.tour:tour",
     "settings": "kgx.cli.settings:settings",
+    "data": "kgx.cli.data:data",
     "cache": "kgx.cli.cache:cache",
 }
 

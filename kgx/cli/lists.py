@@ -58,6 +58,11 @@ def recommend(
 @history_option
 @k_option
 @out_option
+@click.option(
+    "--graph",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also write one person's paths as an .svg, .png or .graphml file.",
+)
 def explain(
     workspace: Workspace,
     listed: list[str],
@@ -67,12 +72,21 @@ def explain(
     history: tuple[str, ...],
     k: int,
     out: Path | None,
+    graph: Path | None,
 ) -> None:
     """Explain each recommended item by paths in the graph."""
     from kgx.explainers import DEFAULT_EXPLAINER
+    from kgx.figures.paths import path_diagram
+    from kgx.figures.pictures import check_picture_name, write_picture
 
+    if graph:
+        check_picture_name(graph)
+        if user is None and not history:
+            raise click.UsageError("--graph draws one person's list. Give --user or --history too.")
     names = (one_recommender(recommender, listed), explainer or DEFAULT_EXPLAINER)
     explained = workspace.explain(*names, user=user, history=history or None, k=k)
+    if graph:
+        write_picture(path_diagram(explained[0]), graph)
     deliver(explained.to_frame(), out, shown=["user", "rank", "item", "label", "sentence"])
 
 

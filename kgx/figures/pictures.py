@@ -9,6 +9,7 @@ from kgx.data.id_lists import join_ids
 from kgx.errors import KgxError
 from kgx.figures.diagram import Diagram
 from kgx.figures.svg import diagram_svg
+from kgx.files import atomic_write
 
 _PRINT_SCALE = 4  # over 400 dots per inch across a page's width
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # XML has no way to write these
@@ -41,7 +42,7 @@ def diagram_png(diagram: Diagram, chosen: str | None = None, scale: float = _PRI
 
 
 def diagram_graphml(diagram: Diagram, chosen: str | None = None) -> bytes:
-    """Nodes and edges with their labels and positions. `items` holds the ids of the items that each serves."""
+    """Nodes and edges with their labels and positions. `items` names the items that each serves."""
     import networkx as nx
 
     def serving(picks: list[str]) -> dict[str, object]:
@@ -67,11 +68,16 @@ FORMATS: dict[str, Callable[[Diagram, str | None], bytes]] = {
     "PNG": diagram_png,
     "GraphML": diagram_graphml,
 }
+_BY_ENDING = {f".{name.lower()}": write for name, write in FORMATS.items()}
 
 
-def writer_for(path: Path) -> Callable[[Diagram, str | None], bytes]:
-    """The format that a file's ending names."""
-    endings = {f".{name.lower()}": writer for name, writer in FORMATS.items()}
-    if path.suffix.lower() not in endings:
-        raise KgxError(f"Can't tell a format from {path.name!r}. End it with {', '.join(endings)}.")
-    return endings[path.suffix.lower()]
+def check_picture_name(path: Path) -> None:
+    if path.suffix.lower() not in _BY_ENDING:
+        raise KgxError(f"Can't tell a format from {path.name!r}. End it with {', '.join(_BY_ENDING)}.")
+
+
+def write_picture(diagram: Diagram, path: Path, chosen: str | None = None) -> None:
+    """Write SVG, PNG or GraphML, by the name's ending."""
+    check_picture_name(path)
+    with atomic_write(path) as file:
+        file.write(_BY_ENDING[path.suffix.lower()](diagram, chosen))

@@ -1,16 +1,53 @@
 """Downloads of a graph, and Explore's panel of everything that a view exports."""
 
 from functools import partial
+from typing import Literal
 
 import streamlit as st
 
+from kgx.explainers.explained import COLUMNS, ExplainedList
+from kgx.export import csv_bytes
 from kgx.figures.diagram import Diagram
-from kgx.figures.pictures import FORMATS
-from kgx.ui import widgets
+from kgx.figures.paths import path_diagram
+from kgx.figures.pictures import FORMATS, diagram_svg_file
+from kgx.talks.capture import capture
+from kgx.talks.slides import file_stem, standalone_html
+from kgx.talks.tours import Tour
+from kgx.ui import text, url, widgets
+from kgx.views import View
 
 
-def graph_downloads(diagram: Diagram, name: str, chosen: str | None = None) -> None:
+def graph_downloads(
+    diagram: Diagram, name: str, chosen: str | None = None, side: Literal["left", "right"] = "right"
+) -> None:
     """SVG, PNG and GraphML buttons. `name` is the files' stem, and unique on the page."""
-    with st.container(horizontal=True, horizontal_alignment="right", gap="small"):
+    with st.container(horizontal=True, horizontal_alignment=side, gap="small"):
         for title, write in FORMATS.items():
             widgets.download(title, partial(write, diagram, chosen), f"{name}.{title.lower()}")
+
+
+def panel(view: View, shown: ExplainedList, chosen: str) -> None:
+    """The graph as it will be exported, beside the downloads."""
+    import pandas as pd
+
+    rank, choices = shown.item_ids.index(chosen) + 1, url.current()
+    extents = {"lit": f"Item {rank} highlighted", "all": "All paths alike", "one": f"Only item {rank}"}
+    options, preview = st.columns([35, 65])
+    with options:
+        extent = url.one_of(st.radio, "The graph", "export", list(extents), format_func=extents.get)
+        diagram = path_diagram(shown, chosen if extent == "one" else None)
+        lit = chosen if extent == "lit" else None
+        name = file_stem(f"{view.recommender} {view.explainer} {view.user or 'new person'}")
+        graph_downloads(diagram, name, lit, "left")
+        text.caption("The sentences, and the view as a web page that works offline")
+
+        def web_page() -> bytes:
+            saved = capture(view.workspace, "explore", choices)
+            return standalone_html(Tour(name=saved.name, views=[saved]))
+
+        with st.container(horizontal=True, gap="small"):
+            widgets.download(
+                "CSV", lambda: csv_bytes(pd.DataFrame(shown.rows(), columns=COLUMNS)), f"{name}.csv"
+            )
+            widgets.download("Web page", web_page, f"{name}.html")
+    preview.image(diagram_svg_file(diagram, lit).decode())

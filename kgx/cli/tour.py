@@ -1,0 +1,131 @@
+"""`kgx tour`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from kgx.cli.options import EXISTING_FILE, comma_list, one_recommender, recommender_option, with_workspace
+from kgx.cli.output import say
+
+if TYPE_CHECKING:
+    from kgx.workspace import Workspace
+
+
+@click.group(invoke_without_command=True)
+@click.pass_context
+def tour(context: click.Context) -> None:
+    """List, build, export and import tours of saved views."""
+    if context.invoked_subcommand is None:
+        context.invoke(list_)
+
+
+@tour.command("list")
+@click.argument("name", required=False)
+def list_(name: str | None) -> None:
+    """Show the stored tours and their views, or those of one tour or file."""
+    from kgx.talks import store
+    from kgx.talks.slides import address
+
+    tours, problems = ({name: store.find(name)}, []) if name else store.stored()
+    for one in tours.values():
+        say(click.style(one.name, bold=True))
+        for number, view in enumerate(one.views, 1):
+            say(f"  {number:>2}  {view.name}  /{address(view)}")
+    for problem in problems:
+        click.echo(problem, err=True)
+    if not tours:
+        say("There are no tours yet. Use “Save view” in the app, or `kgx tour add`.")
+
+
+@tour.command()
+@click.argument("tour_name", metavar="TOUR")
+@click.argument("name")
+@with_workspace
+@recommender_option
+@click.option("--explainer", callback=comma_list, metavar="E,...", help="Several are set side by side.")
+@click.option("--user", help="One user's id.  [default: the first]")
+@click.option("--item", help="The item to start at.  [default: the first]")
+@click.option("-k", default=5, help="Items in the list.")
+@click.option("--note", default="", help="Shown under the slide.")
+def add(
+    workspace: Workspace,
+    listed: list[str],
+    tour_name: str,
+    name: str,
+    recommender: str | None,
+    explainer: list[str] | None,
+    user: str | None,
+    item: str | None,
+    k: int,
+    note: str,
+) -> None:
+    """Save a view called NAME at the end of TOUR, which starts if it is new."""
+    from kgx.data.id_lists import join_ids
+    from kgx.errors import KgxError
+    from kgx.talks import store
+    from kgx.talks.capture import capture
+    from kgx.talks.tours import labelled
+
+    source, methods = one_recommender(recommender, listed), explainer or []
+    workspace.pairs([source], methods)
+    page, key = ("side_by_side", "explainers") if len(methods) > 1 else ("explore", "explainer")
+    asked = {"recommender": source, key: join_ids(methods), "user": user, "item": item, "k": str(k)}
+    view = capture(workspace, page, {choice: value for choice, value in asked.items() if value})
+    if item and view.content and item not in (ids := [one.id for one in view.content.panels[0].items]):
+        raise KgxError(f"{item!r} is not in this list, which has: {', '.join(ids)}.")
+    saved = store.add_view(tour_name, labelled(view, name, note))
+    say(f"Saved as view {len(saved.views)} of {saved.name}.")
+
+
+@tour.command()
+@click.argument("name", metavar="TOUR|FILE")
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A .json file to import elsewhere, or an .html page that plays by itself.",
+)
+def export(name: str, out: Path) -> None:
+    """Write a tour as one file."""
+    from kgx.errors import KgxError
+    from kgx.files import atomic_write
+    from kgx.talks import store
+    from kgx.talks.slides import standalone_html
+    from kgx.talks.tours import Tour
+
+    writers = {".json": Tour.to_bytes, ".html": standalone_html}
+    if out.suffix.lower() not in writers:
+        raise KgxError(f"Can't tell a format from {out.name!r}. End it with .json or .html.")
+    found = store.find(name)
+    content = writers[out.suffix.lower()](found)
+    with atomic_write(out) as file:
+        file.write(content)
+    if out.suffix.lower() == ".html" and (live := [view.name for view in found.views if not view.content]):
+        click.echo(
+            f"Only the running app can draw these, so the page has just their notes: {', '.join(live)}.",
+            err=True,
+        )
+
+
+@tour.command("import")
+@click.argument("file", type=EXISTING_FILE)
+def import_(file: Path) -> None:
+    """Store the tour in a file. It never replaces another."""
+    from kgx.talks import store
+
+    say(f"Imported as {store.add_tour(store.read(file)).name}.")
+
+
+@tour.command()
+@click.argument("name", metavar="TOUR")
+@click.option("--yes", is_flag=True, help="Don't ask first.")
+def remove(name: str, yes: bool) -> None:
+    """Delete a stored tour and its views."""
+    from kgx.talks import store
+
+    found = store.load(name)
+    if yes or click.confirm(f"Delete {found.name} and its {len(found.views)} views for good?", abort=True):
+        store.remove_tour(name)

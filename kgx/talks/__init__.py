@@ -1,0 +1,1 @@
+"""Live demos: saved views, tours of them, and computing beforehand all that a talk needs."""

@@ -1,0 +1,107 @@
+"""From an address's choices to a saved view."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from kgx import options
+from kgx.data.id_lists import join_ids, split_ids
+from kgx.data.loading import known_datasets
+from kgx.errors import KgxError
+from kgx.explainers.explained import ExplainedList
+from kgx.figures.cards import cards
+from kgx.figures.paths import path_diagram
+from kgx.figures.person import likes
+from kgx.metrics import METRICS, PAPER_METRICS
+from kgx.settings import as_text
+from kgx.talks.tours import NAME_LENGTH, Content, Graph, Item, Panel, SavedView, page_title
+from kgx.views import View, with_choices
+from kgx.workspace import Workspace
+
+LIST_PAGES = ("explore", "side_by_side")  # the pages that show one person's explained list
+
+_OF_THE_PRESENT_PAGE = ("tour", "present", "start")
+
+
+def workspace_for(choices: Mapping[str, str], given: Workspace) -> Workspace:
+    """The workspace of a saved view. It names its dataset; only `given` can say where a folder is."""
+    own = Path(given.source).resolve().name
+    name = choices.get("dataset", own)
+    if name.removesuffix("-folder") != own and name != own:
+        if name not in known_datasets():
+            raise KgxError(f"A view is of the dataset {name!r}. Give its folder with --dataset.")
+        given = Workspace(name, settings=given.settings, seed=given.seed)
+    return with_choices(given, choices)
+
+
+def views_of(workspace: Workspace, page: str, choices: Mapping[str, str]) -> list[View]:
+    """The explained lists that a page shows under these choices."""
+    if page not in LIST_PAGES:
+        return []
+    view = View.of(workspace, choices)
+    if "user" not in choices and view.recommender in workspace.list_files | workspace.explanation_files:
+        listed = workspace.lists(view.recommender).users
+        view = replace(view, user=workspace.dataset.users.ids[listed[0]]) if len(listed) else view
+    if page == "explore":
+        return [view]
+    names = split_ids(choices["explainers"]) if "explainers" in choices else first_compared(view.explainer)
+    offered = workspace.explainers(view.recommender)
+    return [replace(view, explainer=name) for name in names if name in offered]
+
+
+def first_compared(explainer: str) -> list[str]:
+    """What Side by side opens with."""
+    return list(dict.fromkeys([explainer, "explod", "explod2", "pem"]))
+
+
+def capture(workspace: Workspace, page: str, choices: Mapping[str, str]) -> SavedView:
+    """What the page shows now, with every default spelt out so that a later default cannot change it."""
+    settings = {
+        key: as_text(value) for key, value in workspace.settings.items() if not options.names_a_file(key)
+    }
+    kept = {name: value for name, value in choices.items() if name not in _OF_THE_PRESENT_PAGE}
+    kept = {"dataset": workspace.dataset.name, "seed": str(workspace.seed), **settings, **kept}
+    if page not in LIST_PAGES:
+        return SavedView(name=page_title(page), page=page, choices=kept)
+
+    views = views_of(workspace, page, choices)
+    if not views:
+        raise KgxError("Choose the explainers to set side by side first.")
+    view, lists = views[0], [one.explain() for one in views]
+    if not lists[0].explanations:
+        raise KgxError("This list is empty, so there is nothing to show.")
+    kept |= {"recommender": view.recommender, "explainer": view.explainer, "user": view.user or ""}
+    if page == "side_by_side":
+        kept["explainers"] = join_ids(one.explainer for one in views)
+    content = Content(
+        person=_describe(view, lists[0]),
+        recommender=workspace.title(view.recommender),
+        notice=workspace.dataset.notice,
+        panels=[_panel(one, shown) for one, shown in zip(views, lists, strict=True)],
+    )
+    name = (
+        f"Why these {lists[0].wording.kind(lists[0].dataset).plural}?" if len(views) == 1 else "Side by side"
+    )
+    return SavedView(name=name[:NAME_LENGTH], page=page, choices=kept, content=content)
+
+
+def _describe(view: View, shown: ExplainedList) -> str:
+    who = "A new person" if view.user is None else f"User {view.user}" + ", edited" * view.is_edited
+    words, size, tastes = shown.wording.kind(shown.dataset), len(shown.history), likes(shown)
+    facts = [who, f"{size:,} {words.noun if size == 1 else words.plural}"]
+    return " · ".join(facts + [f"likes {', '.join(tastes)}"] * bool(tastes))
+
+
+def _panel(view: View, shown: ExplainedList) -> Panel:
+    values = view.metrics(shown)
+    return Panel(
+        explainer=view.explainer,
+        title=view.workspace.title(view.explainer),
+        metrics={METRICS[m].title: None if math.isnan(values[m]) else values[m] for m in PAPER_METRICS},
+        items=[
+            Item(**card._asdict(), graph=Graph.model_validate(path_diagram(shown, card.id)))
+            for card in cards(shown)
+        ],
+        graph=Graph.model_validate(path_diagram(shown)),
+    )

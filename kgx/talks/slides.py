@@ -1,0 +1,95 @@
+"""A tour as assets/player.js plays it, in the app or in a page of its own."""
+
+import base64
+import re
+from itertools import product
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+from markupsafe import Markup
+
+from kgx import paths
+from kgx.errors import KgxError
+from kgx.figures.markup import render
+from kgx.figures.network import network_data, vis_script
+from kgx.figures.pictures import diagram_svg_file
+from kgx.figures.theme import colour_of
+from kgx.talks.tours import Content, SavedView, Tour, page_title
+
+_ROWS = 3  # explainers on one screen
+_WIDEST, _TALLEST = 700, 470  # beyond this, a list's graph has labels under 16 pixels on a 1280×720 screen
+
+
+def address(view: SavedView) -> str:
+    """Where the app shows this view, relative to its root."""
+    return ("" if view.page == "explore" else view.page) + "?" * bool(view.choices) + urlencode(view.choices)
+
+
+def file_stem(name: str) -> str:
+    """A name as any system allows it in a file's."""
+    return "-".join(re.findall(r"[^\W_]+", name.lower()))[:50].rstrip("-") or "untitled"
+
+
+def thumbnail(view: SavedView) -> str | None:
+    """The view's graph, as the address of an image."""
+    if view.content is None:
+        return None
+    picture = diagram_svg_file(view.content.panels[0].graph.diagram(), view.choices.get("item"))
+    return f"data:image/svg+xml;base64,{base64.b64encode(picture).decode()}"
+
+
+def deck(tour: Tour, live: bool = True) -> dict[str, Any]:
+    """A slide for each view. `live` says that the app is there to draw views that are only an address."""
+    return {"name": tour.name, "slides": [_slide(view, live) for view in tour.views]}
+
+
+def _slide(view: SavedView, live: bool) -> dict[str, Any]:
+    slide: dict[str, Any] = {"name": view.name, "note": view.note, "source": "", "graphs": [], "start": 0}
+    if view.content is None:
+        html = render("slide_live.html", view=view, title=page_title(view.page), src=live and address(view))
+        return slide | {"frames": [{"html": str(html), "graphs": [], "chosen": None}]}
+    slide |= _frames(view, view.content)
+    picks = [frame["chosen"] for frame in slide["frames"]]
+    return slide | {"start": picks.index(item) if (item := view.choices.get("item")) in picks else 0}
+
+
+def _frames(view: SavedView, content: Content) -> dict[str, Any]:
+    """A frame for each item and screenful of explainers. Frames name their graphs by position."""
+    panels = content.panels
+    whole = panels[0].graph.diagram() if len(panels) == 1 else None
+    if whole and (whole.width > _WIDEST or whole.height > _TALLEST):
+        whole = None
+    graphs, frames = [network_data(whole)] if whole else [], []
+    screens = -(-len(panels) // _ROWS)
+    groups = [panels[n * len(panels) // screens : (n + 1) * len(panels) // screens] for n in range(screens)]
+    for (place, item), group in product(enumerate(panels[0].items), groups):
+        if not whole:
+            graphs += [network_data(panel.items[place].graph.diagram()) for panel in group]
+        html = render("slide.html", view=view, content=content, panels=group, place=place, colour=colour_of)
+        shown = list(range(len(graphs) - len(group), len(graphs)))
+        frames.append({"html": str(html), "graphs": shown, "chosen": item.id})
+    return {"graphs": graphs, "frames": frames, "source": content.notice}
+
+
+def standalone_html(tour: Tour) -> bytes:
+    """One file with its scripts, styles and fonts, which asks nothing of the network."""
+    from font_source_sans_pro import font_files_otf
+
+    if not tour.views:
+        raise KgxError("This tour has no views yet.")
+
+    def joined(*files: Path) -> Markup:
+        return Markup("\n".join(file.read_text("utf-8") for file in files))
+
+    fonts = {
+        weights: base64.b64encode(Path(font_files_otf[name]).read_bytes()).decode()
+        for weights, name in (("100 500", "SourceSansPro"), ("501 900", "SourceSansProSemibold"))
+    }
+    return render(
+        "tour.html",
+        deck=deck(tour, live=False),
+        fonts=fonts,
+        styles=joined(paths.ASSETS / "board.css", paths.ASSETS / "player.css"),
+        scripts=[joined(vis_script()), joined(paths.ASSETS / "board.js", paths.ASSETS / "player.js")],
+    ).encode()

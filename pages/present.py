@@ -1,0 +1,37 @@
+"""How do I show this to a room?"""
+
+import streamlit as st
+
+from kgx import launch
+from kgx.talks import store
+from kgx.ui import presenting, text, tour_editor, url
+
+if what := url.get("present"):
+    presenting.present(what)
+    st.stop()
+
+read_only = launch.current().read_only
+tours, problems = store.stored()
+tour = tour_editor.choose(tours)
+
+text.heading("Present", "How do I show this to a room?")
+for problem in problems:
+    text.notice("A stored tour could not be opened." if read_only else problem, "warning")
+with st.container(horizontal=True, gap="xsmall"):
+    if tour and tour.views:
+        tour_editor.play_and_export(tour)
+    st.button("Present the current list", on_click=url.update, args=({"present": "explore"},))
+
+if tour and tour.views:
+    tour_editor.views(tour)
+elif read_only:
+    text.notice("This server is read-only, so views can't be saved here. Any page can still be presented.")
+else:
+    text.notice(
+        "No views are saved here yet. On any page, choose “Save view” in the top right corner.\n"
+        "Saved views gather here as a tour, to put in order, play, or export as one web page."
+    )
+text.caption(
+    "While presenting, the arrow keys or a clicker step through items and views, and Esc leaves. "
+    "Run “kgx prepare” beforehand, and no page trains or waits on stage."
+)
