@@ -1,5 +1,6 @@
 """Starting the app and Chromium, and knowing when a page has been drawn."""
 
+import itertools
 import os
 import shutil
 import socket
@@ -10,21 +11,19 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Error, Page, sync_playwright
+from playwright.sync_api import TimeoutError as WaitedInVain
 
+from kgx import paths
 from kgx.errors import KgxError
 
 _START_SECONDS = 120
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
 _QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic")
+# The same pixels on every run: no graphics card, and no reuse of tiles that were partly redrawn.
+_STEADY = ("--disable-gpu", "--disable-partial-raster", "--disable-lcd-text", "--font-render-hinting=none")
 
-_DRAWN = """() =>
-  document.querySelector('[data-testid="stApp"]')?.dataset.testScriptState === "notRunning"
-  && document.querySelector('[data-testid="stMain"] [data-testid="stElementContainer"]')
-  && !document.querySelector('.kgx-busy, .kgx-graph:not([data-drawn]), [data-testid="stSkeleton"], [data-stale="true"]')
-  && [...document.querySelectorAll('[data-testid="stPlotlyChart"]')].every((chart) => chart.querySelector(".main-svg"))
-  && document.fonts.status === "loaded"
-"""
+_waits = itertools.count()
 
 
 @contextmanager
@@ -57,10 +56,14 @@ def _listening(port: int) -> bool:
 def chromium() -> Iterator[Browser]:
     """The browser that KGX_CHROMIUM names, or one on PATH, or Playwright's own."""
     with sync_playwright() as playwright:
-        wanted = [os.environ.get("KGX_CHROMIUM", ""), *_BROWSERS, playwright.chromium.executable_path]
+        named = os.environ.get("KGX_CHROMIUM")
+        wanted = [named] if named else [*_BROWSERS, playwright.chromium.executable_path]
         if not (program := next(filter(None, map(shutil.which, wanted)), None)):
             raise KgxError("Chromium was not found. Install it, or name its program in KGX_CHROMIUM.")
-        browser = playwright.chromium.launch(executable_path=program, args=list(_QUIET))
+        try:
+            browser = playwright.chromium.launch(executable_path=program, args=[*_QUIET, *_STEADY])
+        except Error as error:
+            raise KgxError(f"{program} did not start. {error.message.splitlines()[0]}") from None
         try:
             yield browser
         finally:
@@ -68,5 +71,12 @@ def chromium() -> Iterator[Browser]:
 
 
 def wait_until_drawn(page: Page, seconds: float = 120) -> None:
-    """Wait until the script has ended, no work is pending, and every graph, chart and font is there."""
-    page.wait_for_function(_DRAWN, timeout=seconds * 1000)
+    """Wait until the script has ended, no work is pending, and all graphs, charts and tables are there."""
+    drawn = (paths.ASSETS / "drawn.js").read_text("utf-8")
+    try:
+        page.wait_for_function(drawn, arg=next(_waits), timeout=seconds * 1000)
+    except WaitedInVain:
+        missing = page.evaluate("globalThis.kgxDrawing?.missing ?? 'last changes'")
+        raise KgxError(
+            f"{page.url} was not drawn in {seconds:g} s. It was waiting for its {missing}."
+        ) from None

@@ -9,6 +9,7 @@ from kgx import options
 from kgx.data.id_lists import join_ids, split_ids
 from kgx.data.loading import known_datasets
 from kgx.errors import KgxError
+from kgx.explainers import DEFAULT_EXPLAINER
 from kgx.explainers.explained import ExplainedList
 from kgx.figures.cards import cards
 from kgx.figures.paths import path_diagram
@@ -52,7 +53,7 @@ def views_of(workspace: Workspace, page: str, choices: Mapping[str, str]) -> lis
 
 def first_compared(explainer: str) -> list[str]:
     """What Side by side opens with."""
-    return list(dict.fromkeys([explainer, "explod", "explod2", "pem"]))
+    return list(dict.fromkeys([explainer, DEFAULT_EXPLAINER, "explod", "pem"]))[:3]
 
 
 def capture(workspace: Workspace, page: str, choices: Mapping[str, str]) -> SavedView:

@@ -1,0 +1,108 @@
+"""`kgx snapshot`."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+from kgx.cli.options import dataset_option, lists_option, plugin_option, seed_option, set_option
+from kgx.cli.output import say
+from kgx.errors import KgxError
+
+if TYPE_CHECKING:
+    from kgx.snapshots.plan import Plan, Snapshot
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+def _size(_context: click.Context, _option: click.Parameter, value: str) -> tuple[int, int]:
+    if not (sides := re.fullmatch(r"(\d{1,5})[x×](\d{1,5})", value)):
+        raise click.BadParameter(f"{value!r} is not WIDTHxHEIGHT, such as 1280x720.")
+    return int(sides[1]), int(sides[2])
+
+
+@click.command()
+@click.option("--out", type=_FOLDER, metavar="DIR", help="Save a snapshot in this folder.")
+@click.option("--check", type=_FOLDER, metavar="DIR", help="Take this folder's snapshot again, and compare.")
+@click.option("--update", is_flag=True, help="With --check: accept the changes.")
+@click.option("--report", type=click.Path(dir_okay=False, path_type=Path), help="[default: DIR/report.html]")
+@click.option("--tour", metavar="NAME|FILE", help="Take this tour's views.  [default: every page]")
+@dataset_option
+@lists_option
+@set_option
+@seed_option
+@plugin_option
+@click.option("--size", default="1440x900", callback=_size, help="The window.")
+@click.option("--scale", default=1.0, help="Pixels for each of the window's; 2 is sharp in print.")
+@click.option("--theme", default="light", type=click.Choice(["light", "dark"]))
+@click.option("--whole-page/--window", default=True, help="All of each page, or what the window shows.")
+@click.option("--pictures/--no-pictures", default=True, help="Without them, no browser is needed.")
+def snapshot(
+    out: Path | None, check: Path | None, update: bool, report: Path | None, tour: str | None, **choices: Any
+) -> None:
+    """Save screenshots with the explanations behind them, or check that none has changed.
+
+    A check exits with 0 if nothing changed, and otherwise with 1. It repeats the options of the snapshot,
+    but for those given now.
+    """
+    from kgx.snapshots import baseline
+    from kgx.snapshots import report as reports
+    from kgx.snapshots.changes import compare
+    from kgx.snapshots.taking import take
+
+    folder = out or check
+    if folder is None or (out and check):
+        raise click.UsageError("Give either --out DIR or --check DIR.")
+    before = baseline.read(folder) if check else None
+    plan, report = _plan(before, tour, choices), report or folder / "report.html"
+    # Refusals come before the work.
+    if before is None or update:
+        baseline.check_room(folder, plan)
+    else:
+        reports.check_room(report)
+
+    after = take(plan)
+    changes = compare(before, after) if before else []
+    if before and (notice := reports.browser_notice(before, after)):
+        say(notice)
+    for change in changes:
+        say(f"{change.stem}: {change.kind}")
+    if before is None or update:
+        baseline.write(folder, after)
+        say(f"Saved {', '.join(after.shots)} in {folder}.")
+    elif changes:
+        reports.write(report, before, after, changes)
+        say(f"{len(changes)} changed. See {report}, and add --update to accept.")
+        raise SystemExit(1)
+    else:
+        say(f"Nothing changed in {', '.join(after.shots)}.")
+    reports.discard(report)
+
+
+def _plan(before: Snapshot | None, tour: str | None, choices: dict[str, Any]) -> Plan:
+    import pydantic
+
+    from kgx.snapshots.plan import Plan, views_of_tour
+    from kgx.talks import store
+    from kgx.talks.tours import first_problem
+
+    source = click.get_current_context().get_parameter_source
+    given = {name: value for name, value in choices.items() if source(name) is not ParameterSource.DEFAULT}
+    given |= {name: [str(file.resolve()) for file in given[name]] for name in {"lists", "plugins"} & {*given}}
+    earlier = before.plan if before else Plan()
+    if earlier.plugins and "plugins" not in given:  # a folder from elsewhere must not choose code to run
+        flags = " ".join(f"--plugin {file}" for file in earlier.plugins)
+        raise KgxError(f"This snapshot was taken with your own code, which runs only if you name it: {flags}")
+    given["settings"] = earlier.settings | choices["settings"]
+    if tour is not None:
+        given["views"] = views_of_tour(store.find(tour))
+        if not given["views"]:
+            raise KgxError("This tour has no views yet.")
+    try:
+        return Plan(**(dict(earlier) | given))
+    except pydantic.ValidationError as error:
+        raise KgxError(f"--{first_problem(error)}") from None

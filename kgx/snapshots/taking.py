@@ -1,0 +1,95 @@
+"""Taking a snapshot, in an empty store, so that it neither depends on nor changes what the user keeps."""
+
+import math
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from kgx import progress
+from kgx.data.folders import DEMO, known_datasets, locate
+from kgx.errors import KgxError
+from kgx.explainers.explained import COLUMNS
+from kgx.figures.paths import path_diagram
+from kgx.launch import file_names
+from kgx.options import owners
+from kgx.snapshots.plan import Plan, Shot, Snapshot
+from kgx.talks.capture import views_of, workspace_for
+from kgx.talks.tours import SavedView
+from kgx.views import View
+from kgx.workspace import Workspace
+
+
+def take(plan: Plan) -> Snapshot:
+    views, sources = plan.shots(), _sources(plan)
+    with _empty_store():
+        lists = file_names(tuple(map(Path, plan.lists)), owners())
+        workspaces = [
+            Workspace(source, settings=plan.settings, seed=plan.seed, lists=None if place else lists)
+            for place, source in enumerate(sources)
+        ]
+        rows = {}
+        for place, (stem, view) in enumerate(views.items()):
+            progress.report(f"Explaining {view.name}", place / len(views))
+            rows[stem] = _explanations(view, workspaces)
+        if not plan.pictures:
+            return Snapshot(plan, "", {stem: Shot(rows[stem]) for stem in views})
+        try:
+            from kgx.snapshots.camera import photograph
+        except ModuleNotFoundError as error:
+            raise KgxError(f"Pictures need {error.name}. Run `pip install playwright pillow`.") from None
+        browser, pictures = photograph(plan, sources)
+    return Snapshot(plan, browser, {stem: replace(pictures[stem], explanations=rows[stem]) for stem in views})
+
+
+def _sources(plan: Plan) -> list[str]:
+    """The plan's dataset, then any that its views name. In the empty store, stored ones are plain folders."""
+    named = [view.choices.get("dataset") for view in plan.shots().values()]
+    by_name: dict[str, str] = {}
+    for source in [plan.dataset, *(name for name in known_datasets() if name in named)]:
+        folder = locate(source).resolve()
+        by_name.setdefault(folder.name, source if source == DEMO else str(folder))
+    return list(by_name.values())
+
+
+@contextmanager
+def _empty_store() -> Iterator[None]:
+    before = os.environ.get("KGX_HOME", "")
+    with tempfile.TemporaryDirectory(prefix="kgx-snapshot-", ignore_cleanup_errors=True) as home:
+        os.environ["KGX_HOME"] = home
+        try:
+            yield
+        finally:
+            os.environ["KGX_HOME"] = before
+
+
+def _explanations(saved: SavedView, workspaces: list[Workspace]) -> list[dict[str, Any]]:
+    name = saved.choices.get("dataset")
+    given = next((one for one in workspaces if Path(one.source).name == name), workspaces[0])
+    page = saved.choices.get("present", "") if saved.page == "present" else saved.page
+    try:
+        views = views_of(workspace_for(saved.choices, given), page, saved.choices)
+        return [row for view in views for row in _rows(view)]
+    except KgxError as error:
+        raise KgxError(f"{saved.name}: {error}") from error
+
+
+def _rows(view: View) -> Iterator[dict[str, Any]]:
+    shown = view.explain()
+    for item, values in zip(shown.item_ids, shown.rows(), strict=True):
+        row: dict[str, Any] = dict(zip(COLUMNS, values, strict=True))
+        diagram = path_diagram(shown, item)
+        labels = {box.id: box.label for box in diagram.boxes}
+        yield {
+            "recommender": view.recommender,
+            "explainer": view.explainer,
+            **row,
+            # Rounded, because the last digits differ between machines.
+            "score": float(f"{row['score']:.5g}") if math.isfinite(row["score"]) else None,
+            "edges": [
+                f"{labels[link.source]} — {link.label} — {labels[link.target]}" for link in diagram.links
+            ],
+        }
