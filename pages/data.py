@@ -1,1 +1,27 @@
-"""data"""
+"""What is in this dataset, and how do I bring mine?"""
+
+import streamlit as st
+
+from kgx import launch, paths
+from kgx.ui import data_browser, data_glance, data_import, data_store, sidebar, text, url
+
+workspace = sidebar.choose(recommender=False, explainer=False).workspace
+st.html(paths.ASSETS / "data.css")
+text.heading(workspace.dataset.name, "What is in this dataset, and how do I bring mine?")
+if news := st.session_state.pop("data.news", None):
+    text.notice(news)
+
+sections = {"glance": ("At a glance", data_glance.show), "browse": ("Browse", data_browser.show)}
+if launch.current().read_only:
+    text.caption("This server is read-only, so nothing can be downloaded, imported or deleted.")
+else:
+    sections |= {
+        "import": ("Import a dataset", data_import.show),
+        "outside": ("Import lists or explanations", data_store.outside),
+        "download": ("Download", data_store.downloads),
+        "stored": ("Stored", data_store.stored),
+    }
+
+section, container = url.tabs("section", {name: title for name, (title, _) in sections.items()})
+with container:
+    sections[section][1](workspace)

@@ -115,6 +115,5 @@ def wikidata(
     building.write(built, out)
     say(f"Wrote {len(built.triples):,} triples and {len(built.hierarchy):,} hierarchy links to {out}.")
     if built.missing:
-        say(
-            f"No facts for {len(built.missing):,} of {len(items):,} items, such as {', '.join(built.missing[:5])}."
-        )
+        examples = ", ".join(built.missing[:5])
+        say(f"No facts for {len(built.missing):,} of {len(items):,} items, such as {examples}.")

@@ -42,7 +42,7 @@ def _source_options(command: Command) -> Command:
             "columns",
             multiple=True,
             metavar="[TABLE.]COLUMN=HEADER",
-            help="Correct a guess, such as user=customer or kg.item=sku. An empty header means no such column.",
+            help="Correct a guess, as in user=customer or kg.item=sku. An empty header means none.",
         ),
         *(click.option(f"--{name}", help=about) for name, about in _SHORTCUTS.items()),
         click.option("--kind", help="What sentences call an item: film, artist, book or item."),
@@ -57,7 +57,7 @@ def _source_options(command: Command) -> Command:
 @_source_options
 def check(**options: Any) -> None:
     """Report how files would be read, without importing them."""
-    from kgx.data.importing import TABLE_LAYOUTS, preview
+    from kgx.data.guessing import TABLE_LAYOUTS, preview
     from kgx.data.loading import open_folder
 
     with _source(options) as folder:
@@ -96,7 +96,7 @@ def import_(name: str | None, dataset: str, **options: Any) -> None:
     if len(results) + bool(given) > 1:
         raise KgxError("Import one thing at a time: a dataset, --lists or --explanations.")
     for kind, file in results.items():
-        _import_result(dataset, kind, name or store.name_from(file.name), file, options)
+        _import_result(dataset, kind, name, file, options)
         return
     with _source(options) as folder:
         first = given[0].resolve()
@@ -105,10 +105,14 @@ def import_(name: str | None, dataset: str, **options: Any) -> None:
     say(f"Imported as {name}. Open it with: kgx app --dataset {name}")
 
 
-def _import_result(dataset: str, kind: Result, name: str, file: Path, options: Mapping[str, Any]) -> None:
-    from kgx.data.keeping import keep_result
+def _import_result(
+    dataset: str, kind: Result, asked: str | None, file: Path, options: Mapping[str, Any]
+) -> None:
+    from kgx.data.keeping import default_name, keep_result
     from kgx.options import owners
     from kgx.workspace import Workspace
+
+    name = asked or default_name(file.name, owners())
 
     def accepted(draft: Path) -> int:
         files: dict[str, Any] = {kind: {name: draft}}
@@ -146,8 +150,8 @@ def _columns(corrections: tuple[str, ...], unnamed_tables: list[str]) -> dict[st
 
 @contextmanager
 def _source(options: Mapping[str, Any]) -> Iterator[Folder]:
-    """The files and choices that the command line names. Loose files and archives wait in a scratch folder."""
-    from kgx.data import importing, store
+    """The files and choices on the command line. Loose files and archives go to a scratch folder."""
+    from kgx.data import guessing, importing, store
     from kgx.data.folders import locate
     from kgx.data.manifest import read_manifest
 
@@ -155,15 +159,16 @@ def _source(options: Mapping[str, Any]) -> Iterator[Folder]:
     named = {role: options[role] for role in _FILES if options[role]}
     if not sources and not named:
         raise KgxError("Name a folder or some files, or give --interactions and --kg.")
-    with store.scratch() as path:
+    with store.scratch_folder() as scratch:
+        path = Path(scratch)
         if len(sources) == 1 and not sources[0].is_file():
             path = sources[0] if sources[0].is_dir() else locate(str(sources[0]))
         else:
             for source in sources:
                 importing.receive_file(source, path)
         stated = read_manifest(path).changed(kind=options["kind"], settings=_settings(options))
-        layout, names = importing.guess_files(path, stated.defaults().encoding)
-        if named and layout not in importing.TABLE_LAYOUTS:
+        layout, names = guessing.guess_files(path, stated.defaults().encoding)
+        if named and layout not in guessing.TABLE_LAYOUTS:
             raise KgxError(
                 "The paper, KGAT and RecBole layouts are read whole: put all their files in the folder."
             )
@@ -177,7 +182,8 @@ def _source(options: Mapping[str, Any]) -> Iterator[Folder]:
 def summarise(dataset: Dataset) -> None:
     from kgx.data.glance import glance
 
-    for name, value in glance(dataset).rows():
+    summary = glance(dataset)
+    for name, value in [*summary.interaction_rows(), *summary.graph_rows()]:
         say(f"{name:<32}{value}")
     if dataset.dropped:
         say("\nLeft out on reading:")

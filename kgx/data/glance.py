@@ -43,7 +43,7 @@ class Glance:
     def interactions(self) -> int:
         return self.training + self.test
 
-    def rows(self) -> list[tuple[str, str]]:
+    def interaction_rows(self) -> list[tuple[str, str]]:
         """Names and values, as people read them."""
         return [
             ("Users", f"{self.users:,}"),
@@ -54,6 +54,10 @@ class Glance:
             ("With a time", _share(self.dated, self.interactions)),
             ("Density", f"{100 * self.interactions / (self.users * self.items):.3g}%"),
             ("Users only in test", f"{self.test_only_users:,}"),
+        ]
+
+    def graph_rows(self) -> list[tuple[str, str]]:
+        return [
             ("Entities", f"{self.entities:,}"),
             ("Triples", f"{self.triples:,}"),
             ("Relations", f"{len(self.relations):,}"),

@@ -1,4 +1,4 @@
-"""Taking a user's files into the store. Their bytes are kept as they came, beside a manifest of the choices."""
+"""Taking a user's files into the store. Their bytes are kept as they came, beside the user's choices."""
 
 import re
 import shutil
@@ -8,19 +8,16 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from kgx import progress
-from kgx.data import columns, limits, manifest, store
+from kgx.data import limits, manifest, store
 from kgx.data.dataset import Dataset
-from kgx.data.folders import Folder, describe, file_names, recognise, table_layout
+from kgx.data.folders import Folder, describe, file_names, table_layout
+from kgx.data.guessing import TABLE_LAYOUTS, is_companion
 from kgx.data.loading import open_folder
 from kgx.data.manifest import Manifest
-from kgx.data.tables import Table, read_table
 from kgx.errors import KgxError
 from kgx.files import atomic_write
 
-TABLE_LAYOUTS = ("native", "movielens")  # in which the user may say what each file and column is
 MAX_FILES = 200
-_PREVIEW_ROWS = 200
-_COMPANIONS = re.compile(r"readme.*|licen[cs]e.*|links\.csv", re.IGNORECASE)  # unread, but worth keeping
 
 
 def safe_name(name: str) -> str:
@@ -30,7 +27,7 @@ def safe_name(name: str) -> str:
 
 
 def receive(name: str, content: BinaryIO, folder: Path) -> None:
-    """Put a file in a scratch folder. An archive of several files is unpacked there, without its subfolders."""
+    """Put a file in a scratch folder. An archive of several is unpacked there, without its subfolders."""
     path = _write(safe_name(name), content, folder)
     if path.suffix.lower() != ".zip":
         return
@@ -64,49 +61,6 @@ def _copy(path: Path, folder: Path, name: str = "") -> Path:
     with limits.reading(path), path.open("rb") as file:
         limits.check_size(path.name, path.stat().st_size)
         return _write(name or safe_name(path.name), file, folder)
-
-
-def preview(path: Path, role: str, encoding: str, chosen: Mapping[str, str] | None = None) -> Table:
-    """The first rows of a file, read as `role`."""
-    return read_table(path, columns.BY_ROLE[role], encoding, chosen, limit=_PREVIEW_ROWS)
-
-
-def guess_files(folder: Path, encoding: str) -> tuple[str, dict[str, str]]:
-    """The layout of a folder and what each file holds: by names where they tell, else by headers."""
-    names = file_names(folder)
-    if stated := manifest.read_manifest(folder).files:
-        files = {str(role): name for role, name in stated.items()}
-        return table_layout(files), files
-    layout, files = recognise(names)
-    if layout != "native" and ("graph" in files or layout not in TABLE_LAYOUTS):
-        return layout, files
-    for name in names:
-        if name in (*files.values(), manifest.NAME) or _COMPANIONS.fullmatch(name):
-            continue
-        role = _role_by_header(folder / name, encoding)
-        if role == "interactions":
-            role = next((part for part in ("train", "valid", "test") if part in name.lower()), role)
-        is_spare = role in ("train", "valid", "test") and "interactions" in files
-        is_spare |= role == "interactions" and "train" in files
-        if role and not is_spare and (layout == "native" or role == "graph"):
-            files.setdefault(role, name)
-    return table_layout(files), files
-
-
-def _role_by_header(path: Path, encoding: str) -> str | None:
-    try:
-        table = preview(path, "graph", encoding)
-    except KgxError:
-        return None
-    header = list(table.frame.columns) if table.has_header else []
-    for role in ("interactions", "hierarchy"):
-        wanted = columns.BY_ROLE[role]
-        if wanted.guess(header).keys() >= set(wanted.required):
-            return role
-    described = columns.ITEMS.guess(header)
-    if "item" in described:
-        return "items" if len(header) == len(described) == 2 else "graph"
-    return "graph" if header and {"relation", "attribute"} <= table.columns.keys() else None
 
 
 def of_files(path: Path, layout: str, files: Mapping[str, Path], stated: Manifest) -> Folder:
@@ -144,4 +98,4 @@ def import_dataset(name: str, source: Folder) -> Dataset:
 def _companions(source: Folder) -> Iterable[Path]:
     read = {path.name.lower() for path in source.files.values()}
     names = [name for name in file_names(source.path) if name.lower() not in read]
-    return [source.path / name for name in names if _COMPANIONS.fullmatch(name)]
+    return [source.path / name for name in names if is_companion(name)]

@@ -17,6 +17,12 @@ from kgx.files import atomic_write
 T = TypeVar("T")
 
 
+def default_name(file: str, taken: Collection[str]) -> str:
+    """The file's name, told from an algorithm's: `ease.csv` becomes `ease-file`."""
+    name = store.name_from(file)
+    return f"{name}-file" if name in taken else name
+
+
 def keep_result(
     dataset: str,
     kind: store.Result,
@@ -28,7 +34,7 @@ def keep_result(
     encoding: str = "utf-8",
     chosen: Mapping[str, str] | None = None,
 ) -> T:
-    """Store `file` under a name that is not `taken`, if `check` accepts its stored form. Nothing is replaced."""
+    """Store `file` under a new name that is not `taken`, if `check` accepts its stored form."""
     target = store.result_path(dataset, kind, name)
     in_use = [*taken, "none", *store.imported_lists(dataset), *store.imported_explanations(dataset)]
     if name.casefold() in map(str.casefold, in_use):

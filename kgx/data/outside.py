@@ -90,7 +90,7 @@ def _numbers(table: Table, column: str) -> Floats:
 
 
 def _look_like_ranks(table: Table, scores: Floats) -> bool:
-    """Whether the values count 1, 2, 3 down each user's rows. Read as scores, they would reverse the lists."""
+    """Whether the values count 1, 2, 3 down each user's rows. As scores, they would reverse the lists."""
     places = table.frame.groupby(table["user"], sort=False).cumcount().to_numpy()
     return bool(places.any()) and any((scores == places + start).all() for start in (0, 1))
 

@@ -1,4 +1,4 @@
-"""Asking Wikidata's query service by its rules: say who is asking, one request at a time, wait when told to."""
+"""Wikidata's query service, by its rules: say who is asking, one request at a time, wait when told to."""
 
 import http.client
 import json

@@ -1,0 +1,75 @@
+"""The Data page's numbers and distributions."""
+
+from dataclasses import astuple
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from kgx import cache
+from kgx.data import splits
+from kgx.data.folders import describe, locate
+from kgx.data.glance import Glance, glance
+from kgx.figures import theme
+from kgx.figures.dataset import distribution
+from kgx.figures.markup import render
+from kgx.ui import background, widgets
+from kgx.ui.data_parts import subject
+from kgx.workspace import Workspace
+
+_summaries = cache.Memory(4)
+
+
+def show(workspace: Workspace) -> None:
+    dataset = workspace.dataset
+    summary, charts = background.wait(
+        background.key_of(workspace, "glance"), lambda: _summaries.get(dataset, lambda: _summarise(workspace))
+    )
+    folder = describe(locate(workspace.source))
+    split = splits.described(folder.manifest.completed(workspace.settings_of("data")), "test" in folder.files)
+    left_out = [(reason[0].upper() + reason[1:], f"{count:,}") for reason, count in dataset.dropped.items()]
+    files = ", ".join(dict.fromkeys(path.name for path in folder.files.values()))
+    source = f"{'' if left_out else 'Nothing. '}Read in the {folder.layout_title} layout from {files}."
+    groups = [
+        ("Interactions", summary.interaction_rows(), f"Test data: {split}."),
+        ("Knowledge graph", summary.graph_rows(), "Only items with facts can be explained."),
+        ("Left out on reading", left_out, source),
+    ]
+    st.html(render("data_figures.html", groups=groups))
+    rows = [row for _, group, _ in groups for row in group]
+    widgets.downloads(pd.DataFrame(rows, columns=["figure", "value"]), "dataset")
+
+    for column, (title, (median, chart)) in zip(st.columns(len(charts)), charts.items(), strict=False):
+        with column:
+            subject(title, f"median {median:,.0f}")
+            widgets.chart(chart, title.lower().replace(" ", "-"))
+    if summary.relations:
+        subject("Relations", "Settings, in the sidebar, can leave any of them out.")
+        _relations(summary)
+
+
+def _summarise(workspace: Workspace) -> tuple[Glance, dict[str, tuple[float, go.Figure]]]:
+    summary, things = glance(workspace.dataset), workspace.wording.kind(workspace.dataset).plural
+    charts = {
+        "History length": (summary.history_lengths, things, "users", theme.HISTORY),
+        "Item popularity": (summary.item_popularity, "users", things, theme.HISTORY),
+        "Item degree": (summary.item_degrees, "facts", things, theme.ATTRIBUTE),
+        "Attribute degree": (summary.attribute_degrees, things, "attributes", theme.ATTRIBUTE),
+    }
+    return summary, {
+        title: (float(np.median(chart[0])), distribution(*chart))
+        for title, chart in charts.items()
+        if len(chart[0])
+    }
+
+
+def _relations(summary: Glance) -> None:
+    names = ["Relation", "Triples", "Items", "Attributes", "Commonest attribute"]
+    frame = pd.DataFrame(map(astuple, summary.relations), columns=names)
+    number = st.column_config.NumberColumn(format="localized")
+    bar = st.column_config.ProgressColumn(
+        format="localized", max_value=summary.relations[0].triples, color="blue"
+    )
+    formats = {"Triples": bar, "Items": number, "Attributes": number}
+    widgets.table(frame, "relations", column_config=formats, height="content" if len(frame) < 45 else "auto")

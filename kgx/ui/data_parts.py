@@ -1,0 +1,118 @@
+"""What the sections of the Data page share."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+import streamlit as st
+from markupsafe import Markup
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from kgx import cache
+from kgx.data import guessing, importing, store
+from kgx.data.columns import BY_ROLE
+from kgx.data.tables import Table
+from kgx.errors import KgxError
+from kgx.ui import background, text, url
+
+T = TypeVar("T")
+
+_ENCODINGS = ("utf-8", "cp1252", "latin-1", "utf-16", "cp1250", "cp1251", "shift_jis", "gb18030")
+_PREVIEW_ROWS = 4
+
+
+def subject(title: str, aside: str = "") -> None:
+    st.html(Markup('<h3 class="kgx-subject">{}<small>{}</small></h3>').format(title, aside))
+
+
+def refusal(error: KgxError) -> None:
+    """The message, pointing at the page's controls in place of the command line's."""
+    message = re.sub(r"--set data\.(\w+)=", lambda m: f"the {m[1].replace('_', ' ')} option: ", str(error))
+    text.notice(message, "error")
+
+
+def announce(news: str, dataset: str | None = None) -> None:
+    """Redraw the page with a line of news, on another dataset if one is named."""
+    st.session_state["data.news"] = news
+    if dataset is not None:
+        url.replace({"dataset": dataset} if dataset else {"section": url.get("section")})
+    st.rerun()
+
+
+def carry_out(clicked: bool, key: str, work: Callable[[], T]) -> T | None:
+    """The result of the work that a button started; None before the click, and after a refusal."""
+    if clicked:
+        st.session_state["data.working"] = key
+        st.session_state.pop("background.cancelled", None)
+    if st.session_state.get("data.working") != key:
+        return None
+    try:
+        result = background.wait(key, work)
+    except KgxError as error:
+        refusal(error)
+        result = None
+    del st.session_state["data.working"]
+    return result
+
+
+@dataclass(frozen=True)
+class Uploads:
+    """A visitor's files in a scratch folder, which goes when they choose others or leave."""
+
+    key: str
+    _scratch: TemporaryDirectory[str]
+    _memory: cache.Memory
+
+    @property
+    def folder(self) -> Path:
+        return Path(self._scratch.name)
+
+    def remembered(self, key: object, read: Callable[[], T]) -> T:
+        return self._memory.get(key, read)
+
+
+def received(files: Sequence[UploadedFile]) -> Uploads:
+    key = cache.fingerprint([file.file_id for file in files])
+    uploads: Uploads | None = st.session_state.get("data.uploads")
+    if uploads is None or uploads.key != key:
+        uploads = Uploads(key, store.scratch_folder(), cache.Memory(64))
+        for file in files:
+            file.seek(0)
+            importing.receive(file.name, file, uploads.folder)
+        st.session_state["data.uploads"] = uploads
+    return uploads
+
+
+def encoding_choice(default: str = "utf-8") -> str:
+    names = list(dict.fromkeys([default, *_ENCODINGS]))
+    return st.selectbox("Encoding", names, accept_new_options=True, width=130) or default
+
+
+def preview(uploads: Uploads, name: str, role: str, encoding: str) -> Table:
+    return uploads.remembered(
+        (name, role, encoding), lambda: guessing.preview(uploads.folder / name, role, encoding)
+    )
+
+
+def column_choices(table: Table, role: str, key: str, stated: dict[str, str]) -> dict[str, str]:
+    """A menu for each column of this kind of table, set to the guess. Returns the corrections."""
+    headers = ["", *table.frame.columns]
+    chosen = {}
+    for column in BY_ROLE[role].names:
+        guess = stated.get(column, table.columns.get(column, ""))
+        chosen[column] = st.selectbox(
+            f"{column.replace('_', ' ').capitalize()} column",
+            headers,
+            index=headers.index(guess) if guess in headers else 0,
+            format_func=lambda header: header or "—",
+            key=f"data.column:{cache.fingerprint(key, role, column, headers)}",
+            width=150,
+        )
+    return {column: header for column, header in chosen.items() if header != table.columns.get(column, "")}
+
+
+def first_rows(table: Table) -> None:
+    st.dataframe(table.frame.head(_PREVIEW_ROWS), hide_index=True, row_height=28, height="content")

@@ -1,0 +1,133 @@
+"""Downloading datasets, importing other programs' results, and deleting what is stored."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from kgx import cache, options
+from kgx.data import downloads as catalogue
+from kgx.data import store
+from kgx.data.folders import file_names, known_datasets
+from kgx.data.keeping import default_name, keep_result
+from kgx.errors import KgxError
+from kgx.figures.markup import render
+from kgx.ui import data_parts, text, url
+from kgx.workspace import Workspace
+
+_SHAPES = {
+    "lists": "A table of user and item, with rank or score. The lists then stand beside the recommenders.",
+    "explanations": "A table of user, rank, item, history_items and attributes, with | between the ids in a "
+    "cell, as kgx explain writes it. It then stands beside the recommenders and the explainers.",
+}
+
+
+def downloads(_workspace: Workspace) -> None:
+    text.caption("The datasets of the two papers, from their authors' repositories. Every file is verified.")
+    here = known_datasets()
+    cards = [card for _ in range(2) for card in st.columns(2, border=True)]
+    for card, (name, offer) in zip(cards, catalogue.OFFERS.items(), strict=True):
+        with card:
+            st.html(render("data_offer.html", name=name, offer=offer))
+            if name in here:
+                st.button("Open", key=f"data.open:{name}", on_click=url.replace, args=({"dataset": name},))
+            elif st.button("Download", key=f"data.get:{name}", icon=":material/download:", type="primary"):
+                st.session_state["data.clicked"] = name
+    clicked = st.session_state.pop("data.clicked", None)
+    for card, name in zip(cards, catalogue.OFFERS, strict=True):  # last, since waiting ends the page
+        with card:
+            if data_parts.carry_out(clicked == name, f"download {name}", partial(catalogue.download, name)):
+                data_parts.announce(f"Downloaded {name}. Explore now shows its explanations.", name)
+
+
+def outside(workspace: Workspace) -> None:
+    kind = st.radio("The file holds", store.RESULTS, format_func=str.capitalize, horizontal=True)
+    text.caption(f"{_SHAPES[kind]} Its ids must be those of {workspace.dataset.name}.")
+    if upload := st.file_uploader("Your file", label_visibility="collapsed"):
+        try:
+            _outside_form(workspace, kind, data_parts.received([upload]))
+        except KgxError as error:
+            data_parts.refusal(error)
+
+
+def _outside_form(workspace: Workspace, kind: store.Result, uploads: data_parts.Uploads) -> None:
+    file, *others = file_names(uploads.folder) or [""]
+    if others or not file:
+        raise KgxError("The archive must hold exactly one table.")
+    taken = [*options.owners(), *workspace.recommenders()]
+    card = st.container(border=True, gap="xsmall")
+    with st.container(horizontal=True):
+        name = st.text_input("Name", default_name(file, options.owners()), width=220).strip()
+        encoding = data_parts.encoding_choice()
+    with card:
+        data_parts.subject(file)
+        table = data_parts.preview(uploads, file, kind, encoding)
+        with st.container(horizontal=True):
+            chosen = data_parts.column_choices(table, kind, uploads.key, {})
+        data_parts.first_rows(table)
+
+    def accepted(draft: Path) -> str:
+        files: dict[str, Any] = {kind: {name: draft}}
+        lists = Workspace(workspace.source, settings=workspace.settings, seed=workspace.seed, **files).lists(
+            name
+        )
+        return " ".join([f"Imported {kind} for {len(lists.users):,} users as {name}.", *lists.notes])
+
+    def work() -> str:
+        path = uploads.folder / file
+        return keep_result(
+            workspace.source, kind, name, path, taken=taken, check=accepted, encoding=encoding, chosen=chosen
+        )
+
+    key = cache.fingerprint(uploads.key, workspace.source, kind, name, encoding, chosen)
+    if news := data_parts.carry_out(st.button("Import", type="primary"), key, work):
+        url.update(
+            {"recommender": name, "section": "stored"}
+            | ({"explainer": name} if kind == "explanations" else {})
+        )
+        data_parts.announce(f"{news} Explore now shows them.")
+
+
+def stored(workspace: Workspace) -> None:
+    source, names = workspace.source, known_datasets()[1:]
+    data_parts.subject("Datasets", "Downloaded or imported. Clearing the cache leaves them alone.")
+    for name in names:
+        about = f"{store.size_of(name) / 1e6:,.1f} MB"
+        also = "Its imported lists and explanations go with it. The files that you imported it from stay."
+        _entry(name, about, also, partial(store.remove_dataset, name), leaves=name == source)
+    if not names:
+        text.caption("None yet.")
+    data_parts.subject("Lists and explanations", f"Imported for {workspace.dataset.name}.")
+    results = [(kind, name) for kind in store.RESULTS for name in store.imported(source, kind)]
+    for kind, name in results:
+        _entry(
+            name, kind, "The file that you imported stays.", partial(store.remove_result, source, kind, name)
+        )
+    if not results:
+        text.caption("None yet.")
+
+
+def _entry(name: str, about: str, consequence: str, remove: Callable[[], None], leaves: bool = False) -> None:
+    with st.container(border=True, horizontal=True, vertical_alignment="center", width=640):
+        data_parts.subject(name, about)
+        if st.button("Delete…", key=f"data.delete:{name}:{about}", icon=":material/delete:"):
+            _confirm(name, consequence, remove, leaves)
+
+
+@st.dialog("Delete?")
+def _confirm(name: str, consequence: str, remove: Callable[[], None], leaves: bool) -> None:
+    text.notice(f"Delete {name}? This can't be undone. {consequence}", "warning")
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        if st.button("Keep it"):
+            st.rerun()
+        confirmed = st.button("Delete", type="primary")
+    if confirmed:
+        try:
+            remove()
+        except KgxError as error:
+            data_parts.refusal(error)
+            return
+        url.update({role: None for role in ("recommender", "explainer") if url.get(role) == name})
+        data_parts.announce(f"Deleted {name}.", "" if leaves else None)
