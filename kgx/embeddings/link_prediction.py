@@ -17,7 +17,7 @@ NO_TEST = (
 )
 
 MOST_TRIPLES = 20_000  # a larger test set is sampled, which moves Hits@n by about 0.002
-_SCORES_PER_BATCH = 8_000_000
+_NUMBERS_PER_BATCH = 8_000_000
 
 # From known entities, their relations and whether tails are asked for, to a new array of queries by entities.
 Scorer = Callable[[Ints, Ints, bool], Floats]
@@ -34,11 +34,14 @@ class _Side(NamedTuple):
 
 
 class LinkPrediction:
-    """Asks for the head and for the tail of some held-out triples."""
+    """Asks for the head and for the tail of some held-out triples.
 
-    def __init__(self, split: Split, triples: Ints) -> None:
+    `numbers_per_score` is for scorers that hold a whole vector for each query and answer.
+    """
+
+    def __init__(self, split: Split, triples: Ints, numbers_per_score: int = 1) -> None:
         self.n_queries = 2 * len(triples)
-        self._batch = max(1, _SCORES_PER_BATCH // max(len(split.entities), 1))
+        self._batch = max(1, _NUMBERS_PER_BATCH // max(len(split.entities) * numbers_per_score, 1))
         every = np.concatenate([split.train, split.validation, split.test])
         self._sides = [_side(triples, every, split.n_relations, for_tails) for for_tails in (True, False)]
 
@@ -72,9 +75,9 @@ def untested(why: str) -> Record:
     return {**dict.fromkeys(METRICS), "queries": 0, "note": why}
 
 
-def measure(split: Split, triples: Ints, scorer: Scorer, title: str) -> Record:
+def measure(split: Split, triples: Ints, scorer: Scorer, title: str, numbers_per_score: int = 1) -> Record:
     """The metrics of one scorer, with progress."""
-    queries = LinkPrediction(split, triples[:MOST_TRIPLES])
+    queries = LinkPrediction(split, triples[:MOST_TRIPLES], numbers_per_score)
     return queries.metrics(scorer, lambda done: progress.report(f"Testing {title}", done))
 
 

@@ -17,6 +17,7 @@ from kgx.embeddings.link_prediction import Scorer
 class Model(ABC):
     parts: ClassVar[int]  # real numbers in each dimension
     by_distance: ClassVar[bool]
+    relation_rate: ClassVar[float]  # times the entities' rate: a relation takes part in every step
 
     @abstractmethod
     def query(self, known: Tensor, relations: Tensor) -> Tensor:
@@ -26,13 +27,21 @@ class Model(ABC):
     def inverse(self, relations: Tensor) -> Tensor:
         """The relations that lead from tail to head: a head is asked for as the tail of these."""
 
+    @abstractmethod
+    def identity(self, like: Tensor) -> Tensor:
+        """Relation vectors that leave an entity where it is."""
+
+    def rigid(self, relations: Tensor) -> Tensor:
+        """The nearest relation vectors that keep all distances between entities."""
+        return relations
+
     def constrain(self, relations: Tensor) -> Tensor:
         """The nearest relation vectors that the model allows."""
         return relations
 
-    @abstractmethod
     def first_relations(self, noise: Tensor) -> Tensor:
         """The relation vectors to start from, given standard normal noise."""
+        return self.rigid(noise)
 
     def score(self, heads: Tensor, relations: Tensor, tails: Tensor) -> Tensor:
         """Of each triple, as the model's paper defines it; higher is more plausible."""
@@ -65,7 +74,7 @@ class Model(ABC):
 class TransE(Model):
     """−‖h + r − t‖₂ (Bordes et al., 2013)."""
 
-    parts, by_distance = 1, True
+    parts, by_distance, relation_rate = 1, True, 0.3
 
     def query(self, known: Tensor, relations: Tensor) -> Tensor:
         return known + relations
@@ -73,14 +82,17 @@ class TransE(Model):
     def inverse(self, relations: Tensor) -> Tensor:
         return -relations
 
+    def identity(self, like: Tensor) -> Tensor:
+        return torch.zeros_like(like)
+
     def first_relations(self, noise: Tensor) -> Tensor:
-        return torch.zeros_like(noise)
+        return self.identity(noise)
 
 
 class ComplEx(Model):
     """Re⟨h, r, conj t⟩ (Trouillon et al., 2016)."""
 
-    parts, by_distance = 2, False
+    parts, by_distance, relation_rate = 2, False, 0.1
 
     def query(self, known: Tensor, relations: Tensor) -> Tensor:
         (a, b), (c, d) = known.chunk(2, -1), relations.chunk(2, -1)
@@ -90,8 +102,12 @@ class ComplEx(Model):
         real, imaginary = relations.chunk(2, -1)
         return torch.cat([real, -imaginary], -1)
 
-    def first_relations(self, noise: Tensor) -> Tensor:
-        return _rotations(noise)
+    def identity(self, like: Tensor) -> Tensor:
+        real, imaginary = like.chunk(2, -1)
+        return torch.cat([torch.ones_like(real), torch.zeros_like(imaginary)], -1)
+
+    def rigid(self, relations: Tensor) -> Tensor:
+        return relations / torch.hypot(*relations.chunk(2, -1)).tile(2)
 
 
 class RotatE(ComplEx):
@@ -100,12 +116,7 @@ class RotatE(ComplEx):
     by_distance = True
 
     def constrain(self, relations: Tensor) -> Tensor:
-        return _rotations(relations)
-
-
-def _rotations(vectors: Tensor) -> Tensor:
-    """The complex vectors with every component scaled to a modulus of 1."""
-    return vectors / torch.hypot(*vectors.chunk(2, -1)).repeat(1, 2)
+        return self.rigid(relations)
 
 
 MODELS: dict[str, Model] = {"TransE": TransE(), "RotatE": RotatE(), "ComplEx": ComplEx()}

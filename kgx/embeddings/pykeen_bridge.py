@@ -1,5 +1,6 @@
 """Training by PyKEEN: its models, its negative sampler and its loop, on our split."""
 
+import math
 import os
 import tempfile
 import threading
@@ -14,7 +15,7 @@ from torch import Tensor
 from kgx import progress
 from kgx.arrays import Floats, Ints, Record
 from kgx.devices import torch_device
-from kgx.embeddings.link_prediction import Scorer, measure
+from kgx.embeddings.link_prediction import LinkPrediction, Scorer, measure
 from kgx.embeddings.models import MODELS
 from kgx.embeddings.settings import TrainingSettings
 from kgx.embeddings.split import Split
@@ -37,7 +38,6 @@ from pykeen.utils import NoRandomSeedNecessary  # noqa: E402
 # These score as ours do, so one matrix product ranks them. PyKEEN's TransE takes the L1 norm, and ours L2.
 _SCORED_AS_OURS = ("RotatE", "ComplEx")
 _SLOW_VALIDATION_TRIPLES, _SLOW_TEST_TRIPLES = 200, 1000  # for the others, which PyKEEN itself must score
-_NUMBERS_PER_BATCH = 8_000_000  # PyKEEN's scoring holds a vector for each query and entity
 _LOSS_OPTIONS = {"nssa": {"margin": 3.0}}
 
 _turn = threading.Lock()
@@ -48,6 +48,7 @@ def train(name: str, split: Split, settings: TrainingSettings, seed: int) -> Rec
     triples = CoreTriplesFactory(torch.as_tensor(split.train), len(split.entities), split.n_relations)
     if len(split.entities) < 2:
         raise KgxError("PyKEEN needs at least two entities to draw negatives from.")
+    settings = settings.suited_to(len(split.train))
     with torch_device(settings.device, settings.threads) as device, _seeded(seed, device):
         model: Any = model_resolver.make(
             name,
@@ -58,8 +59,10 @@ def train(name: str, split: Split, settings: TrainingSettings, seed: int) -> Rec
             random_seed=NoRandomSeedNecessary,
         ).to(device)
         fast = name in _SCORED_AS_OURS
-        watch = Watch(name, settings, split, VALIDATION_TRIPLES if fast else _SLOW_VALIDATION_TRIPLES)
-        watcher = _Watcher(watch, name, -(-len(split.train) // settings.batch_size))
+        width = 1 if fast else real_vectors(model)[0].shape[1]
+        sample = split.validation[: VALIDATION_TRIPLES if fast else _SLOW_VALIDATION_TRIPLES]
+        watch = Watch(name, settings, LinkPrediction(split, sample, width))
+        watcher = _Watcher(watch, name, math.ceil(len(split.train) / settings.batch_size))
         loop = SLCWATrainingLoop(
             model=model,
             triples_factory=triples,
@@ -72,7 +75,7 @@ def train(name: str, split: Split, settings: TrainingSettings, seed: int) -> Rec
             with suppress(_Finished):
                 loop.train(
                     triples,
-                    watch.epochs,
+                    settings.epochs,
                     settings.batch_size,
                     use_tqdm=False,
                     callbacks=watcher,
@@ -84,8 +87,9 @@ def train(name: str, split: Split, settings: TrainingSettings, seed: int) -> Rec
         table = split.table(*(part.cpu().numpy() for part in real_vectors(model)))
         watch.check(is_usable(table))
         learnt = {"table": table, "device": device.type, **watch.outcome()}
-        for part in () if fast else ("validation", "test"):
-            learnt[part] = measure(split, getattr(split, part)[:_SLOW_TEST_TRIPLES], own_scorer(model), name)
+        if not fast:
+            learnt["validation"] = watch.best_quality
+            learnt["test"] = measure(split, split.test[:_SLOW_TEST_TRIPLES], own_scorer(model), name, width)
     return learnt
 
 
@@ -102,13 +106,13 @@ def real_vectors(model: Any) -> tuple[Tensor, Tensor]:
 
 def own_scorer(model: Any) -> Scorer:
     """Ranks answers by the model's own scoring function."""
-    batch = max(1, _NUMBERS_PER_BATCH // real_vectors(model)[0].numel())
 
     def scores(known: Ints, asked: Ints, for_tails: bool) -> Floats:
         pairs = torch.as_tensor(np.column_stack([known, asked] if for_tails else [asked, known]))
         predict = model.predict_t if for_tails else model.predict_h
         with torch.no_grad():
-            return torch.cat([predict(some.to(model.device)) for some in pairs.split(batch)]).cpu().numpy()
+            found: Floats = predict(pairs.to(model.device)).cpu().numpy()
+        return found
 
     return scores
 

@@ -1,6 +1,6 @@
 """How vectors are trained."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -12,7 +12,10 @@ PykeenModel = Literal[
 ]
 
 # PyKEEN draws negatives for each triple on its own, and steps with Adam.
-PYKEEN_DEFAULTS: dict[str, Any] = {"learning_rate": 0.01, "batch_size": 4096, "negatives": 8}
+PYKEEN_DEFAULTS: dict[str, Any] = {"learning_rate": 0.01, "negatives": 8}
+
+_TRIPLES_TO_SEE = 700_000  # in all epochs together: a few seconds' worth
+_STEPS_PER_EPOCH = {"kgx": 128, "pykeen": 32}  # each of PyKEEN's steps moves every entity, so it takes fewer
 
 
 class TrainingSettings(Settings):
@@ -21,10 +24,16 @@ class TrainingSettings(Settings):
         0, ge=0, le=10_000, description="The most passes over the triples; 0 suits the graph."
     )
     learning_rate: float = Field(0.1, gt=0, description="The optimiser's step size.")
-    batch_size: int = Field(1024, ge=1, le=1_000_000, description="Triples in one step.")
+    batch_size: int = Field(0, ge=0, le=1_000_000, description="Triples in one step; 0 suits the graph.")
     negatives: int = Field(128, ge=1, le=2048, description="Wrong answers that each true one is set against.")
     regularization: float = Field(
-        0.1, ge=0, description="The weight of the L2 penalty on entity vectors. PyKEEN uses each model's own."
+        0.25, ge=0, description="Not for PyKEEN: the weight of the L2 penalty on entity vectors."
+    )
+    rarity: float = Field(
+        3,
+        ge=0,
+        le=10,
+        description="Not for PyKEEN: how far the vectors favour relations with rare attributes; 0 favours none.",
     )
     patience: int = Field(
         3, ge=0, description="Stop after this many epochs without a better validation MRR; 0 runs them all."
@@ -44,3 +53,11 @@ class TrainingSettings(Settings):
     @classmethod
     def _suit_the_trainer(cls, given: dict[str, Any]) -> dict[str, Any]:
         return {**PYKEEN_DEFAULTS, **given} if given.get("trainer") == "pykeen" else given
+
+    def suited_to(self, n_triples: int) -> Self:
+        """These settings, with numbers for `epochs` and `batch_size` where they are 0."""
+        epochs = min(max(round(_TRIPLES_TO_SEE / max(n_triples, 1)), 5), 30)
+        batch_size = min(max(n_triples // _STEPS_PER_EPOCH[self.trainer], 128), 4096)
+        return self.model_copy(
+            update={"epochs": self.epochs or epochs, "batch_size": self.batch_size or batch_size}
+        )

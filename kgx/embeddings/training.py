@@ -18,8 +18,9 @@ from torch.nn.functional import embedding
 
 from kgx.arrays import Ints, Record
 from kgx.devices import torch_device
-from kgx.embeddings.link_prediction import measure
+from kgx.embeddings.link_prediction import LinkPrediction, measure
 from kgx.embeddings.models import MODELS, Model
+from kgx.embeddings.orientation import oriented
 from kgx.embeddings.settings import TrainingSettings
 from kgx.embeddings.split import Split
 from kgx.embeddings.vectors import Vectors, is_usable
@@ -28,29 +29,28 @@ from kgx.embeddings.watch import Watch
 VALIDATION_TRIPLES = 500  # ranked against every entity after each epoch
 
 _FIRST_LENGTH = 0.1  # of an entity's random vector
-_RELATION_RATE = 0.1  # relations take part in every step, so their steps are smaller
 
 
 def train(name: str, split: Split, settings: TrainingSettings, seed: int) -> Record:
     """The `table` of the best epoch's vectors, the learning `curve`, and how training ended."""
     rng = np.random.default_rng([seed, 1])  # not the stream that the split drew from
-    watch = Watch(name, settings, split, VALIDATION_TRIPLES)
+    settings = settings.suited_to(len(split.train))
+    watch = Watch(name, settings, LinkPrediction(split, split.validation[:VALIDATION_TRIPLES]))
     group = min(max(settings.negatives // 2, 2), len(split.train))
-    groups = math.ceil(len(split.train) / group)
+    groups, groups_per_batch = math.ceil(len(split.train) / group), max(settings.batch_size // group, 1)
     with torch_device(settings.device, settings.threads) as device:
         learner = Learner(MODELS[name], split, settings, rng, device)
         while not watch.finished:
             # The last group is filled up from the first, so that every triple is seen in every epoch.
             order = np.resize(rng.permutation(len(split.train)), (groups, group))
-            batches = torch.as_tensor(split.train[order], device=device).split(
-                max(settings.batch_size // group, 1)
-            )
+            batches = torch.as_tensor(split.train[order], device=device).split(groups_per_batch)
             for batch in batches:
                 watch.step(learner.step(batch), len(batches))
             entities, relations = learner.entities.values, learner.relations.values
             if watch.epoch(learner.model.scorer(entities, relations)):
                 table = split.table(entities.cpu().numpy(), relations.cpu().numpy())
-    watch.check(is_usable(table))
+        watch.check(is_usable(table))
+        table = oriented(learner.model, split.graph, table, settings.rarity)
     return {"table": table, "device": device.type, **watch.outcome()}
 
 
@@ -95,7 +95,7 @@ class Learner:
             noise(len(split.entities)) * (_FIRST_LENGTH / self._width**0.5), settings.learning_rate
         )
         self.relations = Rows(
-            model.first_relations(noise(split.n_relations)), settings.learning_rate * _RELATION_RATE
+            model.first_relations(noise(split.n_relations)), settings.learning_rate * model.relation_rate
         )
         degrees = np.bincount(split.train[:, [0, 2]].ravel())
         self._log_degrees = torch.as_tensor(np.log(degrees), dtype=torch.float32, device=device)

@@ -7,22 +7,18 @@ from kgx import progress
 from kgx.arrays import Record
 from kgx.embeddings.link_prediction import LinkPrediction, Scorer
 from kgx.embeddings.settings import TrainingSettings
-from kgx.embeddings.split import Split
 from kgx.errors import KgxError
 
-_TRIPLES_TO_SEE = 700_000  # what `epochs=0` aims at: a few seconds' worth
-_FEWEST_EPOCHS, _MOST_EPOCHS = 5, 30
 _BLOWN_UP = 10  # times the untrained loss; adaptive optimisers can fail without ever reaching infinity
 
 
 class Watch:
-    def __init__(self, title: str, settings: TrainingSettings, split: Split, validation_triples: int) -> None:
+    def __init__(self, title: str, settings: TrainingSettings, validation: LinkPrediction) -> None:
         self.title, self.settings = title, settings
-        suited = min(max(round(_TRIPLES_TO_SEE / len(split.train)), _FEWEST_EPOCHS), _MOST_EPOCHS)
-        self.epochs = settings.epochs or suited
         self.curve: list[Record] = []  # each epoch's `seconds` leave its validation out
         self.best_epoch = 0
-        self._validation = LinkPrediction(split, split.validation[:validation_triples])
+        self.best_quality: Record = {}
+        self._validation = validation
         self._losses: list[float] = []
         self._untrained_loss = math.nan
         self._started = time.perf_counter()
@@ -44,18 +40,17 @@ class Watch:
         self.curve.append({**point, "hits@10": quality["hits@10"], "mrr": quality["mrr"]})
         self._losses, self._started = [], time.perf_counter()
         judged = self.settings.patience and self._validation.n_queries and self.best_epoch
-        if not judged or quality["mrr"] > self.curve[self.best_epoch - 1]["mrr"]:
-            self.best_epoch = len(self.curve)
+        if not judged or quality["mrr"] > self.best_quality["mrr"]:
+            self.best_epoch, self.best_quality = len(self.curve), quality
         return self.best_epoch == len(self.curve)
 
     @property
     def finished(self) -> bool:
-        return (
-            len(self.curve) == self.epochs or 0 < self.settings.patience <= len(self.curve) - self.best_epoch
-        )
+        done = len(self.curve)
+        return done == self.settings.epochs or 0 < self.settings.patience <= done - self.best_epoch
 
     def outcome(self) -> Record:
-        stopped = "epochs" if len(self.curve) == self.epochs else "patience"
+        stopped = "epochs" if len(self.curve) == self.settings.epochs else "patience"
         return {"curve": self.curve, "best_epoch": self.best_epoch, "stopped": stopped}
 
     def check(self, healthy: bool) -> None:
@@ -66,4 +61,4 @@ class Watch:
             )
 
     def _report(self, of_epoch: float) -> None:
-        progress.report(f"Training {self.title}", (len(self.curve) + of_epoch) / self.epochs)
+        progress.report(f"Training {self.title}", (len(self.curve) + of_epoch) / self.settings.epochs)

@@ -62,7 +62,6 @@ class PykeenSettings(EmbeddingSettings):
     trainer: Literal["pykeen"] = Field("pykeen", description="These models train only in PyKEEN.")
     size: int = default(EmbeddingSettings, "size", 64)
     learning_rate: float = default(EmbeddingSettings, "learning_rate", PYKEEN_DEFAULTS["learning_rate"])
-    batch_size: int = default(EmbeddingSettings, "batch_size", PYKEEN_DEFAULTS["batch_size"])
     negatives: int = default(EmbeddingSettings, "negatives", PYKEEN_DEFAULTS["negatives"])
 
 
