@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -15,9 +14,7 @@ from kgx.data.interactions import History
 from kgx.explainers import AnyExplainer
 from kgx.explainers.explained import COLUMNS, ExplainedList
 from kgx.explainers.sentences import Wording
-from kgx.metrics import PAPER_METRICS
-from kgx.metrics.accuracy import Accuracy
-from kgx.metrics.quality import Quality, Summary, summarise
+from kgx.metrics.quality import Summary
 from kgx.recommenders.ranking import Lists
 
 if TYPE_CHECKING:
@@ -98,33 +95,3 @@ class Explanations:
         shown = "".join(notebook_html(self[row]) for row in range(min(len(self), _NOTEBOOK_USERS)))
         more = len(self) - _NOTEBOOK_USERS
         return shown + (f"<p>… and {more:,} more users.</p>" if more > 0 else "")
-
-
-@dataclass(frozen=True, eq=False)
-class Evaluation:
-    accuracy: Mapping[str, Sequence[Accuracy]]  # by recommender
-    quality: Mapping[tuple[str, str], Quality]  # by recommender and explainer
-
-    def to_frame(self) -> pd.DataFrame:
-        """`recommender,explainer,metric,mean,std,users`. Accuracy rows have an empty explainer."""
-        rows: list[tuple[object, ...]] = []
-        for name, cutoffs in self.accuracy.items():
-            for measured in cutoffs:
-                rows += [
-                    (name, "", metric, *summarise(values)) for metric, values in measured.per_user.items()
-                ]
-                rows += [
-                    (name, "", m, value, math.nan, len(measured.users))
-                    for m, value in measured.overall.items()
-                ]
-        for pair, quality in self.quality.items():
-            rows += [(*pair, metric, *summary) for metric, summary in quality.summary().items()]
-        return _frame(rows, ["recommender", "explainer", "metric", *Summary._fields])
-
-    def _repr_html_(self) -> str:
-        frame = self.to_frame()
-        if not self.quality:
-            return frame.to_html(index=False, na_rep="n/a")
-        shown = frame[frame["metric"].isin(PAPER_METRICS)]
-        means = shown.pivot(index=["metric", "recommender"], columns="explainer", values="mean")
-        return means.round(3).to_html(na_rep="n/a")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -27,13 +27,16 @@ from kgx.files import content_digest
 from kgx.metrics import METRICS
 from kgx.metrics.accuracy import Accuracy, accuracy
 from kgx.metrics.base import Case
-from kgx.metrics.quality import VERSION, Quality
+from kgx.metrics.faithfulness import measure_faithfulness
+from kgx.metrics.quality import VERSION, Quality, measure_all, unknown_note
 from kgx.recommenders import DEFAULT_RECOMMENDER, PAPER_RECOMMENDERS, RECOMMENDERS, AnyRecommender, Queries
 from kgx.recommenders.ranking import Lists, rank
-from kgx.results import Evaluation, Explanations, Recommendations, summary_frame
+from kgx.results import Explanations, Recommendations, summary_frame
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from kgx.experiments.evaluation import Evaluation
 
 AlgorithmT = TypeVar("AlgorithmT", bound=Algorithm[Any])
 
@@ -133,14 +136,25 @@ class Workspace:
         explainers: Iterable[str] | str = PAPER_EXPLAINERS,
         *,
         k: int = 5,
+        seeds: Iterable[int] | int | None = None,
+        folds: int | None = None,
+        preset: str | None = None,
+        faithfulness: bool = False,
+        jobs: int | None = None,
+        scheduler: str | None = None,
     ) -> Evaluation:
-        """Each recommender's accuracy, and every metric for each explainer that applies to it."""
-        recommenders, explainers = _names(recommenders), _names(explainers)
-        pairs = self.pairs(recommenders, explainers)
-        return Evaluation(
-            {name: [self.accuracy(name, cutoff) for cutoff in ACCURACY_CUTOFFS] for name in recommenders},
-            {pair: self.quality(*pair, k) for pair in pairs},
+        """Each recommender's accuracy, and every metric for each explainer that applies to it.
+
+        The options are those of `kgx evaluate`. `seeds` is a list of them, or how many.
+        """
+        # Experiments are built on workspaces, so this is the one import that runs upwards.
+        from kgx.experiments.evaluation import Evaluation
+        from kgx.experiments.experiment import Experiment
+
+        experiment = Experiment(
+            self, recommenders, explainers, k=k, seeds=seeds, folds=folds, preset=preset, faithfulness=faithfulness
         )
+        return Evaluation.of(experiment, jobs, scheduler).complete()
 
     def score(self, explanations: str | Path) -> pd.DataFrame:
         """Every metric of a file of explanations, as `metric,mean,std,users`."""
@@ -232,24 +246,26 @@ class Workspace:
 
     def quality(self, recommender: str, explainer: str, k: int = 5, users: Ints | None = None) -> Quality:
         """Every explanation metric for each user who has a list, or for those among `users`."""
-        key = self.quality_key(recommender, explainer, k, users)
 
-        def compute() -> Record:
-            method = self.explainer(explainer, recommender)
-            judged = method.users() if users is None else np.intersect1d(method.users(), users)
-            lists = Recommendations(self.dataset, self.lists(recommender, k).part(k, judged))
-            task = f"Explaining {self.title(recommender)} with {self.title(explainer)}"
-            explained = Explanations(lists, method, self.wording, task)
-            cases = (self.case(one.history, one.explanations) for one in explained)
-            return Quality.of(cases, k, method.unknown_attributes()).to_record()
+        def measure() -> Quality:
+            unknown = self.explainer(explainer, recommender).unknown_attributes()
+            cases = self._cases(recommender, explainer, k, users, "Explaining")
+            return Quality.of(cases, k, partial(measure_all, graph_applies=not unknown), unknown_note(unknown))
 
-        def build() -> Quality:
-            quality = Quality.from_record(cache.stored("quality", key, compute))
-            if quality.note:
-                _log.warning(quality.note)
-            return quality
+        return _measured(self.quality_key(recommender, explainer, k, users), measure)
 
-        return _results.get(key, build)
+    def faithfulness(self, recommender: str, explainer: str, k: int = 5, users: Ints | None = None) -> Quality:
+        """How far items fall without the history that their explanations cite. Slow, so on request."""
+        self.check_serves(recommender)
+
+        def measure() -> Quality:
+            probe = partial(measure_faithfulness, self.recommender(recommender), seed=self.seed)
+            return Quality.of(self._cases(recommender, explainer, k, users, "Probing"), k, probe)
+
+        return _measured(self.faithfulness_key(recommender, explainer, k, users), measure)
+
+    def faithfulness_key(self, recommender: str, explainer: str, k: int = 5, users: Ints | None = None) -> str:
+        return cache.fingerprint("faithfulness", self.quality_key(recommender, explainer, k, users), self.seed)
 
     def lists_key(self, recommender: str, k: int = 5) -> str:
         """Names these lists in the cache."""
@@ -296,13 +312,24 @@ class Workspace:
             return replace(lists, notes=[f"Users left out for being only in the test data: {newcomers:,}."])
         return lists
 
-    def _lists_for(self, recommender: str, history: History, k: int) -> Lists:
+    def _cases(self, recommender: str, explainer: str, k: int, users: Ints | None, doing: str) -> Iterator[Case]:
+        lists, method = self.lists(recommender, k), self.explainer(explainer, recommender)
+        judged = method.users() if users is None else np.intersect1d(method.users(), users)
+        task = f"{doing} {self.title(recommender)} with {self.title(explainer)}"
+        for one in Explanations(Recommendations(self.dataset, lists.part(k, judged)), method, self.wording, task):
+            yield self.case(one.history, one.explanations)
+
+    def check_serves(self, recommender: str) -> None:
+        """Refuse, with the alternatives, a recommender that can't serve a new history."""
         self.lists_key(recommender)
         if not self.serves_new_histories(recommender):
             able = ", ".join(filter(self.serves_new_histories, RECOMMENDERS))
             raise KgxError(
                 f"{self.title(recommender)} can't serve a history it was not trained on. These can: {able}."
             )
+
+    def _lists_for(self, recommender: str, history: History, k: int) -> Lists:
+        self.check_serves(recommender)
         queries = Queries.of_histories([history], len(self.dataset.items))
         trained_items = self.dataset.train.item_counts > 0
         return rank(self.recommender(recommender).scores, queries, trained_items, min(k, len(trained_items)))
@@ -315,6 +342,16 @@ class Workspace:
         if not self._applies(recommender, explainer):
             needed = " or ".join(EXPLAINERS[explainer].reads)
             raise KgxError(f"{explainer} reads the insides of {needed}, so it can't explain {recommender}.")
+
+
+def _measured(key: str, measure: Callable[[], Quality]) -> Quality:
+    def build() -> Quality:
+        quality = Quality.from_record(cache.stored("quality", key, lambda: measure().to_record()))
+        if quality.note:
+            _log.warning(quality.note)
+        return quality
+
+    return _results.get(key, build)
 
 
 def _fitted(model: AlgorithmT, context: str = "") -> AlgorithmT:
@@ -342,7 +379,3 @@ def _files(imported: Mapping[str, Path], given: Mapping[str, str | Path] | None)
         if options.algorithm(name):
             raise KgxError(f"{name!r} is an algorithm's name. Give the outside file another.")
     return {**imported, **{name: Path(file) for name, file in (given or {}).items()}}
-
-
-def _names(names: Iterable[str] | str) -> list[str]:
-    return [names] if isinstance(names, str) else list(dict.fromkeys(names))

@@ -3,35 +3,146 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
-from kgx.cli.options import comma_list, k_option, out_option, with_workspace
+from kgx.cli.options import (
+    EXISTING_FILE,
+    comma_list,
+    dataset_option,
+    k_option,
+    out_option,
+    plugin_option,
+    seed_option,
+    set_option,
+)
 from kgx.cli.output import deliver
+from kgx.export import check_table_name, write_table
+from kgx.files import atomic_write
 
 if TYPE_CHECKING:
-    from kgx.workspace import Workspace
+    from kgx.experiments.description import Description
+    from kgx.experiments.evaluation import Evaluation
+
+_FILE = click.Path(dir_okay=False)
+
+
+def _seeds(_context: click.Context, _option: click.Parameter, value: str | None) -> int | list[int] | None:
+    if value is None:
+        return None
+    try:
+        return [int(seed) for seed in value.split(",") if seed] if "," in value else int(value)
+    except ValueError:
+        raise click.BadParameter("give how many, such as 5, or the seeds, such as 1,2,3.") from None
 
 
 @click.command()
-@with_workspace
-@click.option("--recommender", callback=comma_list, metavar="R,...", help="[default: the paper's six]")
-@click.option("--explainer", callback=comma_list, metavar="E,...|none", help="[default: the paper's six]")
+@click.option(
+    "--config", type=EXISTING_FILE, help="A TOML file that describes the experiment. Options override it."
+)
+@dataset_option
+@click.option(
+    "--recommender", "recommenders", callback=comma_list, metavar="R,...", help="[default: the paper's six]"
+)
+@click.option(
+    "--explainer", "explainers", callback=comma_list, metavar="E,...|none", help="[default: the paper's six]"
+)
+@click.option(
+    "--lists",
+    multiple=True,
+    metavar="[NAME=]FILE",
+    help="Another program's lists: user,item with rank or score.",
+)
+@click.option("--explanations", multiple=True, metavar="[NAME=]FILE", help="Another program's explanations.")
 @k_option
+@set_option
+@click.option(
+    "--preset", metavar="paper|paper-recipe", help="The authors' rules; or also their slow training."
+)
+@seed_option
+@click.option(
+    "--seeds", callback=_seeds, metavar="N|S,...", help="Repeat for N seeds from --seed on, or for these."
+)
+@click.option("--folds", type=int, metavar="N", help="Repeat for each fold of an N-fold split.")
+@click.option(
+    "--faithfulness", is_flag=True, help="Also measure how far items fall without their cited history."
+)
+@plugin_option
 @out_option
-def evaluate(
-    workspace: Workspace,
-    listed: list[str],
-    recommender: list[str] | None,
-    explainer: list[str] | None,
-    k: int,
-    out: Path | None,
-) -> None:
-    """Compare recommenders and explainers over all users."""
-    from kgx.explainers import PAPER_EXPLAINERS
-    from kgx.recommenders import PAPER_RECOMMENDERS
+@click.option("--tests", type=_FILE, help="Write the paired tests to a .csv, .json or .parquet file.")
+@click.option("--latex", type=_FILE, help="Write the results table as LaTeX.")
+@click.option("--report", type=_FILE, help="Write a self-contained HTML report.")
+@click.option(
+    "--metrics", callback=comma_list, metavar="M,...", help="For those three.  [default: lir,sep,etd]"
+)
+@click.option("--jobs", type=click.IntRange(min=1), help="Processes.  [default: one for each core, up to 4]")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+def evaluate(config: Path | None, jobs: int | None, scheduler: str | None, **chosen: Any) -> None:
+    """Compare recommenders and explainers over all users.
 
-    recommenders = [*(recommender or []), *listed] or PAPER_RECOMMENDERS
-    explainers = [] if explainer == ["none"] else explainer or PAPER_EXPLAINERS
-    deliver(workspace.evaluate(recommenders, explainers, k=k).to_frame(), out)
+    Finished cells are kept in the cache, so an interrupted run resumes.
+    """
+    from kgx.experiments.evaluation import Evaluation
+
+    described = _description(config, chosen)
+    for table in filter(None, (described.out, described.tests)):
+        check_table_name(Path(table))
+    experiment = described.experiment()
+    experiment.shown(described.metrics)  # a mistaken name is refused before the work
+    evaluation = Evaluation.of(experiment, jobs, scheduler)
+    if evaluation.cells:
+        _write(evaluation, described)
+    evaluation.complete()
+
+
+def _description(config: Path | None, chosen: dict[str, Any]) -> Description:
+    """The file's experiment, or the default one, changed by the options that were typed."""
+    from kgx.experiments.description import Description
+
+    described = Description.read(config) if config else Description()
+    source = click.get_current_context().get_parameter_source
+    typed = {key: value for key, value in chosen.items() if source(key) is not ParameterSource.DEFAULT}
+    lists = described.lists | _named(chosen["lists"], [*described.lists, *described.explanations])
+    explanations = described.explanations | _named(chosen["explanations"], [*lists, *described.explanations])
+    typed |= {
+        "lists": lists,
+        "explanations": explanations,
+        "settings": described.settings | chosen["settings"],
+    }
+    if typed.get("explainers") == ["none"]:
+        typed["explainers"] = []
+    return described.model_copy(update=typed)
+
+
+def _named(values: tuple[str, ...], taken: list[str]) -> dict[str, str]:
+    """Outside files by name: the one before `=`, or else the file's own."""
+    from kgx.launch import file_names
+    from kgx.options import owners
+
+    named: dict[str, str] = {}
+    for value in values:
+        name, _, file = value.partition("=")
+        plain = not (name and file) or Path(value).exists()
+        named |= file_names((Path(value),), [*owners(), *taken, *named]) if plain else {name: file}
+    return named
+
+
+def _write(evaluation: Evaluation, described: Description) -> None:
+    from kgx.experiments import paper
+
+    table, experiment = evaluation.to_frame(), evaluation.experiment
+    if experiment.preset and (printed := paper.origin(experiment.workspace, "train")):
+        beside = evaluation.against_paper(printed).drop(columns=["mean", "std"])
+        table = table.merge(beside, how="left", on=["recommender", "explainer", "metric"])
+        for caveat in paper.caveats(experiment.workspace, experiment.explainers, experiment.k, printed):
+            click.echo(caveat, err=True)
+    deliver(table, Path(described.out) if described.out else None)
+    if described.tests:
+        write_table(evaluation.tests(described.metrics), Path(described.tests))
+    if described.latex:
+        with atomic_write(Path(described.latex)) as file:
+            file.write(evaluation.latex(described.metrics).encode())
+    if described.report:
+        evaluation.report(described.report, described.metrics)

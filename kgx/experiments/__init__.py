@@ -1,0 +1,1 @@
+"""Experiments over all users: grids of recommenders and explainers, their statistics and their reports."""

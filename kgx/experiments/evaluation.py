@@ -1,0 +1,129 @@
+"""What `Workspace.evaluate` returns: tables, tests, charts and a report."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from kgx import paths
+from kgx.errors import KgxError
+from kgx.experiments import breakdowns, paper, significance, tables
+from kgx.experiments.experiment import Experiment
+from kgx.experiments.grid import Grid, describe
+from kgx.experiments.run import Run
+from kgx.experiments.sweep import sweep
+from kgx.files import atomic_write
+from kgx.metrics import PAPER_METRICS
+from kgx.metrics.quality import Summary
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+Metrics = Sequence[str] | str | None
+
+_NAMES = ["recommender", "explainer", "metric"]
+_UNDEFINED = Summary(math.nan, math.nan, 0)
+
+
+class Evaluation(Grid):
+    """Where a method takes `metrics`, the default is LIR, SEP and ETD, and faithfulness if it was measured."""
+
+    @classmethod
+    def of(cls, experiment: Experiment, jobs: int | None = None, scheduler: str | None = None) -> Evaluation:
+        """Run the experiment, in up to `jobs` processes or on a Dask cluster. Check `failures` afterwards."""
+        run = Run(experiment.goals())
+        run.work(jobs, scheduler)
+        return cls(experiment, run)
+
+    def complete(self) -> Evaluation:
+        """Itself, unless a cell failed."""
+        if self.failures:
+            kept = " The other cells are in the cache." if self.cells else ""
+            raise KgxError("\n".join(self.failure_notes()) + kept)
+        return self
+
+    def to_frame(self) -> pd.DataFrame:
+        """`recommender,explainer,metric,mean,std,users`. Accuracy rows have an empty explainer.
+
+        With several seeds or folds, `repeat_std` is the deviation of the mean between them.
+        """
+        rows = [
+            (*pair, metric, *cell.summaries.get(metric, _UNDEFINED))
+            for pair, cell in sorted(self.cells.items(), key=lambda item: bool(item[0][1]))
+            for metric in (self.experiment.metrics() if pair[1] else cell.summaries)
+        ]
+        frame = pd.DataFrame(rows, columns=[*_NAMES, *Summary._fields])
+        if len(self.experiment.repeats) > 1:
+            spread = self.by_repeat().groupby(_NAMES)["mean"].std().rename("repeat_std").reset_index()
+            frame = frame.assign(repeats=len(self.experiment.repeats)).merge(spread, how="left", on=_NAMES)
+        return frame
+
+    def by_repeat(self) -> pd.DataFrame:
+        """The same for each seed and fold by itself."""
+        labels = [(repeat.seed, repeat.settings_of("data").fold) for repeat in self.experiment.repeats]
+        rows = [
+            (*label, *pair, metric, *summary)
+            for pair, cell in self.cells.items()
+            for label, summaries in zip(labels, cell.by_repeat, strict=True)
+            for metric, summary in summaries.items()
+        ]
+        return pd.DataFrame(rows, columns=["seed", "fold", *_NAMES, *Summary._fields])
+
+    def per_user(self) -> pd.DataFrame:
+        """`recommender,explainer,user` and a column for each explanation metric."""
+        parts = [
+            pd.DataFrame({"recommender": r, "explainer": e, "user": self.dataset.users.ids, **cell.values})
+            for (r, e), cell in self.cells.items()
+            if e
+        ]
+        frame = pd.concat(parts or [pd.DataFrame(columns=["recommender", "explainer", "user", "coverage"])])
+        return frame.dropna(subset="coverage").reset_index(drop=True)
+
+    def tests(self, metrics: Metrics = None) -> pd.DataFrame:
+        """Paired tests between explainers, and then, with an empty `recommender`, between recommenders."""
+        parts = [
+            significance.tests_frame(self, self.experiment.recommenders, self.experiment.shown(metrics)),
+            significance.accuracy_tests_frame(self),
+        ]
+        return pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)
+
+    def against_paper(self, table: str | None = None) -> pd.DataFrame:
+        """Our figures beside the paper's `movielens` or `lastfm` table; by default, the one for this data."""
+        if not (table := table or paper.origin(self.experiment.workspace, "train")):
+            raise KgxError(f"This is none of the paper's datasets. Name a table: {', '.join(paper.TABLES)}.")
+        return breakdowns.against_paper(self, table)
+
+    def sweep(self, weight: str = "diversity", recommender: str | None = None) -> pd.DataFrame:
+        """The metrics of `balanced` as one of its weights moves, by default for the first recommender."""
+        return sweep(self.experiment, recommender or self.experiment.recommenders[0], weight)
+
+    def table(self, metrics: Metrics = None) -> tables.Table:
+        """The results table, or without explainers, the accuracy table."""
+        if not self.experiment.explainers:
+            return tables.accuracy_table(self)
+        return tables.results_table(self, self.experiment.shown(metrics))
+
+    def latex(self, metrics: Metrics = None) -> str:
+        return self.table(metrics).latex()
+
+    def chart(self, metric: str = PAPER_METRICS[0]) -> go.Figure:
+        """Bars with confidence intervals."""
+        from kgx.figures.compare import bars  # Plotly is slow to import
+
+        means, experiment = breakdowns.intervals(self, *self.experiment.shown(metric)), self.experiment
+        return bars(means, experiment.recommenders, experiment.explainers, describe(metric).title, self.title)
+
+    def report(self, file: str | Path, metrics: Metrics = None) -> None:
+        """Write one HTML file that needs nothing else."""
+        from kgx.experiments.report import report_html
+
+        page = report_html(self, self.experiment.shown(metrics), self.to_frame())
+        with atomic_write(Path(file)) as opened:
+            opened.write(page.encode())
+
+    def _repr_html_(self) -> str:
+        return f"<style>{(paths.ASSETS / 'compare.css').read_text('utf-8')}</style>{self.table().html()}"

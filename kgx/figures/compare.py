@@ -1,0 +1,197 @@
+"""Charts of whole grids. Each takes a table from `kgx.experiments`, and a function that titles names."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from kgx.figures.theme import NEUTRAL, colour_of, plain, styled
+
+Titles = Callable[[str], str]
+
+# One hue, faint to strong: readable on light and dark pages alike.
+BLUES = [[0, "rgba(63, 127, 214, 0.06)"], [1, "rgba(63, 127, 214, 0.85)"]]
+_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "triangle-down", "pentagon")
+
+
+def error_bars(rows: pd.DataFrame, centre: str = "mean", colour: str = NEUTRAL) -> dict[str, Any]:
+    above, below = (rows["high"] - rows[centre]).tolist(), (rows[centre] - rows["low"]).tolist()
+    return {"array": above, "arrayminus": below, "color": colour, "thickness": 1.3, "width": 3}
+
+
+def categories(labels: Sequence[str], **axis: Any) -> dict[str, Any]:
+    """An axis whose places 0, 1, ... carry these labels, which may look like numbers or repeat."""
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": [plain(label) for label in labels]}
+    return {**ticks, "showgrid": False, "zeroline": False, "automargin": True, **axis}
+
+
+def heading(text: str) -> dict[str, Any]:
+    return {"text": plain(text), "x": 0, "xanchor": "left", "font": {"size": 15}}
+
+
+def _note_if_empty(figure: go.Figure, values: pd.Series[float]) -> go.Figure:
+    if len(values) and values.isna().all():
+        figure.add_annotation(
+            text="n/a", x=0.5, y=0.5, xref="paper", yref="paper", showarrow=False, font_size=20
+        )
+        figure.update_yaxes(visible=False)
+    return figure
+
+
+def bars(
+    intervals: pd.DataFrame,
+    recommenders: Sequence[str],
+    explainers: Sequence[str],
+    metric: str,
+    title: Titles,
+) -> go.Figure:
+    """Means with their intervals. Each cell has its own place, so bars stay put as others arrive."""
+    grouped, traces = len(recommenders) > 1, []
+    width = 0.84 / len(explainers) if grouped else 0.7
+    for place, explainer in enumerate(explainers):
+        rows = intervals[intervals["explainer"] == explainer]
+        shift = (place - (len(explainers) - 1) / 2) * width
+        names = rows["recommender"].tolist()
+        traces.append(
+            go.Bar(
+                name=plain(title(explainer)),
+                x=[recommenders.index(name) + shift if grouped else place for name in names],
+                y=rows["mean"].tolist(),
+                width=width * 0.92,
+                marker_color=colour_of(explainer),
+                error_y=error_bars(rows) | ({"width": 0} if grouped else {}),
+                customdata=[
+                    [plain(title(n)), *ends] for n, *ends in rows[["recommender", "low", "high"]].to_numpy()
+                ],
+                hovertemplate="%{customdata[0]}: %{y:.3f} (%{customdata[1]:.3f} to %{customdata[2]:.3f})",
+            )
+        )
+    labels = [title(name) for name in (recommenders if grouped else explainers)]
+    figure = styled(
+        go.Figure(traces),
+        300 if grouped else 250,
+        title=heading(metric),
+        barmode="overlay",
+        showlegend=grouped,
+        legend={"y": -0.14, "yanchor": "top", "font": {"size": 11}, "itemwidth": 30},
+        xaxis=categories(labels, range=[-0.55, len(labels) - 0.45]),
+        yaxis={"rangemode": "tozero", "automargin": True},
+    )
+    return _note_if_empty(figure, intervals["mean"])
+
+
+def heat_map(means: pd.DataFrame, column: str, metric: str, title: Titles) -> go.Figure:
+    """Recommenders by explainers."""
+    rows, columns = (list(dict.fromkeys(means[role])) for role in ("recommender", "explainer"))
+    table = means.pivot(index="recommender", columns="explainer", values=column).loc[rows, columns]
+    figure = shaded(
+        table.to_numpy(float), [title(name) for name in rows], [title(name) for name in columns], ".3f"
+    )
+    return figure.update_layout(title=heading(metric))
+
+
+def shaded(values: Any, rows: Sequence[str], columns: Sequence[str], form: str) -> go.Figure:
+    """A table of numbers, shaded by size."""
+    texts = [["n/a" if value != value else format(value, form) for value in row] for row in values]
+    trace = go.Heatmap(z=values.tolist(), colorscale=BLUES, showscale=False, xgap=2, ygap=2, hoverinfo="skip")
+    # Text of its own, because a heat map picks its text's colour as if the cells were opaque.
+    numbers = go.Scatter(
+        x=[x for _ in rows for x in range(len(columns))],
+        y=[y for y in range(len(rows)) for _ in columns],
+        text=[text for row in texts for text in row],
+        mode="text",
+        hoverinfo="skip",
+    )
+    return styled(
+        go.Figure([trace, numbers]),
+        80 + 34 * len(rows),
+        showlegend=False,
+        xaxis=categories(columns, range=[-0.5, len(columns) - 0.5]),
+        yaxis=categories(rows, range=[len(rows) - 0.5, -0.5]),
+    )
+
+
+def trade_off(
+    means: pd.DataFrame, axes: dict[str, str], title: Titles, curve: pd.DataFrame | None = None
+) -> go.Figure:
+    """Each cell as a point on two metrics, given as `{column: title}`, and the curve of a sweep."""
+    (x, x_title), (y, y_title) = next(iter(axes.items())), next(reversed(axes.items()))
+    symbols = {
+        name: _SYMBOLS[n % len(_SYMBOLS)] for n, name in enumerate(dict.fromkeys(means["recommender"]))
+    }
+    place = f"{plain(x_title)} %{{x:.3f}}, {plain(y_title)} %{{y:.3f}}"
+    traces = []
+    if curve is not None:
+        traces.append(
+            go.Scatter(
+                name="Balanced, as one weight moves",
+                x=curve[x].tolist(),
+                y=curve[y].tolist(),
+                text=[f"{weight} = {value:g}" for weight, value in curve[["weight", "value"]].to_numpy()],
+                mode="lines+markers",
+                line={"color": colour_of("balanced"), "width": 1.6, "dash": "dot"},
+                marker={"size": 6},
+                hovertemplate=f"%{{text}}<br>{place}<extra></extra>",
+            )
+        )
+    for explainer in dict.fromkeys(means["explainer"]):
+        rows = means[means["explainer"] == explainer]
+        marker = {
+            "color": colour_of(explainer),
+            "size": 12,
+            "symbol": [symbols[n] for n in rows["recommender"]],
+        }
+        traces.append(
+            go.Scatter(
+                name=plain(title(explainer)),
+                x=rows[x].tolist(),
+                y=rows[y].tolist(),
+                text=[plain(title(name)) for name in rows["recommender"]],
+                mode="markers",
+                marker=marker | {"opacity": 0.9},
+                hovertemplate=f"%{{text}}<br>{place}",
+            )
+        )
+    for name, symbol in symbols.items() if len(symbols) > 1 else ():
+        marker = {"color": NEUTRAL, "size": 10, "symbol": symbol}
+        traces.append(go.Scatter(name=plain(title(name)), x=[None], y=[None], mode="markers", marker=marker))
+    return styled(
+        go.Figure(traces),
+        470,
+        legend={"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top"},
+        xaxis={"title": plain(x_title), "showgrid": True, "automargin": True},
+        yaxis={"title": plain(y_title), "automargin": True},
+    )
+
+
+def agreement(beside: pd.DataFrame, metric: str, title: Titles) -> go.Figure:
+    """Our means against the published ones. A point on the diagonal is the same in both."""
+    top = float(beside[["mean", "published_mean"]].max().max()) * 1.08 if len(beside) else 1
+    diagonal = {"color": NEUTRAL, "width": 1, "dash": "dot"}
+    traces = [
+        go.Scatter(x=[0, top], y=[0, top], mode="lines", line=diagonal, showlegend=False, hoverinfo="skip")
+    ]
+    for explainer in dict.fromkeys(beside["explainer"]):
+        rows = beside[beside["explainer"] == explainer]
+        traces.append(
+            go.Scatter(
+                name=plain(title(explainer)),
+                x=rows["published_mean"].tolist(),
+                y=rows["mean"].tolist(),
+                text=[plain(title(name)) for name in rows["recommender"]],
+                mode="markers",
+                marker={"color": colour_of(explainer), "size": 9, "opacity": 0.85},
+                hovertemplate="%{text}: %{y:.3f} here, %{x:.3f} in the paper",
+            )
+        )
+    return styled(
+        go.Figure(traces),
+        330,
+        title=heading(metric),
+        legend={"y": -0.28, "yanchor": "top", "font": {"size": 11}},
+        xaxis={"title": "In the paper", "range": [0, top], "automargin": True},
+        yaxis={"title": "Here", "range": [0, top], "automargin": True},
+    )

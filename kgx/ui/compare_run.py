@@ -1,0 +1,71 @@
+"""An experiment that runs in the background while the page shows the cells that are done."""
+
+import concurrent.futures
+from typing import Any
+
+import streamlit as st
+from markupsafe import Markup
+
+from kgx import cache, jobs
+from kgx.experiments.evaluation import Evaluation
+from kgx.experiments.experiment import Experiment
+from kgx.experiments.run import Run
+from kgx.ui import background, text
+
+_PATIENCE = 0.35  # seconds to wait before drawing a table with gaps
+_POLL = 0.4
+_STATUS = Markup(
+    '<div class="kgx-busy kgx-progress kgx-status" role="status"><progress value="{:.3f}"></progress>{}…</div>'
+)
+
+_runs = cache.Memory(16)
+
+
+def so_far(experiment: Experiment) -> Evaluation:
+    """Start or join the work, draw its progress and failures, and return what is finished."""
+    goals = experiment.goals()
+    key = cache.fingerprint("compare", [task.key for task in goals])
+    run = _runs.get(key, lambda: Run(goals))
+    job = _follow(key, run)
+    drawn = run.settled  # read first: a cell that lands in between then causes one more redraw, not none
+    evaluation = Evaluation(experiment, run)
+    if job or drawn < len(run.goals):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if job:
+                _progress(job, run, drawn)
+                st.button("Cancel", on_click=st.session_state.update, args=({"compare.cancelled": key},))
+            else:
+                text.caption("Cancelled. What was finished is kept.")
+                st.button("Resume", on_click=st.session_state.pop, args=("compare.cancelled", None))
+    for note in evaluation.failure_notes():
+        text.notice(note, "warning")
+    if evaluation.failures and not job:
+        st.button("Try again", on_click=run.failures.clear)
+    return evaluation
+
+
+def _follow(key: str, run: Run) -> jobs.Job[None] | None:
+    """The job while it runs. The visitor's earlier one stops, unless somebody else waits for it."""
+    visitor, before = background.visitor(), st.session_state.pop("compare.job", None)
+    if st.session_state.get("compare.cancelled") != key:
+        st.session_state.pop("compare.cancelled", None)
+    wanted = not run.is_over and "compare.cancelled" not in st.session_state
+    if before and not (wanted and before.key == key):
+        jobs.leave(before, visitor)
+    if not wanted:
+        return None
+    job = st.session_state["compare.job"] = jobs.join(key, run.work, visitor)
+    if concurrent.futures.wait([job.future], 0 if job is before else _PATIENCE).done:
+        jobs.leave(st.session_state.pop("compare.job"), visitor)
+        return job.future.result()
+    return job
+
+
+@st.fragment(run_every=_POLL)
+def _progress(job: jobs.Job[Any], run: Run, drawn: int) -> None:
+    # Only on its own timer: as a part of the page's run, it would restart the page before anything is drawn.
+    timed = st.session_state.get("compare.drawn") == (job, drawn)
+    st.session_state["compare.drawn"] = (job, drawn)
+    if timed and (job.future.done() or run.settled != drawn):
+        st.rerun()
+    st.html(_STATUS.format(job.fraction, job.task or "Starting"))
