@@ -23,6 +23,7 @@ COMMANDS = {
     "prepare": "kgx.cli.prepare:prepare",
     "tour": "kgx.cli.tour:tour",
     "snapshot": "kgx.cli.snapshot:snapshot",
+    "study": "kgx.cli.study:study",
     "settings": "kgx.cli.settings:settings",
     "data": "kgx.cli.data:data",
     "cache": "kgx.cli.cache:cache",

@@ -1,0 +1,196 @@
+"""`kgx study`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from kgx.cli.options import (
+    EXISTING_FILE,
+    comma_list,
+    k_option,
+    one_recommender,
+    out_option,
+    recommender_option,
+    set_option,
+    with_workspace,
+)
+from kgx.cli.output import deliver, say
+from kgx.errors import KgxError
+
+if TYPE_CHECKING:
+    from kgx.study import Study
+    from kgx.study.questionnaire import Design
+    from kgx.workspace import Workspace
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+design_option = click.option(
+    "--design",
+    type=click.Choice(["within", "between"]),
+    default="within",
+    help="Each participant compares explainers side by side, or rates just one.",
+)
+folder_option = click.option(
+    "--out", required=True, type=click.Path(path_type=Path), metavar="DIR", help="A new or empty folder."
+)
+study_argument = click.argument("source", metavar="STUDY")
+
+
+@click.group()
+def study() -> None:
+    """Build a user study, and analyse its answers."""
+
+
+@study.command()
+@with_workspace
+@recommender_option
+@click.option(
+    "--explainer", "explainers", required=True, callback=comma_list, metavar="A,B", help="Two or more."
+)
+@design_option
+@click.option("--participants", type=int, help="How many, each with a persona.")
+@click.option("--personas", "n_personas", type=click.IntRange(min=1), help="Use no more personas than this.")
+@click.option("--likes", type=EXISTING_FILE, help="A table of participant,item, in place of personas.")
+@click.option("--skip-unknown", is_flag=True, help="Leave out likes that the dataset does not know.")
+@click.option("--questionnaire", type=EXISTING_FILE, help="Your changes to `kgx study questionnaire`.")
+@click.option("--pictures/--no-pictures", default=True, help="Show the paths under the sentences.")
+@click.option(
+    "--picture-address", default="", metavar="URL", help="Where survey tools will find the pictures."
+)
+@k_option
+@folder_option
+def create(
+    workspace: Workspace,
+    listed: list[str],
+    recommender: str | None,
+    questionnaire: Path | None,
+    out: Path,
+    **plan: Any,
+) -> None:
+    """Write what participants see to DIR/participants, and the key beside it."""
+    from kgx.study import build, store
+    from kgx.study.questionnaire import read_changes
+
+    store.check_free(out)  # now, not after the work
+    wording = read_changes(questionnaire) if questionnaire else None
+    _write(
+        build.create(workspace, recommender=one_recommender(recommender, listed), wording=wording, **plan),
+        out,
+    )
+
+
+@study.command()
+@study_argument
+@folder_option
+def export(source: str, out: Path) -> None:
+    """Write a study's files again. STUDY is a folder, a study.json, or a stored study's name."""
+    from kgx.study import store
+
+    _write(store.read(source), out)
+
+
+def _write(made: Study, out: Path) -> None:
+    from kgx.study import key, sample_size, store
+
+    store.write(made, out)
+    plan = (made.design, len(made.explainers))
+    say(made.summary())
+    say(
+        f"Power to find d = {sample_size.EFFECT} in one test: {sample_size.power(len(made.participants), *plan):.0%}. "
+        f"{sample_size.POWER:.0%} takes {sample_size.participants_needed(*plan):,} participants."
+    )
+    for warning in key.warnings(made):
+        say(warning)
+    say(f"\nHand out:         {out / 'participants'}")
+    say(f"Keep to yourself: {out / 'key.csv'}, flags.csv and study.json")
+    say(f"Then:             kgx study analyse {out} ANSWERS")
+
+
+@study.command()
+@study_argument
+@click.argument("answers", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@out_option
+@click.option("--scores", type=_FILE, help="Write every answer, unblinded, to a table file.")
+@click.option("--report", type=_FILE, help="Write the charts and tables to an .html file.")
+@set_option
+def analyse(
+    source: str,
+    answers: tuple[Path, ...],
+    out: Path | None,
+    scores: Path | None,
+    report: Path | None,
+    settings: dict[str, str],
+) -> None:
+    """Test the ANSWERS: the questionnaire's files, folders of them, or a survey tool's CSV export."""
+    from kgx import options
+    from kgx.export import check_table_name, write_table
+    from kgx.figures.study import text_bars
+    from kgx.files import atomic_write
+    from kgx.study import analysis, store
+    from kgx.study.answers import answer_files
+    from kgx.study.report import report_html
+
+    options.check(settings, seed=0)
+    if scores:
+        check_table_name(scores)
+    if report and report.suffix.lower() != ".html":
+        raise KgxError(f"The report is a web page, so end {report.name!r} with .html.")
+    opened, files = store.read(source), answer_files(answers)
+    precious = {file.resolve() for file in (*files, *store.own_files(source))}
+    if taken := next((file for file in (out, scores) if file and file.resolve() in precious), None):
+        raise KgxError(f"{taken} holds answers or the study itself. Write the results elsewhere.")
+
+    found = analysis.analyse(opened, files, options.settings_of("data", settings).model_dump()["encoding"])
+    say("\n".join([opened.summary(), *found.notes()]))
+    if found.exclusions:
+        say()
+        deliver(found.excluded(), None)
+    if not found.kept:
+        raise KgxError("No answers are left to analyse.")
+    say("".join(f"\n{text_bars(bars)}\n" for bars in found.bars()))
+    deliver(found.tests, out, shown=[name for name in found.tests.columns if name != "statistic"])
+    say("\n".join(["", *found.findings(), found.method()]))
+    if scores:
+        write_table(found.scores, scores)
+    if report:
+        with atomic_write(report) as file:
+            file.write(report_html(found))
+
+
+@study.command()
+@design_option
+@click.option("--explainers", default=2, type=click.IntRange(min=2), help="How many are compared.")
+@click.option("--effect", default=0.5, help="The smallest difference worth finding, as Cohen's d.")
+@click.option("--alpha", default=0.05, help="The significance level.")
+@click.option("--power", "wanted", default=0.9, help="The chance of finding the difference.")
+@click.option("--questions", default=6, type=click.IntRange(min=1), help="How many are tested for each pair.")
+def power(
+    design: Design, explainers: int, effect: float, alpha: float, wanted: float, questions: int
+) -> None:
+    """Work out how many participants a study needs."""
+    from kgx.study import participants_needed
+
+    tests = questions * explainers * (explainers - 1) // 2
+    say(f"{participants_needed(design, explainers, effect, alpha, wanted):,} participants for one test.")
+    if tests > 1:
+        needed = participants_needed(design, explainers, effect, alpha / tests, wanted)
+        say(f"{needed:,} at most, with Holm's correction for {tests} tests, which the analysis applies.")
+
+
+@study.command("questionnaire")
+def print_questionnaire() -> None:
+    """Print the default consent text, questions and checks, to edit."""
+    from kgx.study.questionnaire import DEFAULTS
+
+    click.echo(DEFAULTS.read_bytes(), nl=False)
+
+
+@study.command("list")
+def list_stored() -> None:
+    """List the studies that were made in the app."""
+    from kgx.study import store
+
+    say("\n".join(store.stored()) or "No study is stored.")

@@ -1,0 +1,166 @@
+"""From answers to findings: undo the blinding, and test each question for each pair of explainers."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from kgx.arrays import Floats
+from kgx.figures.study import Bar, Bars
+from kgx.metrics.statistics import ALPHA, bootstrap_interval, holm, wilcoxon
+from kgx.study import key
+from kgx.study.answers import Response, answer_files, read_answers
+from kgx.study.groups import difference_interval, mann_whitney
+from kgx.study.model import Study
+from kgx.study.screening import Exclusion, screen
+
+_TESTS = ("question", "first", "second", "n", "difference", "low", "high", "effect", "statistic", "p")
+
+
+def analyse(study: Study, answers: Iterable[str | Path] | str | Path, encoding: str = "utf-8") -> "Analysis":
+    """Analyse these files of answers, or folders of them."""
+    files = answer_files([answers] if isinstance(answers, str | Path) else answers)
+    return Analysis(study, *screen(study, read_answers(study, files, encoding)))
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    study: Study
+    kept: Mapping[str, Response]  # by participant
+    exclusions: list[Exclusion]
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """Every answer that counts, with 0 in the middle of the scale.
+
+        Within subjects, a positive score prefers `first` to `second`, whichever was on the `left`.
+        """
+        shown = ["first", "second", "left"] if self.study.design == "within" else ["explainer"]
+        columns = ["participant", "profile", "page", "question", *shown, "score"]
+        return pd.DataFrame(list(self._unblinded()), columns=columns)
+
+    def _unblinded(self) -> Iterator[tuple[object, ...]]:
+        study, prompts = self.study, self.study.prompts()
+        middle, pairs = (len(study.questionnaire.scale) + 1) / 2, study.pairs
+        for participant in (one for one in study.participants if one.code in self.kept):
+            points, who = self.kept[participant.code].points, study.profiles[participant.profile].source
+            for page, (names, asked) in enumerate(zip(participant.pages, prompts, strict=True), 1):
+                # The scale starts at A, on the left.
+                sign = -1 if names in pairs else 1
+                shown = (*names[::-sign], names[0]) if len(names) > 1 else names
+                for prompt in (one for one in asked if one.question and one.name in points):
+                    score = sign * (points[prompt.name] - middle) + 0.0  # never -0.0
+                    yield participant.code, who, page, prompt.question, *shown, score
+
+    @cached_property
+    def _groups(self) -> dict[object, Floats]:
+        by = ["question", *(["first", "second"] if self.study.design == "within" else ["explainer"])]
+        return {names: group.to_numpy(float) for names, group in self.scores.groupby(by)["score"]}
+
+    def _scores_of(self, question: str, *explainers: str) -> Floats:
+        return self._groups.get((question, *explainers), np.empty(0))
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        """A row for each pair and question. Positive values favour `first`; `p_holm` corrects for all rows."""
+        rows = []
+        for pair in self.study.pairs:
+            for question in (one.id for one in self.study.questionnaire.questions):
+                if self.study.design == "within":
+                    scores = self._scores_of(question, *pair)
+                    n, statistic, p, effect = wilcoxon(scores)
+                    interval = bootstrap_interval(scores)
+                else:
+                    first, second = (self._scores_of(question, name) for name in pair)
+                    n, (statistic, p, effect) = len(first) + len(second), mann_whitney(first, second)
+                    interval = difference_interval(first, second)
+                rows.append((question, *pair, n, *interval, effect, statistic, p))
+        table = pd.DataFrame(rows, columns=_TESTS)
+        table["p_holm"] = holm(table["p"].to_numpy(float))
+        ahead = table["first"].where(table["effect"] > 0, table["second"])
+        return table.assign(favours=ahead.where(table["p_holm"] < ALPHA, ""))
+
+    def bars(self) -> list[Bars]:
+        """How the answers fell: a chart for each pair within subjects, and one for all between them."""
+        text, titles = self.study.questionnaire, self.study.titles
+        steps = np.arange(len(text.scale)) - (len(text.scale) - 1) / 2
+
+        def counts(question: str, *explainers: str) -> list[int]:
+            return [int((self._scores_of(question, *explainers) == step).sum()) for step in steps]
+
+        if self.study.design == "between":
+            rows = [
+                Bar(q.id, title, counts(q.id, name)) for q in text.questions for name, title in titles.items()
+            ]
+            return [Bars("", text.scale, rows)]
+        return [
+            Bars(
+                f"{titles[first]} (A) against {titles[second]} (B)",
+                text.scale,
+                [
+                    Bar(question.id, "", counts(question.id, first, second)[::-1])
+                    for question in text.questions
+                ],
+                (titles[first], titles[second]),
+            )
+            for first, second in self.study.pairs
+        ]
+
+    def excluded(self) -> pd.DataFrame:
+        return pd.DataFrame(self.exclusions, columns=Exclusion._fields)
+
+    def comments(self) -> pd.DataFrame:
+        """Those of the participants who count, with the key to any A and B in them."""
+        pages = {one.code: one.pages for one in self.study.participants}
+        rows = [
+            (code, response.comment, "; ".join(" | ".join(page) for page in pages[code]))
+            for code, response in self.kept.items()
+            if response.comment
+        ]
+        return pd.DataFrame(rows, columns=["participant", "comment", "shown"])
+
+    def notes(self) -> list[str]:
+        """Who counts, and who does not."""
+        study, reasons = self.study, Counter(exclusion.reason for exclusion in self.exclusions)
+        found = [f"The answers of {len(self.kept):,} of {len(study.participants):,} participants count."]
+        if reasons:
+            found.append(f"Excluded: {', '.join(f'{n:,} × {why}' for why, n in reasons.most_common())}.")
+        heard = {*self.kept, *(exclusion.participant for exclusion in self.exclusions)}
+        if silent := [one.code for one in study.participants if one.code not in heard]:
+            found.append(
+                f"No response from {len(silent):,}: {', '.join(silent[:10])}{', …' * (len(silent) > 10)}"
+            )
+        alike = sum(
+            all(key.identical(study.profiles[one.profile], names))
+            for one in study.participants
+            for names in one.pages
+            if one.code in self.kept
+        )
+        return found + [f"Pages that count and had the same sentences on both sides: {alike:,}."] * bool(
+            alike
+        )
+
+    def findings(self) -> list[str]:
+        """The significant differences in words."""
+        titles, found = self.study.titles, []
+        verb = "preferred {} to {}" if self.study.design == "within" else "rated {} above {}"
+        significant = self.tests[self.tests["favours"] != ""]
+        for (first, second, ahead), rows in significant.groupby(["first", "second", "favours"], sort=False):
+            claim = verb.format(titles[str(ahead)], titles[str(second if ahead == first else first)])
+            found.append(f"Participants {claim} on: {', '.join(rows['question'])}.")
+        return found or ["No difference is significant. That does not show the explainers to be equal."]
+
+    def method(self) -> str:
+        test = "Wilcoxon signed-rank" if self.study.design == "within" else "Mann–Whitney"
+        return (
+            f"Two-sided {test} tests at α = {ALPHA}, with Holm's correction for {self.tests['p'].count()} tests. "
+            "Differences are means in points of the scale, with 95% bootstrap intervals, and effects are "
+            "rank-biserial correlations. Positive values favour the first explainer."
+        )
+
+    def _repr_html_(self) -> str:
+        return self.tests.to_html(index=False, na_rep="n/a", float_format="{:.3f}".format)

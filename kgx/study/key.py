@@ -1,0 +1,88 @@
+"""What only the researcher sees: who was shown which explainer, and which stimuli can't tell them apart."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import pandas as pd
+
+from kgx.export import csv_bytes
+from kgx.study.model import Profile, Study, text_of
+
+STUDY_FILE = "study.json"
+
+
+def identical(profile: Profile, explainers: Sequence[str]) -> list[bool]:
+    """For each item, whether these explainers give it the very same sentence."""
+    sentences = zip(*(profile.stimuli[name].sentences for name in explainers), strict=True)
+    return [len(explainers) > 1 and len(set(map(text_of, item))) == 1 for item in sentences]
+
+
+def key_table(study: Study) -> pd.DataFrame:
+    """A row for each participant and page."""
+    rows = []
+    for participant in study.participants:
+        profile = study.profiles[participant.profile]
+        who = {"persona": profile.source, "stratum": profile.stratum}
+        for page, names in enumerate(participant.pages, 1):
+            explained = zip(*(profile.stimuli[name].explained for name in names), strict=True)
+            rows.append(
+                {
+                    "participant": participant.code,
+                    **(who if study.has_personas else {"name": profile.source}),
+                    "page": page,
+                    **dict(zip("AB" if len(names) > 1 else ["explainer"], names, strict=True)),
+                    **({"identical": sum(identical(profile, names))} if len(names) > 1 else {}),
+                    "unexplained": sum(not all(item) for item in explained),
+                }
+            )
+    return pd.DataFrame(rows)
+
+
+def flag_table(study: Study) -> pd.DataFrame:
+    """A row for each item of a profile that two explainers word alike, or that one leaves unexplained."""
+    codes: list[list[str]] = [[] for _ in study.profiles]
+    for participant in study.participants:
+        codes[participant.profile].append(participant.code)
+    rows = [
+        (
+            " ".join(seen_by),
+            rank + 1,
+            profile.items[rank].label,
+            flag,
+            ", ".join(map(study.titles.__getitem__, names)),
+        )
+        for profile, seen_by in zip(study.profiles, codes, strict=True)
+        for rank, flag, names in sorted(_flags(profile))
+    ]
+    return pd.DataFrame(rows, columns=["participants", "rank", "item", "flag", "explainers"])
+
+
+def _flags(profile: Profile) -> Iterator[tuple[int, str, tuple[str, ...]]]:
+    for pair in combinations(profile.stimuli, 2):
+        yield from ((rank, "identical", pair) for rank, same in enumerate(identical(profile, pair)) if same)
+    for name, stimulus in profile.stimuli.items():
+        yield from ((rank, "unexplained", (name,)) for rank, ok in enumerate(stimulus.explained) if not ok)
+
+
+def warnings(study: Study) -> list[str]:
+    """What to know before running it."""
+    pairs = [identical(profile, pair) for profile in study.profiles for pair in study.pairs]
+    explained = [ok for profile in study.profiles for one in profile.stimuli.values() for ok in one.explained]
+    found = list(study.notes)
+    if same := sum(map(sum, pairs)):
+        found.append(
+            f"Identical under two explainers: {same:,} of {sum(map(len, pairs)):,} pairs of sentences."
+        )
+    if wholly := sum(map(all, pairs)):
+        found.append(
+            f"Wholly identical: {wholly:,} of {len(pairs):,} pairs of lists. They can show no difference."
+        )
+    if missing := explained.count(False):
+        found.append(f"Unexplained: {missing:,} of {len(explained):,} items, whose sentence only says so.")
+    return found
+
+
+def files(study: Study) -> Iterator[tuple[str, bytes]]:
+    yield STUDY_FILE, study.to_bytes()
+    yield "key.csv", csv_bytes(key_table(study))
+    yield "flags.csv", csv_bytes(flag_table(study))

@@ -1,0 +1,139 @@
+"""A study as it is stored. It holds the stimuli themselves, so it needs no dataset, model or cache."""
+
+import json
+from itertools import combinations
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, ValidationError, model_validator
+
+from kgx.errors import KgxError
+from kgx.explainers.phrasebook import Part
+from kgx.figures.diagram import Diagram
+from kgx.study.questionnaire import Design, Frozen, Prompt, Questionnaire, first_problem
+
+FORMAT = 1
+
+_LARGEST_PICTURE = 20_000
+
+Sentence = tuple[Part, ...]
+
+
+def _drawable(picture: Diagram) -> Diagram:
+    ends = {end for link in picture.links for end in (link.source, link.target)}
+    sized = all(0 < side < _LARGEST_PICTURE for side in (picture.width, picture.height))
+    if not sized or not ends <= {box.id for box in picture.boxes}:
+        raise ValueError("The picture can't be drawn")
+    return picture
+
+
+class Method(Frozen):
+    name: str
+    title: str
+
+
+class Item(Frozen):
+    id: str
+    label: str
+
+
+class Stimulus(Frozen):
+    """One list as one explainer explains it."""
+
+    sentences: tuple[Sentence, ...]
+    explained: tuple[bool, ...]
+    picture: Annotated[Diagram, AfterValidator(_drawable)] | None  # with every label and position fixed
+
+
+class Profile(Frozen):
+    """A persona, or a participant's own likes, with its list."""
+
+    source: str  # the dataset's user, or the participant's name in the file of likes
+    stratum: str  # empty for a participant's own likes
+    history: tuple[str, ...]  # the labels on show
+    history_size: int
+    items: tuple[Item, ...] = Field(min_length=1)
+    stimuli: dict[str, Stimulus]  # by explainer
+
+
+class Participant(Frozen):
+    code: str = Field(pattern=r"^P\d{3,6}$")
+    profile: int = Field(ge=0)
+    pages: tuple[tuple[str, ...], ...]  # each page's explainers, from left to right
+
+
+class Study(Frozen):
+    format: int = FORMAT
+    id: str = Field(pattern=r"^s[0-9a-f]*$")  # a digest of what participants see, and of nothing else
+    design: Design
+    explainers: tuple[Method, ...] = Field(min_length=2)
+    recommender: Method
+    dataset: str
+    made_with: dict[str, str]  # version, seed, settings: a record for the paper, never read back
+    notes: tuple[str, ...]
+    picture_address: str  # where the survey tools find the pictures; empty if they show none
+    questionnaire: Questionnaire
+    profiles: tuple[Profile, ...]
+    participants: tuple[Participant, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        names = set(self.titles)
+        for profile in self.profiles:
+            sizes = {len(part) for one in profile.stimuli.values() for part in (one.sentences, one.explained)}
+            if profile.stimuli.keys() != names or sizes != {len(profile.items)}:
+                raise ValueError(f"The stimuli of {profile.source} are incomplete")
+        sides = 2 if self.design == "within" else 1
+        for one in self.participants:
+            known = all(len(page) == len(names.intersection(page)) == sides for page in one.pages)
+            if not known or len(one.pages) != self.pages or one.profile >= len(self.profiles):
+                raise ValueError(f"The pages of {one.code} are incomplete")
+        return self
+
+    @property
+    def titles(self) -> dict[str, str]:
+        return {method.name: method.title for method in self.explainers}
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        return list(combinations(self.titles, 2))
+
+    @property
+    def pages(self) -> int:
+        return len(self.pairs) if self.design == "within" else 1
+
+    @property
+    def has_personas(self) -> bool:
+        return bool(self.profiles[0].stratum)
+
+    def prompts(self) -> list[list[Prompt]]:
+        """What each page asks. It is the same for every participant."""
+        return [self.questionnaire.prompts(page, self.pages) for page in range(1, self.pages + 1)]
+
+    def summary(self) -> str:
+        profiles = f"{len(self.profiles):,} personas" if self.has_personas else "their own likes"
+        return (
+            f"{self.design.capitalize()} subjects: {' against '.join(self.titles.values())}, on lists from "
+            f"{self.recommender.title} for {self.dataset}. {len(self.participants):,} participants, {profiles}."
+        )
+
+    def to_bytes(self) -> bytes:
+        return self.model_dump_json().encode() + b"\n"
+
+    @classmethod
+    def from_bytes(cls, content: bytes, name: str) -> "Study":
+        try:
+            stored = json.loads(content)
+        except (ValueError, RecursionError):
+            stored = None
+        if not isinstance(stored, dict) or not isinstance(stored.get("format"), int):
+            raise KgxError(f"{name} is not a study's study.json, or it is damaged.")
+        if stored["format"] > FORMAT:
+            raise KgxError(f"{name} was made by a newer kgx. Upgrade kgx to open it.")
+        try:
+            return cls.model_validate(stored)
+        except ValidationError as error:
+            raise KgxError(f"{name} is damaged. {first_problem(error)}") from None
+
+
+def text_of(sentence: Sentence) -> str:
+    return "".join(part.text for part in sentence)

@@ -1,0 +1,28 @@
+"""Personas: users of the dataset, drawn evenly from its light and heavy, niche and mainstream users."""
+
+from itertools import zip_longest
+
+import numpy as np
+
+from kgx.arrays import Ints
+from kgx.data.interactions import Interactions
+
+_SIZES = ("short history", "medium history", "long history")
+_TASTES = ("niche", "mainstream")
+
+
+def draw(train: Interactions, users: Ints, count: int, random: np.random.Generator) -> list[tuple[int, str]]:
+    """Up to `count` of these users with their strata, which take turns.
+
+    The strata are thirds by the history's length, each halved by the mean popularity of its items.
+    """
+    popularity = train.matrix @ train.item_counts.astype(float) / np.maximum(train.user_counts, 1)
+    shuffled = random.permutation(users)  # so that ties fall by chance
+    thirds = np.array_split(shuffled[np.argsort(train.user_counts[shuffled], kind="stable")], len(_SIZES))
+    halves = [np.array_split(third[np.argsort(popularity[third], kind="stable")], 2) for third in thirds]
+    strata = []
+    for turn in range(len(_SIZES) * len(_TASTES)):  # length and taste both change at every turn
+        size, taste = turn % len(_SIZES), turn % len(_TASTES)
+        drawn = random.permutation(halves[size][taste])[:count].tolist()
+        strata.append([(user, f"{_SIZES[size]}, {_TASTES[taste]}") for user in drawn])
+    return [persona for turn in zip_longest(*strata) for persona in turn if persona][:count]

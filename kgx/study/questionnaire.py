@@ -1,0 +1,146 @@
+"""The words of a study: consent, questions, attention checks, and the names that answers are filed under."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+
+from kgx import paths
+from kgx.data import limits
+from kgx.errors import KgxError
+
+Design = Literal["within", "between"]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+DESIGNS: tuple[Design, ...] = ("within", "between")
+DEFAULTS = paths.BUNDLED_DATA / "study-questionnaire.toml"
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Question(Frozen):
+    id: str
+    text: Text
+
+    @model_validator(mode="after")
+    def _fits_survey_tools(self) -> Self:
+        # With its page in front, this is LimeSurvey's limit for a question's code.
+        if not re.fullmatch(r"(?!check\d)[a-z][a-z0-9]{0,16}", self.id):
+            raise ValueError(
+                f"{self.id!r} can't be an id. Use up to 17 small letters and digits, as in trust2"
+            )
+        return self
+
+
+class Check(Frozen):
+    text: Text
+    answer: int = Field(ge=1)  # the point of the scale that passes
+
+
+class Prompt(NamedTuple):
+    """A question or a check on one page."""
+
+    name: str  # its column in every tool's export
+    text: str
+    question: str = ""  # the id; empty for a check
+    expected: int | None = None
+
+
+class Questionnaire(Frozen):
+    title: Text
+    language: str = Field(pattern=r"^[a-z]{2,3}(-[A-Za-z]+)*$")
+    consent: Text
+    persona: Text
+    own_likes: Text
+    comment: str
+    instruction: Text
+    scale: tuple[Text, ...] = Field(min_length=3, max_length=9)
+    questions: tuple[Question, ...] = Field(min_length=1, max_length=40)
+    checks: tuple[Check, ...] = Field(max_length=10)
+    words: dict[str, Text]
+
+    @model_validator(mode="after")
+    def _answers_can_be_read_back(self) -> Self:
+        if len({question.id for question in self.questions}) < len(self.questions):
+            raise ValueError("Two questions have the same id")
+        for labels in (self.scale, (self.words.get("agree", ""), self.words.get("decline", ""))):
+            if len({label.casefold() for label in labels}) < len(labels):
+                raise ValueError(f"Two answers have the same label: {', '.join(labels)}")
+        for point, label in enumerate(self.scale, 1):
+            if re.fullmatch(r"[Aa+]?\d+", label) and label != str(point):
+                raise ValueError(
+                    f"In an export, the label {label!r} would look like a code. Add a word to it"
+                )
+        if any(check.answer > len(self.scale) for check in self.checks):
+            raise ValueError(f"A check's answer must be a point of the scale, from 1 to {len(self.scale)}")
+        return self
+
+    def prompts(self, page: int, pages: int) -> list[Prompt]:
+        """What is asked on a page, counted from 1. The checks are dealt out over the pages, among the questions."""
+        asked = [Prompt(f"p{page}{one.id}", one.text, one.id) for one in self.questions]
+        checks = list(enumerate(self.checks, 1))[page - 1 :: pages]
+        for place, (number, check) in reversed(list(enumerate(checks, 1))):
+            text = check.text.replace("{answer}", self.scale[check.answer - 1])
+            at = place * len(self.questions) // (len(checks) + 1)
+            asked.insert(at, Prompt(f"p{page}check{number}", text, expected=check.answer))
+        return asked
+
+
+def read_changes(path: Path, encoding: str = "utf-8") -> dict[str, Any]:
+    """A TOML file with some of the keys of the default questionnaire."""
+    try:
+        return tomllib.loads(limits.read_text(path, encoding))
+    except tomllib.TOMLDecodeError as error:
+        raise KgxError(f"{path.name} is not valid TOML: {error}.") from None
+
+
+def wording_for(design: Design, changes: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """The default words of this design with the changes laid over them, placeholders and all."""
+    merged: dict[str, Any] = {"words": {}}
+    for layer in (read_changes(DEFAULTS), changes or {}):
+        for table in (*DESIGNS, "words"):
+            if not isinstance(layer.get(table, {}), Mapping):
+                raise KgxError(f"In the questionnaire, {table} must be a table: [{table}].")
+        words = layer.get("words", {})
+        if merged["words"] and (unknown := sorted(words.keys() - merged["words"].keys())):
+            raise KgxError(
+                f"The questionnaire has no words.{unknown[0]}. It has: {', '.join(merged['words'])}."
+            )
+        shared = {key: value for key, value in layer.items() if key not in DESIGNS}
+        merged |= {**shared, **layer.get(design, {}), "words": {**merged["words"], **words}}
+    return merged
+
+
+def questionnaire(design: Design, changes: Mapping[str, Any] | None, noun: str, plural: str) -> Questionnaire:
+    def filled(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {key: filled(inner) for key, inner in value.items()}
+        if isinstance(value, list | tuple):
+            return list(map(filled, value))
+        return value.replace("{items}", plural).replace("{item}", noun) if isinstance(value, str) else value
+
+    try:
+        return Questionnaire.model_validate(filled(wording_for(design, changes)))
+    except ValidationError as error:
+        raise KgxError(f"The questionnaire can't be used. {first_problem(error)}") from None
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    place = " ".join(str(part + 1 if isinstance(part, int) else part) for part in problem["loc"])
+    message = "There is no such key" if problem["type"] == "extra_forbidden" else problem["msg"]
+    return f"{place}{': ' if place else ''}{message.removeprefix('Value error, ')}."
+
+
+def texts_in(value: object) -> Iterator[str]:
+    """Every string in nested tables and lists."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for inner in value.values() if isinstance(value, Mapping) else value:
+            yield from texts_in(inner)

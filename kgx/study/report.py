@@ -1,0 +1,26 @@
+"""An analysis as one HTML file that needs no network."""
+
+from markupsafe import Markup
+
+from kgx.export import cell_text
+from kgx.figures.markup import render
+from kgx.figures.study import diverging_bars
+from kgx.study.analysis import Analysis
+
+_TOOLBAR = {
+    "displaylogo": False,
+    "showSendToCloud": False,
+    "modeBarButtons": [["toImage"]],
+    "toImageButtonOptions": {"format": "svg", "filename": "answers"},
+}
+
+
+def report_html(analysis: Analysis) -> bytes:
+    charts = []
+    for number, bars in enumerate(analysis.bars()):
+        figure = diverging_bars(bars).update_layout(template="plotly_white")
+        html = figure.to_html(
+            _TOOLBAR, include_plotlyjs=number == 0, full_html=False, div_id=f"bars-{number}"
+        )
+        charts.append((bars.title, Markup(html)))
+    return render("study/report.html", analysis=analysis, charts=charts, cell_text=cell_text).encode()

@@ -1,0 +1,60 @@
+"""The power of a study's rank tests, and how many participants it needs.
+
+A rank test on n people has about the power of a t-test on n · 3/π, if the answers come from a normal
+distribution. 3/π is its asymptotic relative efficiency.
+"""
+
+import math
+from bisect import bisect_left
+
+from kgx.errors import KgxError
+from kgx.metrics.statistics import ALPHA
+from kgx.study.questionnaire import Design
+
+EFFECT, POWER = 0.5, 0.9
+
+_EFFICIENCY = 3 / math.pi
+_FEWEST, _MOST = 3, 1_000_000
+
+
+def power(
+    participants: int,
+    design: Design = "within",
+    explainers: int = 2,
+    effect: float = EFFECT,
+    alpha: float = ALPHA,
+) -> float:
+    """The chance that one two-sided test finds a true difference of Cohen's d = `effect`."""
+    from scipy import special
+
+    if not (0 < effect <= 5 and 0 < alpha < 1):
+        raise KgxError("The effect size must be above 0 and at most 5, and alpha between 0 and 1.")
+    size = participants // _groups(design, explainers)
+    if size < _FEWEST:
+        return 0.0
+    n = size * _EFFICIENCY
+    freedom, shift = (n - 1, effect * n**0.5) if design == "within" else (2 * n - 2, effect * (n / 2) ** 0.5)
+    # The square of t follows an F distribution, which covers both tails at once.
+    missed = float(special.ncfdtr(1, freedom, shift**2, special.stdtrit(freedom, alpha / 2) ** 2))
+    return 1.0 if math.isnan(missed) else 1 - missed  # too small to compute
+
+
+def participants_needed(
+    design: Design = "within",
+    explainers: int = 2,
+    effect: float = EFFECT,
+    alpha: float = ALPHA,
+    wanted: float = POWER,
+) -> int:
+    """The fewest participants, in all, with whom one test has the `wanted` power."""
+    if not 0 < wanted < 1:
+        raise KgxError("The power must be between 0 and 1.")
+    groups, sizes = _groups(design, explainers), range(_FEWEST, _MOST)
+    at = bisect_left(sizes, wanted, key=lambda size: power(size * groups, design, explainers, effect, alpha))
+    if at == len(sizes):
+        raise KgxError(f"An effect of {effect:g} would need more than {_MOST:,} participants.")
+    return sizes[at] * groups
+
+
+def _groups(design: Design, explainers: int) -> int:
+    return 1 if design == "within" else explainers
