@@ -4,7 +4,6 @@ import hashlib
 import json
 import logging
 import threading
-import zipfile
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -52,10 +51,12 @@ def read(kind: str, key: str) -> Record | None:
     """The stored record, or None if it is missing or damaged (the archive's checksums tell)."""
     try:
         with _path(kind, key).open("rb") as file, np.load(file, allow_pickle=False) as archive:
+            if archive.zip.testzip():
+                return None
             arrays = {name: archive[name] for name in archive.files}
         values = json.loads(arrays.pop(_JSON_MEMBER).tobytes())
         return {**values["json"], **{name: arrays[name] for name in values["arrays"]}}
-    except (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile):
+    except Exception:  # damage shows as a dozen kinds of error, and all have one cure
         return None
 
 

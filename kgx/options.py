@@ -24,7 +24,7 @@ MAX_SEED = 2**31 - 1
 class SentenceSettings(Settings):
     file: str = Field(
         "",
-        description="Your own sentence templates; by default sentences.toml in the data folder, if it is there.",
+        description="Your own sentence templates; by default sentences.toml in KGX_HOME, if it is there.",
         json_schema_extra={"path": True},
     )
 
@@ -38,9 +38,7 @@ _GENERAL: dict[str, type[Settings]] = {
 
 def algorithm(name: str) -> type[Algorithm[Any]] | None:
     """The recommender or explainer of this name."""
-    if name in RECOMMENDERS:
-        return RECOMMENDERS[name]
-    return EXPLAINERS[name] if name in EXPLAINERS else None
+    return next((registry[name] for registry in (RECOMMENDERS, EXPLAINERS) if name in registry), None)
 
 
 def owners() -> list[str]:

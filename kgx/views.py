@@ -11,7 +11,7 @@ from kgx.data.id_lists import split_ids
 from kgx.errors import KgxError
 from kgx.explainers import DEFAULT_EXPLAINER
 from kgx.explainers.explained import ExplainedList
-from kgx.metrics.quality import Quality, measure
+from kgx.metrics.quality import Quality, measure_all
 from kgx.recommenders import DEFAULT_RECOMMENDER
 from kgx.workspace import Workspace
 
@@ -81,7 +81,7 @@ class View:
     def metrics(self, explained: ExplainedList) -> dict[str, float]:
         explainer = self.workspace.explainer(self.explainer, self.recommender)
         case = self.workspace.case(explained.history, explained.explanations)
-        return measure(case, graph_applies=not explainer.unknown_attributes())
+        return measure_all(case, graph_applies=not explainer.unknown_attributes())
 
     def population(self) -> Quality:
         """The metrics of all users, or of a seeded sample of a large dataset's."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
 AlgorithmT = TypeVar("AlgorithmT", bound=Algorithm[Any])
 
 ACCURACY_CUTOFFS = (5, 20)
+UNTIMED = "KGX_UNTIMED"  # snapshots set this variable, since no two runs take the same time
 
 _log = logging.getLogger("kgx")
 _models = cache.Memory(24)
@@ -152,7 +154,14 @@ class Workspace:
         from kgx.experiments.experiment import Experiment
 
         experiment = Experiment(
-            self, recommenders, explainers, k=k, seeds=seeds, folds=folds, preset=preset, faithfulness=faithfulness
+            self,
+            recommenders,
+            explainers,
+            k=k,
+            seeds=seeds,
+            folds=folds,
+            preset=preset,
+            faithfulness=faithfulness,
         )
         return Evaluation.of(experiment, jobs, scheduler).complete()
 
@@ -250,11 +259,15 @@ class Workspace:
         def measure() -> Quality:
             unknown = self.explainer(explainer, recommender).unknown_attributes()
             cases = self._cases(recommender, explainer, k, users, "Explaining")
-            return Quality.of(cases, k, partial(measure_all, graph_applies=not unknown), unknown_note(unknown))
+            return Quality.of(
+                cases, k, partial(measure_all, graph_applies=not unknown), unknown_note(unknown)
+            )
 
         return _measured(self.quality_key(recommender, explainer, k, users), measure)
 
-    def faithfulness(self, recommender: str, explainer: str, k: int = 5, users: Ints | None = None) -> Quality:
+    def faithfulness(
+        self, recommender: str, explainer: str, k: int = 5, users: Ints | None = None
+    ) -> Quality:
         """How far items fall without the history that their explanations cite. Slow, so on request."""
         self.check_serves(recommender)
 
@@ -264,8 +277,12 @@ class Workspace:
 
         return _measured(self.faithfulness_key(recommender, explainer, k, users), measure)
 
-    def faithfulness_key(self, recommender: str, explainer: str, k: int = 5, users: Ints | None = None) -> str:
-        return cache.fingerprint("faithfulness", self.quality_key(recommender, explainer, k, users), self.seed)
+    def faithfulness_key(
+        self, recommender: str, explainer: str, k: int = 5, users: Ints | None = None
+    ) -> str:
+        return cache.fingerprint(
+            "faithfulness", self.quality_key(recommender, explainer, k, users), self.seed
+        )
 
     def lists_key(self, recommender: str, k: int = 5) -> str:
         """Names these lists in the cache."""
@@ -312,11 +329,15 @@ class Workspace:
             return replace(lists, notes=[f"Users left out for being only in the test data: {newcomers:,}."])
         return lists
 
-    def _cases(self, recommender: str, explainer: str, k: int, users: Ints | None, doing: str) -> Iterator[Case]:
+    def _cases(
+        self, recommender: str, explainer: str, k: int, users: Ints | None, doing: str
+    ) -> Iterator[Case]:
         lists, method = self.lists(recommender, k), self.explainer(explainer, recommender)
         judged = method.users() if users is None else np.intersect1d(method.users(), users)
         task = f"{doing} {self.title(recommender)} with {self.title(explainer)}"
-        for one in Explanations(Recommendations(self.dataset, lists.part(k, judged)), method, self.wording, task):
+        for one in Explanations(
+            Recommendations(self.dataset, lists.part(k, judged)), method, self.wording, task
+        ):
             yield self.case(one.history, one.explanations)
 
     def check_serves(self, recommender: str) -> None:
@@ -361,7 +382,8 @@ def _fitted(model: AlgorithmT, context: str = "") -> AlgorithmT:
     def fit() -> Record:
         progress.report(f"Fitting {model.title or 'the model'}", 0)
         started = time.perf_counter()
-        return {**model.fit(), "fit_seconds": time.perf_counter() - started}
+        learnt = model.fit()
+        return learnt if os.environ.get(UNTIMED) else {**learnt, "fit_seconds": time.perf_counter() - started}
 
     def build() -> AlgorithmT:
         if type(model).fit is Algorithm.fit:

@@ -11,6 +11,7 @@ EXPLAINERS: Registry[type[AnyExplainer]] = Registry(
         "explod": "kgx.explainers.explod:ExpLOD",
         "explod2": "kgx.explainers.explod2:ExpLOD2",
         "pem": "kgx.explainers.pem:Pem",
+        "attention": "kgx.explainers.attention:Attention",
         "transe": "kgx.explainers.embedding_models:TransE",
         "rotate": "kgx.explainers.embedding_models:RotatE",
         "complex": "kgx.explainers.embedding_models:ComplEx",
@@ -20,6 +21,6 @@ EXPLAINERS: Registry[type[AnyExplainer]] = Registry(
 
 # The six that Zanon et al. compare.
 PAPER_EXPLAINERS = ("explod", "explod2", "pem", "transe", "rotate", "complex")
-DEFAULT_EXPLAINER = "explod"
+DEFAULT_EXPLAINER = "balanced"
 
 __all__ = ["DEFAULT_EXPLAINER", "EXPLAINERS", "PAPER_EXPLAINERS", "AnyExplainer", "Explainer", "Explanation"]

@@ -66,8 +66,7 @@ class AttributeExplainer(Explainer[AttributeSettingsT], ABC):
     def candidates(self, history: History, items: Ints, limit: int) -> list[list[Explanation]]:
         score = self.scorer(history, items)
         shared = self.shared(history, items)
-        scored = score(shared.attributes)
-        order = self.preference(shared, scored, history)
+        scored, order = self.choose(shared, items, score)
         starts = row_starts(shared.places, len(items)).tolist()
         recency = self.recency_order(history)
         return [
@@ -79,10 +78,15 @@ class AttributeExplainer(Explainer[AttributeSettingsT], ABC):
             for item, first, last in zip(items.tolist(), starts, starts[1:], strict=False)
         ]
 
-    def preference(self, shared: Shared, scored: Scored, history: History) -> Ints:
-        """The candidates' rows, item by item, best first. Of equal scores the rarer attribute wins."""
+    def choose(self, shared: Shared, items: Ints, score: Scorer) -> tuple[Scored, Ints]:
+        """The candidates' scores, and their rows, item by item, the chosen one first."""
+        scored = score(shared.attributes)
+        return scored, self.best_first(shared, scored.scores)
+
+    def best_first(self, shared: Shared, scores: Floats) -> Ints:
+        """Of equal scores the rarer attribute wins, and then the lower id."""
         df = self.dataset.graph.reach(self.levels).df[shared.attributes]
-        return np.lexsort((df, -scored.scores.round(_DECIMALS), shared.places))
+        return np.lexsort((df, -scores.round(_DECIMALS), shared.places))
 
     def shared(self, history: History, items: Ints) -> Shared:
         """Every candidate of every item, less commonplace ones where there is another."""

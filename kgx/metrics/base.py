@@ -5,49 +5,30 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
 
 import numpy as np
 from pydantic import Field
 
-from kgx.arrays import Floats, Ints
 from kgx.data.dataset import Dataset
 from kgx.data.interactions import History
 from kgx.explainers.explanation import Explanation
+from kgx.explainers.qualities import SMOOTHING, history_recency
 from kgx.settings import Settings
 
 
 class MetricSettings(Settings):
     smoothing: float = Field(
-        0.3, gt=0, le=1, description="The weight of each new value in LIR's and SEP's average."
+        SMOOTHING, gt=0, le=1, description="The weight of each new value in LIR's and SEP's average."
     )
-
-
-def smooth(values: Floats | Ints, weight: float) -> Floats:
-    """A moving average over the sorted distinct values, scaled to 0..1; all 1 if the values are equal."""
-    distinct, which = np.unique(values, return_inverse=True)
-    if len(distinct) < 2:
-        return np.ones(len(values))
-    rising = (distinct - distinct[0]).tolist()  # from zero, so that large timestamps lose no precision
-    averages = np.array(
-        list(accumulate(rising, lambda before, value: (1 - weight) * before + weight * value))
+    random_draws: int = Field(
+        1, ge=1, le=100, description="Random removals that faithfulness averages for each item."
     )
-    return np.asarray((averages / averages[-1])[which])
 
 
 def mean(values: Iterable[float]) -> float:
     """The mean of the values that are defined, or NaN."""
     defined = [value for value in values if not math.isnan(value)]
     return sum(defined) / len(defined) if defined else math.nan
-
-
-def history_recency(history: History, weight: float) -> Floats:
-    """Each history item's recency; NaN without a time, and everywhere if no two times differ."""
-    recency = np.full(len(history), np.nan)
-    timed = ~np.isnan(history.times)
-    if timed.any() and np.ptp(history.times[timed]) > 0:
-        recency[timed] = smooth(history.times[timed], weight)
-    return recency
 
 
 @dataclass(frozen=True, eq=False)

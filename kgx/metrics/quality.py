@@ -1,7 +1,7 @@
 """Every explanation metric over many users."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -29,7 +29,7 @@ def summarise(values: Floats) -> Summary:
     return Summary(mean, float(defined.std(ddof=1)) if len(defined) > 1 else math.nan, len(defined))
 
 
-def measure(case: Case, graph_applies: bool = True) -> dict[str, float]:
+def measure_all(case: Case, graph_applies: bool = True) -> dict[str, float]:
     """One user's value of every metric."""
     values = dict.fromkeys(METRICS, math.nan)
     for name in values if case.explanations else ():
@@ -50,17 +50,21 @@ class Quality:
     note: str = ""  # why some metrics are n/a for everyone
 
     @classmethod
-    def of(cls, cases: Iterable[Case], k: int, unknown_attributes: Sequence[str] = ()) -> "Quality":
+    def of(
+        cls, cases: Iterable[Case], k: int, measure: Callable[[Case], dict[str, float]], note: str = ""
+    ) -> "Quality":
         users, rows, keys, relations = [], [], [], []
         for case in cases:
             padding = [NONE] * (k - len(case.explanations))
             users.append(case.history.user)
-            rows.append(measure(case, graph_applies=not unknown_attributes))
+            rows.append(measure(case))
             keys.append([found.key.number if found.key else NONE for found in case.explanations] + padding)
             relations.append([_last_relation(found) for found in case.explanations] + padding)
-        values = {name: np.array([row[name] for row in rows], float) for name in METRICS}
+        values = {
+            name: np.array([row[name] for row in rows], float) for name in (rows[0] if rows else METRICS)
+        }
         key_table, relation_table = np.array([keys, relations], np.int32).reshape(2, -1, k)
-        return cls(np.array(users, np.int32), values, key_table, relation_table, _note(unknown_attributes))
+        return cls(np.array(users, np.int32), values, key_table, relation_table, note)
 
     def summary(self) -> dict[str, Summary]:
         return {name: summarise(values) for name, values in self.values.items()}
@@ -79,7 +83,7 @@ def _last_relation(found: Explanation) -> int:
     return found.paths[-1].edges[-1].relation if found.paths else NONE
 
 
-def _note(unknown_attributes: Sequence[str]) -> str:
+def unknown_note(unknown_attributes: Sequence[str]) -> str:
     if not unknown_attributes:
         return ""
     needing = ", ".join(name for name in METRICS if METRICS[name].needs_graph)

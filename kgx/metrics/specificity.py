@@ -2,15 +2,10 @@
 
 import math
 
-from kgx.arrays import Floats, Ints
 from kgx.data.graph import KnowledgeGraph
 from kgx.explainers.explanation import Explanation
+from kgx.explainers.qualities import attribute_specificity
 from kgx.metrics.base import Case, mean, metric
-
-
-def attribute_specificity(graph: KnowledgeGraph, attributes: Ints | int, levels: int = 0) -> Floats:
-    """IDF / ln |C|, counting the items up to `levels` below the attribute."""
-    return graph.reach(levels).idf[attributes] / math.log(max(graph.n_described, 2))
 
 
 def _of_explanation(graph: KnowledgeGraph, found: Explanation) -> float:

@@ -44,6 +44,10 @@ def outside_lists(dataset: Dataset, file: Path, encoding: str, keep_seen: bool) 
     listed, rows = np.unique(users[order], return_inverse=True)
     ranks = np.arange(len(rows)) - row_starts(rows, len(listed))[rows]
     shape = (len(listed), int(ranks.max(initial=0)) + 1)
+    if shape[1] < 20 and not keep_seen:
+        notes.append(
+            f"The lists in {file.name} end at rank {shape[1]}. Accuracy counts later ranks as misses."
+        )
     lists = Lists(listed, np.full(shape, -1, np.int32), np.full(shape, np.nan), notes)
     lists.items[rows, ranks] = items[order]
     lists.scores[rows, ranks] = table["score"].to_numpy(float)[order]
