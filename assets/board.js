@@ -6,6 +6,7 @@
 (() => {
   const FONT = '"Source Sans", "Source Sans 3", Helvetica, Arial, sans-serif';
   const LINE = 16, MARK = 11, FAINT = 0.42, LARGEST_ZOOM = 1.2;
+  const CARD_SIZES = [1.08, 1, 0.94, 0.88];
   const ROUNDING = { attribute: 13, class: 13, item: 3, user: 8 };
   const COLOURS = ["ink", "muted", "paper", "faint", "history", "attribute", "recommended", "neutral"];
 
@@ -21,7 +22,7 @@
     constructor(onPick) {
       this.element = Object.assign(document.createElement("div"), { className: "kgx-canvas" });
       this.network = new vis.Network(this.element, {}, OPTIONS);
-      this.network.on("afterDrawing", (context) => this.drawOverlay(context));
+      this.network.on("afterDrawing", (context) => this.drawHeadings(context));
       this.element.addEventListener("click", (event) => {
         const picks = this.nodeAt(event)?.look.picks;
         // Further clicks on a shared node step through the items that it serves.
@@ -72,14 +73,23 @@
           nodeDimensions: ROUNDING[node.look.role] ? node.look : { width: 2 * MARK, height: 2 * MARK },
         }),
       }));
+      // An edge meets a shape at its side, through an unseen node, so that it never passes under a neighbour.
+      const byId = Object.fromEntries(this.nodes.map((node) => [node.id, node])), ports = new Map();
+      const port = (id, otherId) => {
+        const { x, y, look } = byId[id], side = Math.sign(byId[otherId].x - x);
+        if (!ROUNDING[look.role]) return id;
+        const at = { id: `${id}/${side}`, x: x + side * (look.width / 2 - 2), y, shape: "dot", size: 0, borderWidth: 0, color: "transparent" };
+        return ports.set(at.id, at), at.id;
+      };
       const edges = data.edges.map((edge) => {
         const lit = this.isLit(edge.look), strong = lit && this.chosen != null;
         const color = strong ? this.colours.ink : lit ? this.colours.neutral : this.colours.faint;
-        return { ...edge, color, lit, width: edge.look.weight * (strong ? 2.1 : 1.4) };
+        const ends = { from: port(edge.from, edge.to), to: port(edge.to, edge.from) };
+        return { ...edge, ...ends, color, lit, width: edge.look.weight * (strong ? 2.1 : 1.4) };
       });
-      this.edges = edges.sort((a, b) => a.lit - b.lit);
+      edges.sort((a, b) => a.lit - b.lit);
       this.network.setSize(`${width}px`, `${height}px`);
-      this.network.setData({ nodes: this.nodes, edges: this.edges });
+      this.network.setData({ nodes: [...ports.values(), ...this.nodes], edges });
       this.network.moveTo({ position: { x: this.room.x / 2, y: this.room.y / 2 }, scale: this.zoom });
       this.network.redraw();
       this.drawnSize = this.size();
@@ -106,6 +116,9 @@
         context.fill();
       };
       const opacity = lit ? 1 : FAINT, words = lit ? "ink" : "muted";
+      const notes = look.notes.filter(([, picks]) => this.isLit({ picks })).map(([text]) => text);
+      const caption = (at, align) =>
+        this.write(context, [...new Set([look.caption, ...notes])].filter(Boolean).join(" · "), at, y - height / 2 - 7.5, { size: 11.5, colour: "muted", align, halo: true });
       context.save();
       context.beginPath();
       if (role === "history") context.arc(x, y, 7, 0, 2 * Math.PI);
@@ -122,29 +135,24 @@
         context.setLineDash([]);
         context.globalAlpha = 1;
         label(x, { colour: solid ? "#1b2030" : words, weight: lit ? 600 : 400, width: width - 12 });
-        this.write(context, look.caption, x, y - height / 2 - 8, { size: 11.5, colour: "muted", halo: true });
+        caption(x, "center");
       } else {
         fill(this.colours[role], opacity);
         context.globalAlpha = 1;
         if (role === "history") label(x - MARK - 2, { align: "right", colour: words, weight: lit && this.chosen != null ? 600 : 400 });
         else label(x + MARK + 7, { align: "left", colour: words, weight: lit ? 700 : 400 });
+        caption(...(role === "history" ? [x - MARK - 2, "right"] : [x + MARK + 7, "left"]));
         this.write(context, look.mark, x, y + 0.5, { size: 13, weight: 700, colour: "#fff" });
       }
       context.restore();
     }
 
-    drawOverlay(context) {
+    drawHeadings(context) {
       if (!this.nodes) return;
       const xs = this.nodes.map((node) => node.x), first = Math.min(...xs), last = Math.max(...xs);
       const places = [[first + 7, "right"], [(first + last) / 2, "center"], [last - MARK, "left"]];
       this.data.headings.forEach((heading, n) =>
         this.write(context, heading.toUpperCase(), places[n][0], 18, { size: 11, weight: 600, colour: "muted", align: places[n][1] }));
-      const byId = Object.fromEntries(this.nodes.map((node) => [node.id, node]));
-      for (const edge of this.edges.filter((edge) => edge.lit && edge.look.label)) {
-        const from = byId[edge.from], to = byId[edge.to];
-        const [x, y, align] = from.look.role === "history" ? [from.x + 11, from.y, "left"] : [to.x - 15, to.y, "right"];
-        this.write(context, edge.look.label, x, y - 9, { size: 11, colour: "muted", align, halo: true });
-      }
     }
 
     // The node under the pointer, counting its label.
@@ -168,6 +176,7 @@
     constructor(root) {
       this.root = root;
       this.graphs = [];
+      new ResizeObserver(() => this.fitCards()).observe(root);
       root.addEventListener("click", (event) => {
         const pick = event.target.closest("[data-pick]")?.dataset.pick;
         if (pick !== undefined) this.pick(pick);
@@ -205,7 +214,17 @@
         slots[n].append(Object.assign(this.graphs[n], { data }).element);
         slots[n].graph = this.graphs[n]; // lets a test find where a node is
       });
+      this.fitCards();
       this.choose(chosen);
+    }
+
+    // The largest type at which the whole list shows without scrolling.
+    fitCards() {
+      const list = this.root.querySelector(".kgx-cards");
+      for (const size of list ? CARD_SIZES : []) {
+        list.style.fontSize = `${size}em`;
+        if (list.scrollHeight <= list.clientHeight) break;
+      }
     }
 
     destroy() {

@@ -9,7 +9,7 @@ from kgx.ui import background, explore_panels, export_panel, person, sidebar, te
 from kgx.ui.board import board
 
 selection = sidebar.choose()
-header = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+header = person.header()
 with header:
     view = person.choose_user(selection)
 
@@ -41,7 +41,7 @@ with container:
 key = background.key_of(view.workspace, "population", view.recommender, view.explainer, view.k)
 population, own = background.peek("population", key, view.population), view.metrics(shown)
 with header:
-    person.summary(shown, [tile(name, own, population) for name in PAPER_METRICS])
+    person.summary(view, shown, [tile(name, own, population) for name in PAPER_METRICS])
 with st.sidebar:
     for note in view.workspace.lists(view.recommender, view.k).notes if not view.is_edited else ():
         text.caption(note)

@@ -13,14 +13,14 @@ from kgx.figures.person import Tile
 from kgx.figures.theme import colour_of
 from kgx.metrics import METRICS, PAPER_METRICS
 from kgx.talks.capture import first_compared
-from kgx.ui import person, sidebar, text, url
+from kgx.ui import export_panel, person, sidebar, text, url
 from kgx.ui.board import board
 
 first_seen = first_compared(url.get("explainer", DEFAULT_EXPLAINER))
 selection = sidebar.choose(explainer=False, tuned=url.get_list("explainers") or first_seen)
 workspace = selection.workspace
 
-header = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+header = person.header()
 with header:
     view = person.choose_user(selection)
 offered = workspace.explainers(selection.recommender)
@@ -40,7 +40,7 @@ if not names:
 views = [replace(view, explainer=name) for name in names]
 lists = [person.explained(one) for one in views]
 with header:
-    person.summary(lists[0])
+    person.summary(view, lists[0])
 if not lists[0].explanations:
     text.notice("There is nothing left to recommend: this history has every item.")
     st.stop()
@@ -55,8 +55,6 @@ for one, shown in zip(views, lists, strict=True):
     columns.append({"title": title, "colour": colour, "tiles": tiles, "cards": cards(shown)})
 chosen = person.chosen_item(lists[0])
 html = render("side_by_side.html", columns=columns, user=lists[0].user)
-board(
-    "side-by-side",
-    content_of(html, [path_diagram(shown, chosen) for shown in lists], chosen),
-    person.pick_item,
-)
+diagrams = [path_diagram(shown, chosen) for shown in lists]
+board("side-by-side", content_of(html, diagrams, chosen), person.pick_item)
+export_panel.graphs_menu(views, diagrams)

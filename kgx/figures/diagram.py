@@ -31,6 +31,7 @@ class Box:
     picks: list[str] = field(default_factory=list)  # the choices that light it; a click makes the first
     # Set by `arrange`; x and y are the centre of the mark or shape.
     lines: list[str] = field(default_factory=list)
+    notes: list[tuple[str, list[str]]] = field(default_factory=list)  # its links' labels, and their picks
     x: float = 0
     y: float = 0
     width: float = 0
@@ -72,15 +73,22 @@ def _character_width(character: str) -> float:
 
 
 def arrange(boxes: list[Box], links: list[Link], headings: tuple[str, ...] = ()) -> Diagram:
-    """Wrap the labels and place the boxes: none overlap, few links cross, and the last column keeps its order."""
+    """Wrap the labels and place the boxes: none overlap, few links cross, the last column keeps its order."""
     columns = [[box for box in boxes if box.column == number] for number in sorted({b.column for b in boxes})]
+    by_id = {box.id: box for box in boxes}
+    for link in links:
+        if link.labelled:
+            source = by_id[link.source]
+            (source if source.role == "history" else by_id[link.target]).notes.append(
+                (link.label, link.picks)
+            )
     for box in boxes:
         _measure(box, narrow=len(columns) > 3)
     top = _HEADING_HEIGHT if headings else _MARGIN
     height = max((sum(map(_pitch, column)) for column in columns), default=0)
     _untangle(columns, links, height)
     for box in boxes:
-        box.y = round(box.y + top + (CAPTION_HEIGHT / 2 if box.caption else 0), 1)
+        box.y = round(box.y + top + (CAPTION_HEIGHT / 2 if box.caption or box.notes else 0), 1)
     return Diagram(boxes, links, headings, _place_columns(columns), top + height + _MARGIN)
 
 
@@ -88,6 +96,7 @@ def _measure(box: Box, narrow: bool) -> None:
     outside = box.role in ("history", "recommended")
     room = {"history": 170, "recommended": 130}.get(box.role, 130) * (0.72 if narrow else 1)
     characters = max(int(room * len(box.label) / max(text_width(box.label), 1)), 4)
+    characters = max(characters, min(max(map(len, box.label.split()), default=0), 20) * box.label.isascii())
     lines = 2 if box.role == "history" else 4
     box.lines = textwrap.wrap(box.label, characters, max_lines=lines, placeholder="…") or [box.label]
     box.caption = textwrap.shorten(box.caption, 20 if narrow else 30, placeholder="…")
@@ -97,10 +106,10 @@ def _measure(box: Box, narrow: bool) -> None:
 
 
 def _pitch(box: Box) -> float:
-    return box.height + _ROW_GAP + (CAPTION_HEIGHT if box.caption else 0)
+    return box.height + _ROW_GAP + (CAPTION_HEIGHT if box.caption or box.notes else 0)
 
 
-def _extent(box: Box) -> tuple[float, float]:
+def extent(box: Box) -> tuple[float, float]:
     """How far the box reaches to the left and to the right of its x."""
     if box.role == "history":
         return box.width + MARK + 2, MARK / 2
@@ -112,9 +121,9 @@ def _extent(box: Box) -> tuple[float, float]:
 
 def _place_columns(columns: list[list[Box]]) -> float:
     edge: float = _MARGIN
-    gap = _COLUMN_GAP * (2 if len(columns) <= 3 else 0.8)
+    gap = _COLUMN_GAP * (2.2 if len(columns) <= 3 else 1)
     for column in columns:
-        left, right = (max(side) for side in zip(*map(_extent, column), strict=True))
+        left, right = (max(side) for side in zip(*map(extent, column), strict=True))
         for box in column:
             box.x = round(edge + left, 1)
         edge += left + right + gap

@@ -30,11 +30,11 @@ def network_data(diagram: Diagram) -> dict[str, Any]:
     for box in diagram.boxes:
         look = {
             name: getattr(box, name)
-            for name in ("role", "lines", "caption", "mark", "picks", "width", "height")
+            for name in ("role", "lines", "caption", "notes", "mark", "picks", "width", "height")
         }
         network.add_node(box.id, box.label, shape="custom", x=box.x, y=box.y, title=box.tooltip, look=look)
     for link in diagram.links:
-        look = {"weight": link.weight, "picks": link.picks, "label": link.label if link.labelled else ""}
+        look = {"weight": link.weight, "picks": link.picks}
         network.add_edge(
             link.source, link.target, title=link.tooltip, dashes=link.dashed, arrows="", look=look
         )

@@ -125,7 +125,8 @@ class _Builder:
         if node.kind is Kind.ATTRIBUTE:
             reach = data.graph.reach(1 if role == "class" else 0)
             own = reach.count(self.history.items)[node.number]
-            return f"{label}\n{own:,} of the {len(self.history):,} {plural} in this history\n{reach.df[node.number]:,} of all {data.graph.n_described:,}"
+            here = f"{own:,} of the {len(self.history):,} {plural} in this history"
+            return f"{label}\n{here}\n{reach.df[node.number]:,} of all {data.graph.n_described:,}"
         facts = data.graph.facts.starts[node.number + 1] - data.graph.facts.starts[node.number]
         lines = [label, f"{data.train.item_counts[node.number]:,} users · {facts:,} facts"]
         times = self.history.times[self.history.items == node.number].tolist()

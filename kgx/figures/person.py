@@ -10,9 +10,9 @@ import numpy as np
 
 from kgx.explainers.explained import ExplainedList
 from kgx.explainers.explanation import Kind, Node
+from kgx.explainers.qualities import history_recency
 from kgx.figures import theme
 from kgx.metrics import METRICS
-from kgx.metrics.base import history_recency
 from kgx.metrics.quality import Quality
 
 if TYPE_CHECKING:
@@ -56,15 +56,16 @@ def likes(explained: ExplainedList, limit: int = 3) -> list[str]:
     repeated = np.flatnonzero(counts > 1)
     lift = counts[repeated] / len(history) * graph.n_described / graph.reach().df[repeated]
     weight = counts[repeated] * (np.log(lift) - 1)  # less one, so that mere frequency counts for nothing
-    best = [place for place in np.argsort(-weight, kind="stable")[:limit] if weight[place] > 0]
-    return [
-        explained.wording.label(explained.dataset, Node(Kind.ATTRIBUTE, int(repeated[place])))
-        for place in best
-    ]
+    by_relation: dict[int, Node] = {}  # one for each relation, or three awards would say one thing thrice
+    for attribute in repeated[np.argsort(-weight, kind="stable")[: min((weight > 0).sum(), 30)]].tolist():
+        holder = int(graph.reach().items_with(attribute)[0])
+        relation = int(graph.facts.relations[graph.facts_between(holder, attribute)].max())
+        by_relation.setdefault(relation, Node(Kind.ATTRIBUTE, attribute))
+    return [explained.wording.label(explained.dataset, node) for node in by_relation.values()][:limit]
 
 
 def timeline(explained: ExplainedList, chosen: str, smoothing: float) -> go.Figure | None:
-    """Each history item's recency against its time, with the cited ones marked. None if there are no times."""
+    """Each history item's recency against its time, the cited ones marked. None if there are no times."""
     import plotly.graph_objects as go
 
     history, labels = explained.history, explained.dataset.items.labels

@@ -73,7 +73,8 @@ def _progress(job: jobs.Job[Any]) -> None:
         st.rerun()
     st.html(
         Markup(
-            '<div class="kgx-busy kgx-progress" role="status"><span>{}…</span><progress value="{:.3f}"></progress></div>'
+            '<div class="kgx-busy kgx-progress" role="status"><span>{}…</span>'
+            '<progress value="{:.3f}"></progress></div>'
         ).format(job.task or "Working", job.fraction)
     )
 

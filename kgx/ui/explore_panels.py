@@ -50,6 +50,8 @@ def history(view: View, shown: ExplainedList, chosen: str) -> None:
 
     if figure := timeline(shown, chosen, view.workspace.settings_of("metrics").smoothing):
         widgets.chart(figure, "history-timeline")
+        if untimed := int(np.isnan(shown.history.times).sum()):
+            text.caption(f"Not on the timeline, for want of a time: {untimed:,} of {len(shown.history):,}.")
     else:
         text.notice("This history has fewer than two distinct times, so there is no timeline and LIR is n/a.")
     cited = [{node.number for node in found.cited} for found in shown.explanations]

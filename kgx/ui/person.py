@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from kgx.errors import KgxError
 from kgx.explainers.explained import ExplainedList
@@ -19,8 +20,12 @@ _OF_ONE_USER = ("item", "add", "remove")
 _LISTED = 2000  # a longer menu would slow every click; any other id can be typed
 
 
+def header() -> DeltaGenerator:
+    return st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall", key="person")
+
+
 def choose_user(selection: Selection) -> View:
-    """The user picker, with previous, next and random. Call it inside a horizontal container."""
+    """The user picker, with previous, next and random. Call it inside the `header`."""
     workspace, data = selection.workspace, selection.workspace.dataset
     view = replace(
         View.of(workspace, url.current()), recommender=selection.recommender, explainer=selection.explainer
@@ -74,7 +79,8 @@ def pick_item(item: str) -> None:
     url.update({"item": item})
 
 
-def summary(shown: ExplainedList, tiles: Sequence[Tile] = ()) -> None:
+def summary(view: View, shown: ExplainedList, tiles: Sequence[Tile] = ()) -> None:
     words, size = shown.wording.kind(shown.dataset), len(shown.history)
     count = f"{size:,} {words.noun if size == 1 else words.plural}"
-    st.html(render("person.html", size=count, likes=likes(shown), tiles=tiles))
+    edits = (len(view.added), len(view.removed)) if view.user is not None and view.is_edited else None
+    st.html(render("person.html", size=count, edits=edits, likes=likes(shown), tiles=tiles))

@@ -86,7 +86,7 @@ _frozen_modules = 0
 
 
 def _freeze_imports() -> None:
-    """Streamlit collects garbage after every click. Freezing keeps it from scanning the libraries each time."""
+    """Streamlit collects garbage after every click. Freezing spares it a scan of the libraries."""
     global _frozen_modules
     if len(sys.modules) > _frozen_modules + 100:
         _frozen_modules = len(sys.modules)

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlencode
 
 import streamlit as st
+from markupsafe import Markup
 
 from kgx import launch, options
 from kgx.data.loading import known_datasets
@@ -29,7 +31,7 @@ class Selection:
 
 
 def datasets() -> dict[str, str]:
-    """The sources on offer, by the name that stands for them in the address. A visitor never names a path."""
+    """The sources on offer, by the name that the address uses. A visitor never names a path."""
     offered: dict[str, str] = {}
     for source in dict.fromkeys([*launch.current().datasets, *known_datasets()]):
         name = Path(source).name
@@ -65,7 +67,11 @@ def choose(*, recommender: bool = True, explainer: bool = True, tuned: Sequence[
         shown = [name for name, wanted in zip(chosen, (recommender, explainer), strict=True) if wanted]
         names = [name for name in dict.fromkeys([*shown, *tuned]) if options.algorithm(name)]
         for name in names:
-            settings_form.form(workspace, name, lambda _, field: bool(field.get("prominent")))
+            if any(field.get("prominent") for field in settings_form.schema_of(name).values()):
+                if name not in shown:
+                    text.caption(workspace.title(name).upper())
+                with st.container(horizontal=True, gap="small", key=f"prominent-{name}"):
+                    settings_form.form(workspace, name, lambda _, field: bool(field.get("prominent")))
         panel = st.expander("Settings", key="sidebar.settings", on_change="rerun")
     k = whole_number(url.current(), "k", 5, 1, MAX_K)
     if panel.open:  # before the reading, so that a setting which breaks it stays within reach
@@ -75,9 +81,10 @@ def choose(*, recommender: bool = True, explainer: bool = True, tuned: Sequence[
     if panel.open:
         with panel:
             _relation_filter(workspace)
-    if dataset.notice:
-        with st.sidebar:
+    with st.sidebar:
+        if dataset.notice:
             text.caption(dataset.notice)
+        _theme_links()
     return Selection(workspace, chosen[0], chosen[1], k)
 
 
@@ -105,6 +112,18 @@ def _settings(workspace: Workspace, names: Sequence[str], k: int) -> None:
     st.number_input("Seed", 0, options.MAX_SEED, **url.bound("seed", workspace.seed, as_text))
     settings_form.form(workspace, "metrics", lambda *_: True)
     settings_form.form(workspace, "data", lambda option, _: option in _SPLIT_OPTIONS)
+
+
+def _theme_links() -> None:
+    """Streamlit reads a theme from the address, but only as a page loads."""
+    themes = {
+        "light": {"embed_options": "light_theme"},
+        "dark": {"embed_options": "dark_theme"},
+        "system": {},
+    }
+    link = Markup('<a href="?{}">{}</a>')
+    links = (link.format(urlencode(url.current() | choice), name) for name, choice in themes.items())
+    text.caption(Markup("Theme: ") + Markup(" · ").join(links))
 
 
 def _relation_filter(workspace: Workspace) -> None:

@@ -53,12 +53,15 @@ def bound(
 ) -> dict[str, Any]:
     """Arguments that make a widget show `value`, and on a change put `write(new value)` in the address."""
     key = f"url:{name}"
-    if st.session_state.get(key, ...) != value:
+    arguments: dict[str, Any] = {"key": key}
+    arguments["on_change"] = lambda: update({**dict.fromkeys(resets), name: write(st.session_state[key])})
+    # The value goes out with every run, since the browser may never see a run that was cut short. Setting it
+    # would wipe what is being typed into a multiselect, so there it goes as the default.
+    if isinstance(value, list):
+        arguments["default"] = value
+    if not isinstance(value, list) or st.session_state.get(key) != value:
         st.session_state[key] = value
-    return {
-        "key": key,
-        "on_change": lambda: update({**dict.fromkeys(resets), name: write(st.session_state[key])}),
-    }
+    return arguments
 
 
 def one_of(
