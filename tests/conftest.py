@@ -6,6 +6,10 @@ import pytest
 IN_CI = bool(os.environ.get("CI"))
 
 
+def reference_folder():
+    return Path(os.environ.get("KGX_REFERENCE", Path(__file__).parents[2] / "shared")).resolve()
+
+
 def unavailable(reason):
     """Skip on a laptop; in CI nothing may skip."""
     (pytest.fail if IN_CI else pytest.skip)(reason)
@@ -30,10 +34,10 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def reference():
     """The folder with the real datasets (data/) and the first paper's outputs (published/)."""
-    folder = Path(os.environ.get("KGX_REFERENCE", Path(__file__).parents[2] / "shared"))
+    folder = reference_folder()
     if not (folder / "data" / "movielens").is_dir():
         unavailable("KGX_REFERENCE does not name a folder with the real datasets")
-    return folder.resolve()
+    return folder
 
 
 def pytest_collection_modifyitems(items):

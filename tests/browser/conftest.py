@@ -44,5 +44,7 @@ def visit(browser):
 
     yield visit
     for context in contexts:
+        for page in context.pages:
+            print(page.url, page.locator("body").inner_text()[:1500])  # shown only if the test failed
         context.close()
     assert not problems

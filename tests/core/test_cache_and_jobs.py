@@ -1,0 +1,106 @@
+import errno
+import os
+import random
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+
+from kgx import cache, jobs, progress
+from kgx.errors import Cancelled, KgxError
+from kgx.files import atomic_write
+
+RECORD = {"array": np.arange(500.0), "text": ["007", "é"]}
+
+SLOW_WRITER = """
+import sys, time
+from kgx import cache
+def compute():
+    print("computing", flush=True)
+    time.sleep(float(sys.argv[1]))
+    return {"value": 1}
+assert cache.stored("kind", "key", compute) == {"value": 1}
+"""
+
+
+def writer(seconds):
+    return subprocess.Popen(
+        [sys.executable, "-c", SLOW_WRITER, str(seconds)], stdout=subprocess.PIPE, text=True
+    )
+
+
+def test_any_damage_heals(home):
+    cache.stored("kind", "key", lambda: RECORD)
+    file, rng = home / "cache" / "kind" / "key.npz", random.Random(0)
+    whole = file.read_bytes()
+    damaged = [b"", b"junk", whole[:100], whole[:-1]]
+    for position in [*range(0, 200), *range(len(whole) - 420, len(whole)), 2000]:
+        damaged.append(
+            whole[:position] + bytes([whole[position] ^ rng.randrange(1, 256)]) + whole[position + 1 :]
+        )
+    for content in damaged:
+        file.write_bytes(content)
+        record = cache.stored("kind", "key", lambda: RECORD)
+        assert record["text"] == RECORD["text"]
+        assert np.array_equal(record["array"], RECORD["array"])
+        assert cache.read("kind", "key") is not None
+
+
+def test_two_processes_compute_once(home):
+    outputs = [process.communicate()[0] for process in [writer(0.7), writer(0.7)]]
+    assert sorted(outputs) == ["", "computing\n"]
+
+
+def test_a_killed_run_leaves_no_entry_and_no_lock(home):
+    with writer(60) as process:
+        assert process.stdout.readline() == "computing\n"
+        process.kill()
+    assert cache.stored("kind", "key", lambda: {"value": 2}) == {"value": 2}
+
+
+def test_a_failure_is_not_cached(home):
+    with pytest.raises(ZeroDivisionError):
+        cache.stored("kind", "key", lambda: {"value": 1 / 0})
+    assert not cache.contains("kind", "key")
+
+
+def test_a_full_disk_costs_neither_the_result_nor_the_old_file(home, tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (tmp_path / "mine").write_text("old")
+    monkeypatch.setattr(os, "fsync", full)
+    assert cache.stored("kind", "key", lambda: RECORD) is RECORD
+    with pytest.raises(KgxError, match="No space left"), atomic_write(tmp_path / "mine") as file:
+        file.write(b"new")
+    assert (tmp_path / "mine").read_text() == "old"
+    assert not list(tmp_path.rglob("*.part"))
+
+
+def test_a_store_that_cannot_be_made_still_gives_results(home):
+    home.write_text("a file where the folder should be")
+    assert cache.stored("kind", "key", lambda: RECORD) is RECORD
+
+
+def test_work_is_shared_and_ends_only_when_nobody_waits():
+    stop, reported = threading.Event(), threading.Semaphore(0)
+
+    def work():
+        while not stop.wait(0.002):
+            progress.report("Working", 0.5)
+            reported.release()
+        return "done"
+
+    shared = jobs.join("shared", work, "ann")
+    assert jobs.join("shared", work, "bob") is shared
+    abandoned = jobs.join("abandoned", work, "ann")
+    jobs.leave(shared, "ann")
+    jobs.leave(abandoned, "ann")
+    assert isinstance(abandoned.future.exception(30), Cancelled)
+    assert reported.acquire(timeout=30)
+    stop.set()
+    assert shared.future.result(30) == "done"
+    assert jobs.join("shared", work, "bob") is shared
+    assert jobs.join("shared", work, "newcomer") is not shared
