@@ -19,6 +19,7 @@ COMMANDS = {
     "explain": "kgx.cli.lists:explain",
     "score": "kgx.cli.lists:score",
     "evaluate": "kgx.cli.evaluate:evaluate",
+    "embed": "kgx.cli.embed:embed",
     "bganr": "kgx.cli.bganr:bganr",
     "prepare": "kgx.cli.prepare:prepare",
     "tour": "kgx.cli.tour:tour",

@@ -2,11 +2,14 @@
 
 from pydantic import Field
 
-from kgx.recommenders.trained import DotProduct, TranslationSettings
+from kgx.recommenders.trained import DotProduct, TranslationSettings, default
 
 
 class CfkgSettings(TranslationSettings):
-    margin: float = Field(1, gt=0, description="How much nearer a true tail must be than a false one.")
+    epochs: int = default(TranslationSettings, "epochs", 45)
+    hardness: float = default(TranslationSettings, "hardness", 1)
+    regularisation: float = default(TranslationSettings, "regularisation", 0.15)
+    margin: float = Field(3, gt=0, description="How much nearer a true tail must be than a false one.")
 
 
 class Cfkg(DotProduct[CfkgSettings]):

@@ -1,15 +1,21 @@
 """Zhang et al., "Collaborative knowledge base embedding for recommender systems", 2016."""
 
 from kgx.recommenders.folding import FoldingIn
-from kgx.recommenders.trained import TranslationSettings
+from kgx.recommenders.trained import TranslationSettings, default
 
 
-class Cke(FoldingIn[TranslationSettings]):
+class CkeSettings(TranslationSettings):
+    epochs: int = default(TranslationSettings, "epochs", 45)
+    learning_rate: float = default(TranslationSettings, "learning_rate", 0.01)
+    regularisation: float = default(TranslationSettings, "regularisation", 0.04)
+
+
+class Cke(FoldingIn[CkeSettings]):
     """BPR in which each item also carries its vector from the knowledge graph.
 
     score(u, i) = pᵤ · (qᵢ + eᵢ), where the entity vectors e are trained by TransR at the same time.
     """
 
     title = "CKE"
-    settings_type = TranslationSettings
+    settings_type = CkeSettings
     network = "cke:CkeNetwork"

@@ -49,7 +49,9 @@ class Edges:
     def plus(self, heads: Ints, relations: Ints, tails: Ints) -> "Edges":
         """With these edges and their inverses too."""
         old = self.keys(self.heads, self.relations, self.tails)
-        keys = np.concatenate([old, self.keys(heads, relations, tails), self.keys(tails, relations ^ 1, heads)])
+        keys = np.concatenate(
+            [old, self.keys(heads, relations, tails), self.keys(tails, relations ^ 1, heads)]
+        )
         keys.sort()
         ends, relations = np.divmod(keys[np.diff(keys, prepend=-1) > 0], self.n_relations)
         heads, tails = np.divmod(ends, self.n_nodes)
@@ -72,7 +74,9 @@ def entity_edges(graph: KnowledgeGraph, min_links: int) -> Edges:
     is_item[graph.item_entities] = True
     heads, relations, tails = graph.triples.T
     remote = graph.triples[~is_item[heads] & ~is_item[tails] & (heads != tails)]
-    links = np.bincount(np.concatenate([facts.attributes, remote[:, 0], remote[:, 2]]), minlength=len(is_item))
+    links = np.bincount(
+        np.concatenate([facts.attributes, remote[:, 0], remote[:, 2]]), minlength=len(is_item)
+    )
     entities = np.concatenate([graph.item_entities, np.flatnonzero(~is_item & (links >= min_links))])
     nodes = np.full(len(is_item), -1)
     distinct, first = np.unique(entities, return_index=True)

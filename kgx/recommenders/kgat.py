@@ -4,23 +4,29 @@ Ning et al., "A neural network recommender algorithm based on bidirectional grap
 The two are one network. They differ in three settings: `alpha`, `slope` and `learn_slope`.
 """
 
-from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from pydantic import Field
 
 from kgx.recommenders.collaborative import Edges, entity_edges
-from kgx.recommenders.trained import PAPER, DotProduct, TranslationSettings, default
+from kgx.recommenders.trained import DotProduct, Presets, TranslationSettings, default
 from kgx.settings import Sizes
 
 
 class KgatSettings(TranslationSettings):
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {**PAPER, "min_links": 1, "warm_start": 0}}
+    presets: ClassVar[Presets] = {"paper": {**TranslationSettings.presets["paper"], "layer_scale": 1}}
 
-    epochs: int = default(TranslationSettings, "epochs", 20)
-    validate_every: int = default(TranslationSettings, "validate_every", 1)
+    epochs: int = default(TranslationSettings, "epochs", 14)
+    learning_rate: float = default(TranslationSettings, "learning_rate", 0.01)
+    negatives: int = default(TranslationSettings, "negatives", 16)
+    regularisation: float = default(TranslationSettings, "regularisation", 0.03)
+    validate_every: int = default(TranslationSettings, "validate_every", 2)
+    warm_start: int = default(TranslationSettings, "warm_start", 25)
     layers: Sizes = Field((64, 32, 16), min_length=1, description="The width of each propagation layer.")
+    layer_scale: float = Field(
+        0.5, gt=0, le=2, description="The length of each layer's part of a final vector."
+    )
     alpha: float = Field(1, ge=0, le=1, description="The share of attention that looks from head to tail.")
     slope: float = Field(0.2, ge=0, le=1, description="The activation's slope below zero, at the start.")
     learn_slope: bool = Field(False, description="Learn a slope for each channel (PReLU).")

@@ -1,24 +1,30 @@
 """He et al., "Neural collaborative filtering", 2017."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
 
 from kgx.arrays import Floats, Ints, Record
 from kgx.recommenders.perceptron import later_layers
-from kgx.recommenders.trained import Trained, TrainingSettings, default
+from kgx.recommenders.trained import PLAIN, Presets, Trained, TrainingSettings, default
 from kgx.settings import Sizes
 
 
 class NcfSettings(TrainingSettings):
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
-        "paper": {"size": 8, "batch_size": 256, "learning_rate": 0.001, "refit": 0}
+    presets: ClassVar[Presets] = {
+        "paper": {
+            **PLAIN,
+            "size": 8,
+            "negatives": 4,
+            "batch_size": 256,
+            "learning_rate": 0.001,
+            "regularisation": 0,
+        }
     }
 
-    regularization: float = default(TrainingSettings, "regularization", 0.02)
-    hardness: float = default(TrainingSettings, "hardness", 0)
+    hardness: float = default(TrainingSettings, "hardness", 1)
+    regularisation: float = default(TrainingSettings, "regularisation", 0.06)
     validation_users: int = default(TrainingSettings, "validation_users", 1000)
     layers: Sizes = Field(
         (32, 16, 8), min_length=2, description="The MLP's widths. Its user and item vectors fill the first."

@@ -10,6 +10,9 @@ from kgx.settings import Sizes
 
 
 class NfmSettings(GraphSettings):
+    epochs: int = default(GraphSettings, "epochs", 15)
+    learning_rate: float = default(GraphSettings, "learning_rate", 0.005)
+    warm_start: int = default(GraphSettings, "warm_start", 25)
     validation_users: int = default(GraphSettings, "validation_users", 1000)
     layers: Sizes = Field((16,), min_length=1, description="The widths of the hidden layers.")
 

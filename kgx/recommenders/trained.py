@@ -17,24 +17,43 @@ from kgx.settings import Settings
 
 CURVE_K = 20  # the length of the lists that validation judges
 
-# The training settings that Ning et al. state, for BGANR and for its baselines.
-PAPER = {"size": 64, "batch_size": 1024, "learning_rate": 0.001, "negatives": 1, "epochs": 400, "refit": 0}
+Presets = Mapping[str, Mapping[str, Any]]
+
+# Plain training: one negative each, all weighed alike, and the best epoch kept as it is.
+PLAIN = {
+    "negatives": 1,
+    "sharing": 1,
+    "hardness": 0,
+    "refit": 0,
+    "epochs": 1000,
+    "validate_every": 10,
+    "patience": 5,
+}
+# What Ning et al. state for BGANR and its baselines. The penalty is that of KGAT's authors.
+PAPER = {**PLAIN, "size": 64, "batch_size": 1024, "learning_rate": 0.001, "regularisation": 1e-5}
+GRAPH_PAPER = {**PAPER, "min_links": 1, "warm_start": 0}
 
 
 class TrainingSettings(Settings):
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": PAPER}
+    presets: ClassVar[Presets] = {"paper": PAPER}
 
     size: int = Field(64, ge=1, le=1024, description="The length of each vector.")
-    epochs: int = Field(100, ge=1, le=10_000, description="The most passes over the training data.")
-    learning_rate: float = Field(0.02, gt=0, description="Adam's step size.")
+    epochs: int = Field(30, ge=1, le=10_000, description="The most passes over the data, before the refit.")
+    learning_rate: float = Field(
+        0.012, gt=0, description="Adam's step size. Dense layers take at most 0.005."
+    )
     batch_size: int = Field(0, ge=0, description="Interactions in one step; 0 takes an eighth of them all.")
     negatives: int = Field(4, ge=1, le=256, description="Unseen items drawn for each interaction.")
-    hardness: float = Field(
-        2, ge=0, le=100, description="How strongly the loss favours the negatives that score highest; 0 is even."
+    sharing: int = Field(
+        8, ge=1, le=64, description="How many interactions of one user pool their negatives."
     )
-    layer_rate: float = Field(0.25, gt=0, le=1, description="The share of the learning rate that dense layers get.")
-    warm_start: int = Field(0, ge=0, le=1000, description="Epochs of BPR that give the first vectors.")
-    regularization: float = Field(0.012, ge=0, description="The weight of the L2 penalty on the vectors.")
+    hardness: float = Field(
+        2,
+        ge=0,
+        le=10,
+        description="How strongly the loss favours the negatives that score highest; 0 is even.",
+    )
+    regularisation: float = Field(0.025, ge=0, description="The weight of the L2 penalty.")
     validation: float = Field(
         0.1, ge=0, le=0.5, description="The share of each history held out to stop on; 0 runs every epoch."
     )
@@ -45,7 +64,7 @@ class TrainingSettings(Settings):
         0.5,
         ge=0,
         le=2,
-        description="Go on from the best epoch, validation data included, for this share of its epochs.",
+        description="Go on from the best epoch, validation data included, for this share of the epochs run.",
     )
     time_budget: float = Field(0, ge=0, description="Stop after about this many seconds; 0 sets no limit.")
     device: Literal["auto", "cpu", "cuda"] = Field("auto", description="auto takes the GPU if there is one.")
@@ -53,11 +72,16 @@ class TrainingSettings(Settings):
 
 
 class GraphSettings(TrainingSettings):
+    presets: ClassVar[Presets] = {"paper": GRAPH_PAPER}
+
     min_links: int = Field(2, ge=1, description="Leave out the attributes that have fewer triples than this.")
+    warm_start: int = Field(0, ge=0, le=1000, description="Epochs of BPR that give the first vectors.")
 
 
 class TranslationSettings(GraphSettings):
-    graph_weight: float = Field(1, ge=0, description="The weight of the triples' loss beside the users'.")
+    presets: ClassVar[Presets] = {"paper": {**GRAPH_PAPER, "graph_weight": 1}}
+
+    graph_weight: float = Field(0.1, ge=0, description="The weight of the triples' loss beside the users'.")
 
 
 def default(kind: type[Settings], name: str, value: object) -> Any:

@@ -8,6 +8,8 @@ from torch.optim.adam import adam
 
 from kgx.recommenders.networks.base import Network
 
+_DENSE_RATE = 0.005  # a dense layer touches every score, so it can't take the steps that one vector can
+
 
 class Adam:
     """torch's fused Adam, called as a function: its optimiser class imports the compiler, which takes a second."""
@@ -15,7 +17,7 @@ class Adam:
     def __init__(self, network: Network[Any]) -> None:
         self.parameters: list[Tensor] = [value for value in network.parameters() if value.requires_grad]
         rate, tables = network.settings.learning_rate, set(network.tables)
-        self._rates = [rate if value in tables else rate * network.settings.layer_rate for value in self.parameters]
+        self._rates = [rate if value in tables else min(rate, _DENSE_RATE) for value in self.parameters]
         self._states = [(torch.zeros_like(v), torch.zeros_like(v), v.new_zeros(())) for v in self.parameters]
 
     def descend(self, loss: Tensor, pace: float) -> None:

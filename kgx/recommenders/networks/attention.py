@@ -32,7 +32,9 @@ class EdgeAttention:
         """π, softmaxed over the edges of each head."""
         scores = nodes.new_zeros(len(self.pairs.rows))
         for relation, own, head_nodes, tail_nodes, pairs in self._relations:
-            heads, tails = (nodes.index_select(0, ends) @ projections[relation] for ends in (head_nodes, tail_nodes))
+            heads, tails = (
+                nodes.index_select(0, ends) @ projections[relation] for ends in (head_nodes, tail_nodes)
+            )
             score = alpha * pairs.dots(torch.tanh(heads + relations[relation]), tails)
             if alpha < 1:
                 score += (1 - alpha) * pairs.dots(heads, torch.tanh(tails + relations[relation]))
@@ -41,4 +43,6 @@ class EdgeAttention:
         return powers / self._over_head("sum", powers)
 
     def _over_head(self, reduction: str, values: Tensor) -> Tensor:
-        return torch.segment_reduce(values, reduction, offsets=self.pairs.starts).index_select(0, self.pairs.rows)
+        return torch.segment_reduce(values, reduction, offsets=self.pairs.starts).index_select(
+            0, self.pairs.rows
+        )

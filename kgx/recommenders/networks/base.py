@@ -15,8 +15,6 @@ from kgx.recommenders.networks.batches import Batch
 from kgx.recommenders.networks.sparse import Pairs
 from kgx.recommenders.trained import TrainingT
 
-import os
-NU=1
 
 class Network(nn.Module, ABC, Generic[TrainingT]):
     """Everything random comes from `rng`: torch's own layers would draw from a generator that all share."""
@@ -39,8 +37,8 @@ class Network(nn.Module, ABC, Generic[TrainingT]):
         """The score of each (user, item) pair."""
 
     @abstractmethod
-    def penalty(self) -> Tensor:
-        """The L2 penalty, before its weight."""
+    def free_vectors(self) -> tuple[Tensor, Tensor]:
+        """The users' and the items' own parameters, which a warm start overwrites."""
 
     @abstractmethod
     def export(self) -> dict[str, Tensor]:
@@ -49,33 +47,44 @@ class Network(nn.Module, ABC, Generic[TrainingT]):
     def use(self, train: Interactions) -> None:
         """Learn from these interactions from now on."""
         # A vector is penalised as often as it is sampled, an item's once more as the negative.
-        self.user_shares = self.tensor((train.user_counts+1)**NU / ((train.user_counts+1)**NU).sum())
-        self.item_shares = self.tensor((train.item_counts+1)**NU / ((train.item_counts+1)**NU).sum() + 1 / self.n_items)
-
-    def start_from(self, users: Tensor, items: Tensor) -> None:
-        self.users.data[:], self.items.data[:] = users, items
+        self.user_shares = self.tensor(train.user_counts / len(train))
+        self.item_shares = self.tensor(train.item_counts / len(train) + 1 / self.n_items)
 
     def start_epoch(self) -> None:
         """Update whatever is held fixed for an epoch."""
 
     def loss(self, batch: Batch) -> Tensor:
-        scores = self(batch.pairs).view(len(batch), -1)
-        positive, negatives = scores[:, :1], scores[:, 1:]
+        scores, width = self(batch.pairs).view(len(batch.real), -1), batch.real.shape[1]
+        positives, negatives = scores[:, :width], scores[:, width:]
         # Weighing negatives by their score is drawing the hard ones more often (Rendle and Freudenthaler, 2014).
-        weights = (self.settings.hardness * negatives.detach()).masked_fill(~batch.unseen, -1e30).softmax(dim=1)
-        fit = self.ranking_loss(positive, negatives, weights * batch.unseen)
-        return fit + self.settings.regularization * self.penalty()
+        weights = (
+            (self.settings.hardness * negatives.detach()).masked_fill(~batch.unseen, -1e30).softmax(dim=1)
+        )
+        fit = (
+            self.ranking_loss(positives, negatives, weights * batch.unseen) * batch.real
+        ).sum() / batch.size
+        return fit + self.settings.regularisation * self.penalty()
 
-    def ranking_loss(self, positive: Tensor, negatives: Tensor, weights: Tensor) -> Tensor:
-        """BPR's: the mean of −ln σ(positive − negative)."""
-        return -(functional.logsigmoid(positive - negatives) * weights).sum() / len(positive)
+    def ranking_loss(self, positives: Tensor, negatives: Tensor, weights: Tensor) -> Tensor:
+        """For each positive, the weighted mean of `pair_loss` over its group's negatives."""
+        return (self.pair_loss(positives[:, :, None] - negatives[:, None]) * weights[:, None]).sum(dim=2)
+
+    def pair_loss(self, lead: Tensor) -> Tensor:
+        """BPR's, for a positive that scores `lead` more than a negative."""
+        return -functional.logsigmoid(lead)
+
+    def penalty(self) -> Tensor:
+        """The L2 penalty, before its weight."""
+        return self.vector_penalty(*self.free_vectors())
 
     def vector_penalty(self, users: Tensor, items: Tensor) -> Tensor:
         return squares(users) @ self.user_shares + squares(items) @ self.item_shares
 
     def tensor(self, array: NDArray[Any]) -> Tensor:
         """On the device, and in single precision if it holds fractions."""
-        return torch.as_tensor(array, dtype=torch.float32 if array.dtype.kind == "f" else None, device=self.device)
+        return torch.as_tensor(
+            array, dtype=torch.float32 if array.dtype.kind == "f" else None, device=self.device
+        )
 
     def parameter(self, array: NDArray[Any]) -> nn.Parameter:
         return nn.Parameter(self.tensor(array.astype(np.float32)))

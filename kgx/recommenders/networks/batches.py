@@ -7,11 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kgx.arrays import Bools, Ints
+from kgx.arrays import Bools, Ints, row_starts
 from kgx.data.interactions import Interactions
 from kgx.data.settings import DataSettings
 from kgx.data.splits import held_out
 from kgx.recommenders.networks.sparse import Pairs
+from kgx.recommenders.trained import TrainingSettings
 
 _STEPS_PER_EPOCH = 8  # unless a batch size is given; the same learning rate then suits data of any size
 
@@ -46,33 +47,44 @@ class KeySet:
 
 @dataclass(frozen=True)
 class Batch:
-    """Interactions, each followed by its negatives."""
+    """Groups of one user's interactions. Each is padded to one size, and followed by the negatives it shares."""
 
     pairs: Pairs  # users by items
-    unseen: Tensor  # interactions by negatives: False where the user has the drawn item after all
-
-    def __len__(self) -> int:
-        return len(self.unseen)
+    real: Tensor  # groups by interactions: 0 for padding, else 1
+    unseen: Tensor  # groups by negatives: False where the user has the drawn item after all
+    size: int  # interactions
 
 
 class Sampler:
     """Draws each negative once. One that the user has is ignored, not redrawn, so sampling always ends."""
 
-    def __init__(self, train: Interactions, batch_size: int, negatives: int, device: torch.device) -> None:
-        self._train, self._negatives, self._device = train, negatives, device
+    def __init__(self, train: Interactions, settings: TrainingSettings, device: torch.device) -> None:
+        self._train, self._settings, self._device = train, settings, device
         self._catalogue = np.flatnonzero(train.item_counts).astype(np.int32)
         self._seen = KeySet(self._keys(train.users, train.items))
-        self.steps = -(-len(train) // batch_size) if batch_size else min(_STEPS_PER_EPOCH, len(train))
+        self.steps = -(-len(train) // (settings.batch_size or -(-len(train) // _STEPS_PER_EPOCH)))
 
     def _keys(self, users: Ints, items: Ints) -> Ints:
         return users.astype(np.int64) * self._train.shape[1] + items
 
     def epoch(self, rng: np.random.Generator) -> Iterator[Batch]:
         for rows in np.array_split(rng.permutation(len(self._train)).astype(np.int32), self.steps):
-            rows.sort()
-            users = self._train.users[rows]
-            drawn = self._catalogue.take(rng.integers(len(self._catalogue), size=(len(rows), self._negatives)))
-            unseen = ~self._seen.holds(self._keys(users[:, None], drawn))
-            items = np.column_stack([self._train.items[rows], drawn])
-            pairs = Pairs(users.repeat(items.shape[1]), items.ravel(), self._train.shape, self._device)
-            yield Batch(pairs, torch.as_tensor(unseen, device=self._device))
+            yield self._batch(np.sort(rows), rng)
+
+    def _batch(self, rows: Ints, rng: np.random.Generator) -> Batch:
+        width, owners = self._settings.sharing, self._train.users[rows]
+        places = (np.arange(len(rows)) - row_starts(owners, self._train.shape[0])[owners]) % width
+        users, groups = owners[places == 0], np.cumsum(places == 0) - 1
+        shape = (len(users), width * (1 + self._settings.negatives))
+        items = self._catalogue.take(rng.integers(len(self._catalogue), size=shape))
+        items[groups, places] = self._train.items[rows]
+        real = np.zeros((len(users), width), np.float32)
+        real[groups, places] = 1
+        unseen = ~self._seen.holds(self._keys(users[:, None], items[:, width:]))
+        pairs = Pairs(users.repeat(shape[1]), items.ravel(), self._train.shape, self._device)
+        return Batch(
+            pairs,
+            torch.as_tensor(real, device=self._device),
+            torch.as_tensor(unseen, device=self._device),
+            len(rows),
+        )

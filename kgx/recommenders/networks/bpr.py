@@ -16,8 +16,8 @@ class BprNetwork(Network[TrainingSettings]):
     def forward(self, pairs: Pairs) -> Tensor:
         return pairs.dots(self.users, self.items)
 
-    def penalty(self) -> Tensor:
-        return self.vector_penalty(self.users, self.items)
+    def free_vectors(self) -> tuple[Tensor, Tensor]:
+        return self.users, self.items
 
     def export(self) -> dict[str, Tensor]:
         return {"user_vectors": self.users, "item_vectors": self.items}

@@ -22,21 +22,21 @@ class CfkgNetwork(Network[CfkgSettings]):
     def forward(self, pairs: Pairs) -> Tensor:
         return pairs.dots(*self.export().values())
 
-    def ranking_loss(self, positive: Tensor, negatives: Tensor, weights: Tensor) -> Tensor:
-        return ((self.settings.margin - positive + negatives).relu() * weights).sum() / len(positive)
+    def pair_loss(self, lead: Tensor) -> Tensor:
+        return (self.settings.margin - lead).relu()
 
     def loss(self, batch: Batch) -> Tensor:
         loss = super().loss(batch)
         if not len(self.triples):
             return loss
-        numbers, (heads, tails, false_tails), usable = self.triples.draw(self.entities, len(batch))
+        numbers, (heads, tails, false_tails), usable = self.triples.draw(self.entities, batch.size)
         # An inverse edge translates backwards, so drawing its false tail is drawing a false head.
         relations = self.relations.index_select(0, numbers // 2) * (1 - 2 * (numbers % 2))[:, None]
-        shortfall = self.settings.margin - gaps(heads, relations[:, None], tails, false_tails)
-        return loss + self.settings.graph_weight * (shortfall.relu() * usable).mean()
+        fit = self.pair_loss(gaps(heads, relations[:, None], tails, false_tails))
+        return loss + self.settings.graph_weight * (fit * usable).mean()
 
-    def penalty(self) -> Tensor:
-        return self.vector_penalty(self.users, self.entities[: self.n_items])
+    def free_vectors(self) -> tuple[Tensor, Tensor]:
+        return self.users, self.entities[: self.n_items]
 
     def export(self) -> dict[str, Tensor]:
         """−‖q − e‖² as the dot product [2q, −‖q‖², −1] · [e, 1, ‖e‖²]."""

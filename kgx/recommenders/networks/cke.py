@@ -3,15 +3,15 @@
 from torch import Tensor
 
 from kgx.data.dataset import Dataset
+from kgx.recommenders.cke import CkeSettings
 from kgx.recommenders.collaborative import entity_edges
 from kgx.recommenders.networks.base import Network, squares
 from kgx.recommenders.networks.batches import Batch
 from kgx.recommenders.networks.sparse import Pairs
 from kgx.recommenders.networks.translation import TransR, TripleSampler
-from kgx.recommenders.trained import TranslationSettings
 
 
-class CkeNetwork(Network[TranslationSettings]):
+class CkeNetwork(Network[CkeSettings]):
     def build(self, dataset: Dataset) -> None:
         size, edges = self.settings.size, entity_edges(dataset.graph, self.settings.min_links)
         self.users, self.items = self.vectors(self.n_users, size), self.vectors(self.n_items, size)
@@ -21,6 +21,9 @@ class CkeNetwork(Network[TranslationSettings]):
     def item_vectors(self) -> Tensor:
         return self.items + self.entities[: self.n_items]
 
+    def free_vectors(self) -> tuple[Tensor, Tensor]:
+        return self.users, self.items
+
     def forward(self, pairs: Pairs) -> Tensor:
         return pairs.dots(self.users, self.item_vectors())
 
@@ -28,10 +31,12 @@ class CkeNetwork(Network[TranslationSettings]):
         loss = super().loss(batch)
         if not len(self.triples):
             return loss
-        return loss + self.settings.graph_weight * self.transr.loss(self.triples.draw(self.entities, len(batch)))
+        return loss + self.settings.graph_weight * self.transr.loss(
+            self.triples.draw(self.entities, batch.size)
+        )
 
     def penalty(self) -> Tensor:
-        return self.vector_penalty(self.users, self.items) + squares(self.entities[: self.n_items]) @ self.item_shares
+        return super().penalty() + squares(self.entities[: self.n_items]) @ self.item_shares
 
     def export(self) -> dict[str, Tensor]:
         return {"user_vectors": self.users, "item_vectors": self.item_vectors()}

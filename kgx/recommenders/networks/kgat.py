@@ -17,7 +17,6 @@ from kgx.recommenders.networks.batches import Batch
 from kgx.recommenders.networks.sparse import Pairs
 from kgx.recommenders.networks.translation import TransR, TripleSampler
 
-EYE=0
 
 class KgatNetwork(Network[KgatSettings]):
     """As in the authors' code, TransR trains the attention, which is renewed once an epoch."""
@@ -35,8 +34,8 @@ class KgatNetwork(Network[KgatSettings]):
         self.slopes = nn.ParameterList(self.parameter(np.full(width, settings.slope)) for _, width in shapes)
         self.slopes.requires_grad_(settings.learn_slope)
 
-    def start_from(self, users: Tensor, items: Tensor) -> None:
-        self.nodes.data[self.first_user :], self.nodes.data[: self.n_items] = users, items
+    def free_vectors(self) -> tuple[Tensor, Tensor]:
+        return self.nodes[self.first_user :], self.nodes[: self.n_items]
 
     def use(self, train: Interactions) -> None:
         super().use(train)
@@ -45,7 +44,9 @@ class KgatNetwork(Network[KgatSettings]):
 
     def start_epoch(self) -> None:
         transr = self.transr
-        self.attention = self.graph.weights(self.nodes, transr.projections, transr.relations, self.settings.alpha)
+        self.attention = self.graph.weights(
+            self.nodes, transr.projections, transr.relations, self.settings.alpha
+        )
 
     def propagate(self) -> tuple[Tensor, Tensor]:
         """The users' and the items' vectors from every layer, side by side.
@@ -53,25 +54,22 @@ class KgatNetwork(Network[KgatSettings]):
         With n = Σ π e_t over a node's edges, a layer is f(W₁(e + n) + b₁) + f(W₂(e ∘ n) + b₂).
         """
         vectors: Tensor = self.nodes
-        users, items = [vectors[self.first_user :]], [vectors[: self.n_items]]
+        users, items = ([part] for part in self.free_vectors())
         for weights, biases, slopes in zip(self.layer_weights, self.layer_biases, self.slopes, strict=True):
             neighbours = self.graph.pairs.product(self.attention, vectors)
             added = torch.addmm(biases[0], vectors + neighbours, weights[0])
             multiplied = torch.addmm(biases[1], vectors * neighbours, weights[1])
             vectors = functional.prelu(added, slopes) + functional.prelu(multiplied, slopes)
-            users.append(functional.normalize(vectors[self.first_user :]))
-            items.append(functional.normalize(vectors[: self.n_items]))
+            users.append(self.settings.layer_scale * functional.normalize(vectors[self.first_user :]))
+            items.append(self.settings.layer_scale * functional.normalize(vectors[: self.n_items]))
         return torch.cat(users, dim=1), torch.cat(items, dim=1)
 
     def forward(self, pairs: Pairs) -> Tensor:
         return pairs.dots(*self.propagate())
 
     def loss(self, batch: Batch) -> Tensor:
-        triples = self.triples.draw(self.nodes, len(batch))
+        triples = self.triples.draw(self.nodes, batch.size)
         return super().loss(batch) + self.settings.graph_weight * self.transr.loss(triples)
-
-    def penalty(self) -> Tensor:
-        return self.vector_penalty(self.nodes[self.first_user :], self.nodes[: self.n_items])
 
     def export(self) -> dict[str, Tensor]:
         self.start_epoch()

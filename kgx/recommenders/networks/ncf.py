@@ -1,17 +1,15 @@
 """NeuMF."""
 
 import numpy as np
-import torch
 from torch import Tensor
 from torch.nn import functional
 
 from kgx.data.dataset import Dataset
 from kgx.recommenders.ncf import NcfSettings
 from kgx.recommenders.networks.base import Network, squares
-from kgx.recommenders.networks.perceptron import LaterLayers
+from kgx.recommenders.networks.perceptron import DENSE_PENALTY, LaterLayers
 from kgx.recommenders.networks.sparse import Pairs
 
-DENSE = 0.01
 
 class NcfNetwork(Network[NcfSettings]):
     def build(self, dataset: Dataset) -> None:
@@ -26,23 +24,28 @@ class NcfNetwork(Network[NcfSettings]):
 
     def first_layer(self) -> tuple[Tensor, Tensor]:
         """W[p, q] + b is a user's part plus an item's, so neither is computed again for each pair."""
-        return self.mlp_users @ self.first_weights[0] + self.first_bias, self.mlp_items @ self.first_weights[1]
+        return self.mlp_users @ self.first_weights[0] + self.first_bias, self.mlp_items @ self.first_weights[
+            1
+        ]
+
+    def free_vectors(self) -> tuple[Tensor, Tensor]:
+        return self.users, self.items
 
     def forward(self, pairs: Pairs) -> Tensor:
         users, items = self.first_layer()
         mlp: Tensor = self.later(pairs.of_rows(users) + pairs.of_columns(items))
         return pairs.dots(self.users * self.gmf_output, self.items) + mlp
 
-    def ranking_loss(self, positive: Tensor, negatives: Tensor, weights: Tensor) -> Tensor:
+    def ranking_loss(self, positives: Tensor, negatives: Tensor, weights: Tensor) -> Tensor:
         """The log loss: an interaction is a 1, and each of its negatives a 0."""
-        zeros = (functional.logsigmoid(-negatives) * weights).sum() * self.settings.negatives
-        return -(functional.logsigmoid(positive).sum() + zeros) / len(positive)
+        zeros = (functional.logsigmoid(-negatives) * weights).sum(dim=1, keepdim=True)
+        return -functional.logsigmoid(positives) - self.settings.negatives * zeros
 
     def penalty(self) -> Tensor:
         # The output weights scale the user vectors, so a penalty on those alone could be dodged.
         gmf = self.vector_penalty(self.users * self.gmf_output, self.items)
         dense = squares(self.first_weights).sum() + self.later.penalty()
-        return gmf + self.vector_penalty(self.mlp_users, self.mlp_items) + DENSE * dense
+        return gmf + self.vector_penalty(self.mlp_users, self.mlp_items) + DENSE_PENALTY * dense
 
     def export(self) -> dict[str, Tensor]:
         user_inputs, item_inputs = self.first_layer()

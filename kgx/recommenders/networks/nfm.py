@@ -6,14 +6,10 @@ from torch import Tensor
 
 from kgx.data.dataset import Dataset
 from kgx.recommenders.networks.base import Network, squares
-from kgx.recommenders.networks.perceptron import LaterLayers
+from kgx.recommenders.networks.perceptron import DENSE_PENALTY, LaterLayers
 from kgx.recommenders.networks.sparse import Pairs
 from kgx.recommenders.nfm import NfmSettings
 
-DENSE = 0.01
-POW = 1
-BIAS = 1
-ATT = 1
 
 class NfmNetwork(Network[NfmSettings]):
     """The user and the item are features of value 1. An item's n attributes have 1/n each."""
@@ -22,13 +18,13 @@ class NfmNetwork(Network[NfmSettings]):
         size, widths, reach = self.settings.size, self.settings.layers, dataset.graph.reach()
         has = reach.matrix[:, np.flatnonzero(reach.df >= self.settings.min_links)].tocoo()
         self.has = Pairs(has.row, has.col, has.shape, self.device)
-        self.values = self.tensor(1 / np.bincount(has.row)[has.row] ** float(POW))
+        self.values = self.tensor(1 / np.bincount(has.row)[has.row])
         self.users, self.items = self.vectors(self.n_users, size), self.vectors(self.n_items, size)
         self.attributes = self.vectors(has.shape[1], size)
         self.item_biases, self.attribute_biases = self.vectors(self.n_items, 1), self.vectors(has.shape[1], 1)
         # Start near a plain factorisation machine: every hidden unit adds the products up, and is active.
         self.first_weight = self.parameter(self.rng.normal(1, 0.5, (size, widths[0])) / np.sqrt(size))
-        self.first_bias = self.parameter(np.full(widths[0], BIAS))
+        self.first_bias = self.parameter(np.ones(widths[0]))
         self.later = LaterLayers(self, widths)
         for weight in self.later.weights:
             weight.data.abs_()
@@ -43,6 +39,9 @@ class NfmNetwork(Network[NfmSettings]):
         inputs = torch.addmm(self.first_bias, (sums.square() - squared) / 2, self.first_weight)
         return sums, inputs, self.item_biases + self.has.product(self.values, self.attribute_biases)
 
+    def free_vectors(self) -> tuple[Tensor, Tensor]:
+        return self.users, self.items
+
     def forward(self, pairs: Pairs) -> Tensor:
         sums, inputs, biases = self.item_parts()
         products = pairs.of_rows(self.users) * pairs.of_columns(sums)
@@ -52,7 +51,7 @@ class NfmNetwork(Network[NfmSettings]):
     def penalty(self) -> Tensor:
         attributes = self.has.product(self.values, squares(self.attributes)[:, None])[:, 0] @ self.item_shares
         dense = squares(self.first_weight).sum() + self.later.penalty()
-        return self.vector_penalty(self.users, self.items) + ATT * attributes + DENSE * dense
+        return super().penalty() + attributes + DENSE_PENALTY * dense
 
     def export(self) -> dict[str, Tensor]:
         sums, inputs, biases = self.item_parts()

@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -13,7 +12,7 @@ from kgx.recommenders.networks.base import Network, squares
 from kgx.recommenders.networks.batches import KeySet
 
 _GROUPS = 64
-MOST = 64  # triples in a group
+_MOST_IN_GROUP = 64
 
 
 class Triples(NamedTuple):
@@ -35,10 +34,12 @@ class TripleSampler:
         return len(self._by_relation)
 
     def draw(self, nodes: Tensor, wanted: int) -> Triples:
-        """Every edge is equally likely. Its false tail is that of another edge of the same relation."""
-        edges, shape = self._edges, (_GROUPS, min(-(-wanted // _GROUPS), int(MOST)))
+        """Every edge is equally likely. Its false tail is any node."""
+        edges, shape = self._edges, (_GROUPS, min(-(-wanted // _GROUPS), _MOST_IN_GROUP))
         relations = edges.relations[self._rng.integers(len(self), size=(_GROUPS, 1))]
-        true = self._by_relation[self._rng.integers(self._starts[relations], self._starts[relations + 1], shape)]
+        true = self._by_relation[
+            self._rng.integers(self._starts[relations], self._starts[relations + 1], shape)
+        ]
         false = self._rng.integers(edges.n_nodes, size=shape)
         usable = ~self._true.holds(edges.keys(edges.heads[true], relations, false))
         ends = self._tensor(np.stack([edges.heads[true], edges.tails[true], false]))
@@ -60,10 +61,10 @@ class TransR(nn.Module):
         size = network.settings.size
         self.projections = network.weights(n_relations, size, size)
         self.relations = network.vectors(n_relations, size)
-        self._regularization: float = network.settings.regularization
+        self._regularisation: float = network.settings.regularisation
 
     def loss(self, triples: Triples) -> Tensor:
         heads, tails, false_tails = triples.vectors @ self.projections.index_select(0, triples.relations)
         relations = self.relations.index_select(0, triples.relations)[:, None]
         fit = -(functional.logsigmoid(gaps(heads, relations, tails, false_tails)) * triples.usable).mean()
-        return fit + self._regularization * (squares(heads) + squares(tails) + squares(relations)).mean()
+        return fit + self._regularisation * (squares(heads) + squares(tails) + squares(relations)).mean()

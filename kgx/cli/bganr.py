@@ -1,0 +1,88 @@
+"""`kgx bganr`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from kgx.cli.options import comma_list, out_option, with_workspace
+from kgx.cli.output import deliver, say
+from kgx.export import check_table_name
+
+if TYPE_CHECKING:
+    from kgx.experiments.bganr import Contest
+    from kgx.workspace import Workspace
+
+_SEEDS = "How many seeds to train under, counting up from --seed."
+_curves_option = click.option(
+    "--curves",
+    type=click.Path(dir_okay=False, path_type=Path),
+    callback=lambda _context, _option, path: path and (check_table_name(path) or path),
+    help="Also write Recall and NDCG against epochs to this .csv, .json or .parquet file.",
+)
+
+
+@click.group()
+def bganr() -> None:
+    """Rerun Ning et al.'s experiments on BGANR."""
+
+
+@bganr.command()
+@with_workspace
+@click.option(
+    "--recommender",
+    callback=comma_list,
+    metavar="R,...",
+    help="Beside kgat and bganr.  [default: bpr,nfm,cke,cfkg]",
+)
+@click.option(
+    "--paper", is_flag=True, help="Train every model with the paper's settings, which is far slower."
+)
+@click.option("--seeds", default=1, type=click.IntRange(min=1), help=_SEEDS)
+@_curves_option
+@out_option
+def compare(
+    workspace: Workspace,
+    listed: list[str],
+    recommender: list[str] | None,
+    paper: bool,
+    seeds: int,
+    curves: Path | None,
+    out: Path | None,
+) -> None:
+    """Compare BGANR with the paper's five baselines."""
+    from kgx.experiments import bganr as experiment
+
+    if paper:
+        workspace = workspace.changed({f"{name}.preset": "paper" for name in experiment.MODELS})
+    _report(experiment.compare(workspace, seeds, [*(recommender or experiment.MODELS), *listed]), curves, out)
+
+
+@bganr.command()
+@with_workspace
+@click.option(
+    "--alpha",
+    "alphas",
+    multiple=True,
+    type=click.FloatRange(0, 1),
+    help="A value of α to try; repeat it for more.  [default: 0, 0.25, 0.5, 0.75, 1]",
+)
+@click.option("--seeds", default=3, type=click.IntRange(min=1), help=_SEEDS)
+@_curves_option
+@out_option
+def ablate(
+    workspace: Workspace, alphas: tuple[float, ...], seeds: int, curves: Path | None, out: Path | None
+) -> None:
+    """Train BGANR with α from 0 to 1, and with PReLU on and off."""
+    from kgx.experiments import bganr as experiment
+
+    _report(experiment.ablate(workspace, seeds, alphas or experiment.ALPHAS), curves, out)
+
+
+def _report(contest: Contest, curves: Path | None, out: Path | None) -> None:
+    deliver(contest.to_frame(), out)
+    if curves:
+        deliver(contest.curves(), curves)
+    say(contest.verdict() if out else f"\n{contest.verdict()}")

@@ -1,0 +1,72 @@
+"""The Models page's section on recommenders: choosing them, and training those that are asked for."""
+
+import streamlit as st
+
+from kgx.errors import KgxError
+from kgx.experiments import bganr
+from kgx.recommenders import PAPER_RECOMMENDERS, RECOMMENDERS
+from kgx.ui import background, settings_form, text, url
+from kgx.ui.models_recommenders_results import measure, show
+from kgx.workspace import Workspace
+
+_CHOICE = "shown"
+
+
+def render(workspace: Workspace) -> None:
+    names = workspace.recommenders()
+    fitted = [name for name in names if workspace.is_fitted(name)]
+    chosen = _choose(workspace, names, fitted)
+    # What came of each training that this visitor waited for: its error, or None.
+    outcomes: dict[str, str | None] = st.session_state.setdefault("models.outcomes", {})
+    keys = {name: background.key_of(workspace, "measure", name) for name in chosen}
+    for name in chosen:
+        if problem := outcomes.get(keys[name]):
+            text.notice(f"{workspace.title(name)}: {problem}", "error")
+    usable = [name for name in chosen if not outcomes.get(keys[name])]
+    ready = [name for name in usable if name in fitted or keys[name] in outcomes]
+    waiting = [name for name in usable if name not in ready]
+    status = st.container()
+    if not chosen:
+        text.notice("Choose a recommender above.")
+    if ready:
+        show(workspace, ready)
+    if waiting:  # last, so that the rest stays on show; one at a time, so that each appears when it is done
+        with status:
+            try:
+                background.wait(keys[waiting[0]], lambda: measure(workspace, waiting[0]))
+                outcomes[keys[waiting[0]]] = None
+            except KgxError as error:
+                outcomes[keys[waiting[0]]] = str(error)
+        st.rerun()
+
+
+def _choose(workspace: Workspace, names: list[str], fitted: list[str]) -> list[str]:
+    chosen = url.some_of(
+        st.multiselect,
+        "Recommenders",
+        _CHOICE,
+        names,
+        fitted,
+        format_func=workspace.title,
+        help="Those that are ready are shown at first. Adding another trains it.",
+    )
+    groups = {"Zanon et al.'s six": PAPER_RECOMMENDERS, "Ning et al.'s six": bganr.MODELS, "All": names}
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        for label, group in groups.items():
+            missing = len(set(group) - set(fitted))
+            cost = f" · trains {missing}" if missing else ""
+            st.button(
+                label + cost, key=f"models.group:{label}", on_click=url.update, args=({_CHOICE: group},)
+            )
+        panel = st.popover("Training settings", key="models.settings", on_change="rerun")
+    if panel.open:
+        with panel:
+            tunable = [name for name in RECOMMENDERS if settings_form.schema_of(name)]
+            first = next((name for name in reversed(chosen) if name in tunable), None)
+            name = url.one_of(
+                st.selectbox, "Settings of", "tune", tunable, first, format_func=workspace.title
+            )
+            text.caption(RECOMMENDERS[name].summary())
+            settings_form.preset(workspace, name)
+            settings_form.form(workspace, name, lambda *_: True)
+    return chosen
