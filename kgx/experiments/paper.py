@@ -21,17 +21,17 @@ PUBLISHED_METRICS = ("lir_published", "sep", "etd_published")
 K = 5
 
 PRESETS = {
-    "paper": "The authors' rules: commonplace attributes allowed, and β = 0 in ExpLOD. Vectors train our quick way.",
+    "paper": "Commonplace attributes are allowed, and ExpLOD's β is 0. Vectors come from our quick trainer.",
     "paper-recipe": "Also their recipe for the vectors, in PyKEEN. On a CPU that takes hours.",
 }
 
 WHY_THEY_DIFFER = (
     "The authors published their lists and explanations, which is what makes a check possible. Scored again, "
-    "their explanations of EASE on MovieLens give the printed LIR and ETD to within 0.001 under two readings "
-    "that differ from the paper's equations. The printed LIR rounds each recency down to 0 or 1, so it is the "
-    "share of citations that are the user's newest item. The printed ETD counts every attribute on a path, "
-    "not one for each explanation, so longer paths raise it and it can exceed 1. The metrics marked “as "
-    "published” follow those readings; LIR and ETD everywhere else follow the equations."
+    "their explanations of EASE on MovieLens give the printed LIR and ETD to within 0.001 under two "
+    "readings that differ from the paper's equations. The printed LIR rounds each recency down to 0 or 1, "
+    "so it is the share of citations that are the user's newest item. The printed ETD counts every attribute "
+    "on a path, not one for each explanation, so longer paths raise it and it can exceed 1. The metrics "
+    "marked “as published” follow those readings; LIR and ETD everywhere else follow the equations."
 )
 
 _EMBEDDINGS = ("transe", "rotate", "complex")
@@ -92,7 +92,9 @@ def caveats(workspace: Workspace, explainers: list[str], k: int, table: str) -> 
     """Every way in which this run is known to differ from the one behind the table."""
     data, preset, found = workspace.settings_of("data"), preset_of(workspace, explainers), []
     if origin(workspace, "train") != table:
-        return [f"These are not the data of {TABLES[table]}, so only the order of the explainers compares."]
+        return [
+            f"Neither these users nor this graph is the paper's ({TABLES[table]}), so figures will differ."
+        ]
     if origin(workspace, "graph") != table or data.exclude:
         found.append(
             "This graph is not the paper's. The attributes chosen depend on it, and so does every figure "

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import logging
 import os
+import signal
 from collections.abc import Callable
-from typing import Protocol
+from typing import Any, Protocol
 
 from kgx.experiments.recipe import Recipe
-from kgx.experiments.tasks import Task, failure_text
+from kgx.experiments.tasks import Task
 
 _MOST_PROCESSES = 4  # each holds its own copy of the data and of torch
 _IDLE_SECONDS = 60  # after which a process ends, so that none outlives a killed parent for long
@@ -38,41 +39,41 @@ def default_processes() -> int:
 
 
 class Processes:
-    """Loky's processes, because the standard library's would run an unguarded script's top level again."""
+    """Loky's processes, because the standard library's would run an unguarded script's top level again.
+
+    Each has an executor of its own, so that a crash fails only the task that caused it.
+    """
 
     def __init__(self, slots: int) -> None:
         self.slots = slots
-        self._open()
-
-    def _open(self) -> None:
-        import loky
-
-        threads = str(max(loky.cpu_count() // self.slots, 1))
-        self._executor = loky.ProcessPoolExecutor(
-            self.slots,
-            timeout=_IDLE_SECONDS,
-            env={name: os.environ.get(name, threads) for name in _THREAD_LIMITS},
-            initializer=logging.disable,  # the parent repeats each note as it reads the result
-            initargs=(logging.WARNING,),
-        )
+        self._all: list[Any] = []
+        self._idle: list[Any] = []
 
     def start(self, task: Task) -> tuple[Pending, Callable[[], str | None]]:
-        import loky
-
-        try:
-            future = self._executor.submit(Recipe.of(task).follow)
-        except loky.BrokenProcessPool:  # an earlier task took its process down
-            self.close()
-            self._open()
-            return self.start(task)
+        executor = self._idle.pop() if self._idle else self._another()
+        future = executor.submit(Recipe.of(task).follow)
 
         def finish() -> str | None:
-            error = future.exception()
-            if isinstance(error, loky.BrokenProcessPool):
+            if future.exception():  # a task returns its own failures, so this is the process's
                 return "A process ended suddenly, perhaps for lack of memory. Try again, or with --jobs 1."
-            return failure_text(error) if error else future.result()
+            self._idle.append(executor)
+            return future.result()  # type: ignore[no-any-return]
 
         return future, finish
 
     def close(self) -> None:
-        self._executor.shutdown(kill_workers=True)
+        for executor in self._all:
+            executor.shutdown(kill_workers=True)
+
+    def _another(self) -> Any:
+        import loky
+
+        threads = str(max(loky.cpu_count() // self.slots, 1))
+        limits = {name: os.environ.get(name, threads) for name in _THREAD_LIMITS}
+        self._all.append(loky.ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, env=limits, initializer=_quieten))
+        return self._all[-1]
+
+
+def _quieten() -> None:
+    logging.disable(logging.WARNING)  # the parent repeats each note as it reads the result
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # and it is the one to answer Ctrl-C

@@ -26,8 +26,8 @@ def _focus(evaluation: Evaluation) -> tuple[str, str]:
     )
 
 
-def _clickable(evaluation: Evaluation, recommender: str, figure: go.Figure, name: str, users: int) -> None:
-    """A chart whose points are users: a click opens one in Explore."""
+def _clickable(evaluation: Evaluation, recommender: str, figure: go.Figure, name: str, users: int) -> str:
+    """A chart whose points are users: a click opens one in Explore. Returns what to tell the reader."""
     event = widgets.chart(figure, name, on_select="rerun", selection_mode="points")
     for point in event.selection.points:
         if tags := point.get("customdata"):
@@ -39,7 +39,7 @@ def _clickable(evaluation: Evaluation, recommender: str, figure: go.Figure, name
     sampled = f" These are {charts.MOST_POINTS} of the {users:,}, drawn at random." * (
         users > charts.MOST_POINTS
     )
-    text.caption(f"Click a point to open that user in Explore.{sampled}")
+    return f"Click a point to open that user in Explore.{sampled}"
 
 
 def distributions(evaluation: Evaluation) -> None:
@@ -51,8 +51,8 @@ def distributions(evaluation: Evaluation) -> None:
     with left:
         values = breakdowns.per_user(evaluation, recommender, metric)
         figure = charts.distributions(values, title, evaluation.title)
-        _clickable(evaluation, recommender, figure, "distributions", len(values))
-        text.caption("Boxes hold the middle half of all users, and whiskers the middle 90%.")
+        hint = _clickable(evaluation, recommender, figure, "distributions", len(values))
+        text.caption(f"Boxes hold the middle half of all users, and whiskers 90%. {hint}")
         widgets.downloads(values.reset_index(), "distributions")
     with right:
         groups = breakdowns.by_history_length(evaluation, recommender, metric)
@@ -121,7 +121,7 @@ def users(evaluation: Evaluation) -> None:
         with left:
             values = breakdowns.per_user(evaluation, recommender, metric)
             figure = charts.one_against_another(values, first, second, title, evaluation.title)
-            _clickable(evaluation, recommender, figure, "one-against-another", len(values))
+            text.caption(_clickable(evaluation, recommender, figure, "one-against-another", len(values)))
         with right:
             subheading("Where they disagree most")
             found = breakdowns.disagreements(evaluation, recommender, first, second, metric, _LISTED_USERS)

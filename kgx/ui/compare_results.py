@@ -22,9 +22,9 @@ from kgx.ui import compare_choices as choices
 _curves = cache.Memory(32)
 
 
-def in_columns(names: Sequence[str], across: int = 3) -> Iterator[str]:
+def in_columns(names: Sequence[str]) -> Iterator[str]:
     """Yields each name inside a column of its own."""
-    across = len(names) if len(names) == across + 1 else across  # or one would be left alone in its row
+    across = 2 if len(names) == 4 else 3  # or the fourth would be alone in its row
     for first in range(0, len(names), across):
         for name, column in zip(
             names[first : first + across], st.columns(across, gap="medium"), strict=False
