@@ -33,7 +33,7 @@ class TrainingSettings(Settings):
         3,
         ge=0,
         le=10,
-        description="Not for PyKEEN: how far the vectors favour relations with rare attributes; 0 favours none.",
+        description="Not for PyKEEN: how far paths lean to relations with rare attributes; 0 is even.",
     )
     patience: int = Field(
         3, ge=0, description="Stop after this many epochs without a better validation MRR; 0 runs them all."

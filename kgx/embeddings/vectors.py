@@ -40,6 +40,13 @@ class Vectors:
         vector: Floats = rows.sum(axis=0, dtype=np.float64)
         return vector
 
+    def nearest(self, entity: int, among: Ints, limit: int) -> tuple[Ints, Floats]:
+        """The positions in `among` of the other entities with the highest cosines, and those cosines."""
+        others = np.flatnonzero(np.isin(among, self.in_graph) & (among != entity))
+        found = cosines(self.entities, self.entities[entity])[among[others]]
+        best = np.argsort(-found, kind="stable")[:limit]
+        return others[best], found[best]
+
 
 def cosines(vectors: Floats, other: Floats) -> Floats:
     """Of each row with `other`, in the rows' precision; 0 where either is the zero vector."""

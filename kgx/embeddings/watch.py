@@ -12,6 +12,10 @@ from kgx.errors import KgxError
 _BLOWN_UP = 10  # times the untrained loss; adaptive optimisers can fail without ever reaching infinity
 
 
+class Diverged(KgxError):
+    """The loss blew up."""
+
+
 class Watch:
     def __init__(self, title: str, settings: TrainingSettings, validation: LinkPrediction) -> None:
         self.title, self.settings = title, settings
@@ -55,7 +59,7 @@ class Watch:
 
     def check(self, healthy: bool) -> None:
         if not healthy:
-            raise KgxError(
+            raise Diverged(
                 f"Training {self.title} diverged at a learning rate of {self.settings.learning_rate:g}. "
                 "Lower learning_rate."
             )

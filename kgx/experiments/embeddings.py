@@ -74,8 +74,9 @@ def with_models(workspace: Workspace, models: Sequence[str]) -> tuple[Workspace,
             )
     if sum(name in [*others, "pykeen"] for name in names) > 1:
         raise KgxError("Ask for one of PyKEEN's models at a time.")
-    chosen = {"pykeen.model": others[name] for name in names if name in others}
-    return workspace.changed(chosen), ["pykeen" if name in others else name for name in names]
+    for name in set(names) & set(others):
+        workspace = workspace.changed({"pykeen.model": others[name]})
+    return workspace, ["pykeen" if name in others else name for name in names]
 
 
 def embedding(workspace: Workspace, name: str) -> EmbeddingExplainer[Any]:

@@ -22,7 +22,11 @@ class TransESettings(EmbeddingSettings):
 
 
 class TransE(EmbeddingExplainer[TransESettings]):
-    """Prefers the path closest to the user, in vectors where a relation is a shift: h + r ≈ t."""
+    """Prefers the path closest to the user, in vectors where a relation is a shift: h + r ≈ t.
+
+    The score is the cosine between the user, which is the sum of the history's vectors, and the path, which
+    is the sum of its nodes' and relations' vectors. Every shortest path is scored.
+    """
 
     title = "TransE"
     settings_type = TransESettings
@@ -35,7 +39,11 @@ class RotatESettings(EmbeddingSettings):
 
 
 class RotatE(EmbeddingExplainer[RotatESettings]):
-    """Prefers the path closest to the user, in complex vectors where a relation is a rotation: h ∘ r ≈ t."""
+    """Prefers the path closest to the user, in complex vectors where a relation is a rotation: h ∘ r ≈ t.
+
+    The score is the cosine between the user, which is the sum of the history's vectors, and the path, which
+    is the sum of its nodes' and relations' vectors. Every shortest path is scored.
+    """
 
     title = "RotatE"
     settings_type = RotatESettings
@@ -51,7 +59,11 @@ class ComplExSettings(EmbeddingSettings):
 
 
 class ComplEx(EmbeddingExplainer[ComplExSettings]):
-    """Prefers the path closest to the user, in complex vectors that score a triple by Re⟨h, r, conj t⟩."""
+    """Prefers the path closest to the user, in complex vectors that score a triple by Re⟨h, r, conj t⟩.
+
+    The score is the cosine between the user, which is the sum of the history's vectors, and the path, which
+    is the sum of its nodes' and relations' vectors. Every shortest path is scored.
+    """
 
     title = "ComplEx"
     settings_type = ComplExSettings
@@ -66,7 +78,11 @@ class PykeenSettings(EmbeddingSettings):
 
 
 class Pykeen(EmbeddingExplainer[PykeenSettings]):
-    """Prefers the path closest to the user, in the vectors of another PyKEEN model. Slow to train."""
+    """Prefers the path closest to the user, in the vectors of another PyKEEN model. Slow to train.
+
+    The score is the cosine between the user, which is the sum of the history's vectors, and the path, which
+    is the sum of its nodes' and relations' vectors. Every shortest path is scored.
+    """
 
     title = "PyKEEN"
     settings_type = PykeenSettings

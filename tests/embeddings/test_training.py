@@ -1,0 +1,198 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+
+import kgx
+from kgx import KgxError, cache, progress
+from kgx.embeddings.link_prediction import NO_TEST, LinkPrediction, most_frequent
+from kgx.embeddings.models import MODELS
+from kgx.embeddings.orientation import oriented
+from kgx.embeddings.settings import TrainingSettings
+from kgx.embeddings.split import Split, split_triples
+from kgx.embeddings.training import Learner
+from kgx.errors import Cancelled
+from kgx.experiments.embeddings import PAPER_MODELS, Table2
+from tests.folders import write_folder
+
+
+def fit(workspace, name, **settings):
+    """Trains anew, past the cache."""
+    return (
+        workspace.changed({f"{name}.{key}": settings[key] for key in settings}).unfitted_explainer(name).fit()
+    )
+
+
+def test_the_split_is_80_10_10_and_trains_every_entity():
+    graph = kgx.open().dataset.graph
+    split = split_triples(graph, 3)
+    every = np.concatenate([split.train, split.validation, split.test])
+    every[:, [0, 2]] = split.entities[every[:, [0, 2]]]
+    assert sorted(every.tolist()) == graph.triples.tolist()
+    assert len(split.test) == len(split.validation) == round(len(every) / 10)
+    assert set(split.train[:, [0, 2]].ravel()) == set(range(len(split.entities)))
+    assert set(split.train[:, 1]) == set(every[:, 1])
+
+
+def test_ranks_are_filtered_and_ties_take_the_mean(small):
+    train = np.array([[0, 0, 3], [1, 0, 3], [1, 0, 4], [2, 0, 3], [2, 0, 5]])
+    split = Split(small.dataset.graph, np.arange(6), train, train[:0], np.array([[0, 0, 4]]))
+    # Tail 4 ties with 5 once the true 3 is left out. Head 0 is behind 2 once the true 1 is left out.
+    assert LinkPrediction(split, split.test).ranks(most_frequent(split), print).tolist() == [1.5, 2]
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_gradients_are_those_of_the_stated_loss(small, name):
+    model, split = MODELS[name], split_triples(small.dataset.graph, 0)
+    settings = TrainingSettings(size=3, regularization=0.3)
+    learner = Learner(model, split, settings, np.random.default_rng(0), torch.device("cpu"))
+    learner.entities.values *= 10
+    learner.relations.values = model.constrain(learner.relations.values + 0.3)
+    entities, relations = (
+        rows.values.clone().requires_grad_() for rows in (learner.entities, learner.relations)
+    )
+    degrees = torch.as_tensor(np.bincount(split.train[:, [0, 2]].ravel()))
+    batch, losses = torch.as_tensor(split.train[:12]).view(3, 4, 3), []
+    for group in batch:
+        ends = torch.cat([group[:, 2], group[:, 0]])
+        for place, (h, r, t) in enumerate(group):
+            for right, head, tail in ((place, h, ends), (place + 4, ends, t)):
+                scores = model.score(entities[head], relations[r], entities[tail])
+                scores = -scores.square() / 2 if model.by_distance else scores
+                losses.append(-(scores - degrees[ends].log()).log_softmax(0)[right])
+    penalty = 0.3 / 2 * entities[batch[..., [0, 2]]].square().sum()
+    expected = torch.autograd.grad(sum(losses) + penalty, (entities, relations))
+    found = [torch.zeros_like(entities), torch.zeros_like(relations)]
+    for rows, total in zip((learner.entities, learner.relations), found, strict=True):
+        rows.descend = lambda which, gradients, total=total: total.index_add_(0, which, gradients)
+    assert learner.step(batch) == pytest.approx((sum(losses) / len(losses)).item(), rel=1e-5)
+    if name == "RotatE":  # both keep to the unit circle, so only the gradient along it counts
+        along = torch.cat([-relations[:, 3:], relations[:, :3]], 1)
+        found[1], expected = (
+            (found[1] * along).view(-1, 2, 3).sum(1),
+            [expected[0], (expected[1] * along).view(-1, 2, 3).sum(1)],
+        )
+    torch.testing.assert_close(found, list(expected), atol=1e-4, rtol=1e-4)
+
+
+def test_every_model_beats_the_baseline_and_covers_every_entity():
+    workspace = kgx.open()
+    *models, baseline = Table2.of(workspace).rows
+    for name, row in zip(PAPER_MODELS, models, strict=True):
+        assert row["mrr"] > 1.8 * baseline["mrr"]
+        vectors = workspace.explainer(name).vectors
+        assert np.array_equal(np.flatnonzero(vectors.entities.any(axis=1)), vectors.in_graph)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_orienting_changes_no_score_and_makes_explanations_more_specific(name):
+    workspace, model = kgx.open(), MODELS[name]
+    explainer, graph = workspace.explainer(name.lower()), workspace.dataset.graph
+    even = oriented(model, graph, explainer.vectors.table, 0)
+    rows = torch.as_tensor(graph.triples + np.array([0, graph.n_entities, 0])).T
+    scores = [model.score(*torch.as_tensor(table)[rows]) for table in (even, explainer.vectors.table)]
+    torch.testing.assert_close(*scores, atol=1e-4, rtol=1e-4)
+    users, plain = workspace.dataset.active_users[::8], workspace.changed({f"{name.lower()}.rarity": 0})
+    leaning, level = (
+        w.quality("ease", name.lower(), 5, users).values["specificity"].mean() for w in (workspace, plain)
+    )
+    assert leaning > level
+
+
+def test_a_seed_repeats_exactly_even_beside_other_trainings():
+    workspace, state = kgx.open(), torch.random.get_rng_state()
+    alone = [fit(workspace, name, epochs=2)["table"] for name in PAPER_MODELS]
+    with ThreadPoolExecutor(3) as pool:
+        together = list(pool.map(lambda name: fit(workspace, name, epochs=2)["table"], PAPER_MODELS))
+    assert all(map(np.array_equal, alone, together))
+    assert torch.equal(state, torch.random.get_rng_state())
+    assert not np.array_equal(alone[0], fit(workspace.changed(seed=1), "transe", epochs=2)["table"])
+
+
+def test_early_stopping_keeps_the_best_epoch():
+    workspace = kgx.open(settings={"complex.epochs": 200, "complex.patience": 2})
+    explainer = workspace.explainer("complex")
+    qualities = [point["mrr"] for point in explainer.learnt["curve"]]
+    assert explainer.learnt["stopped"] == "patience"
+    assert explainer.learnt["best_epoch"] == np.argmax(qualities) + 1 == len(qualities) - 2
+    assert explainer.link_prediction("validation")["mrr"] == pytest.approx(max(qualities), abs=1e-4)
+
+
+def test_only_the_graph_the_training_settings_and_the_seed_key_a_fit():
+    def key(settings=None, seed=None):
+        return kgx.open().changed(settings, seed).unfitted_explainer("rotate").fit_key
+
+    assert key() == key({"rotate.commonplace": 1}) == key({"data.split": "random"})
+    assert len({key(), key({"rotate.size": 8}), key(seed=1), key({"data.exclude": "genre"})}) == 4
+
+
+@pytest.mark.parametrize("name", PAPER_MODELS)
+@pytest.mark.parametrize("rate", [100, 1e30])
+def test_divergence_is_an_error_and_is_not_cached(home, name, rate):
+    workspace = kgx.open(settings={f"{name}.learning_rate": rate})
+    with pytest.raises(KgxError, match="diverged at a learning rate"):
+        workspace.explainer(name)
+    assert not workspace.is_fitted(name)
+
+
+def test_training_reports_progress_and_can_be_cancelled(home):
+    workspace, seen = kgx.open(), []
+    key = workspace.unfitted_explainer("transe").fit_key
+
+    def listener(_task, fraction):
+        seen.append(fraction)
+        if fraction > 0.1:
+            raise Cancelled
+
+    with pytest.raises(Cancelled), progress.listening(listener):
+        workspace.explainer("transe")
+    assert len(seen) > 20
+    assert seen == sorted(seen)
+    assert not cache.contains("models", key)
+
+
+def test_a_graph_whose_attributes_each_occur_once_trains_and_says_why_it_has_no_test(tmp_path):
+    tables = {
+        "train": [("u", "1"), ("v", "2")],
+        "test": [("u", "2")],
+        "kg": [(item, "r", f"{item}{letter}") for item in "12" for letter in "abcdef"],
+    }
+    workspace = kgx.open(write_folder(tmp_path, **tables), settings={"rotate.epochs": 4})
+    table = Table2.of(workspace, ["rotate"])
+    assert table.notes == [NO_TEST]
+    assert table.to_frame()["hits@10"].isna().all()
+    assert workspace.explainer("rotate").learnt["best_epoch"] == 4
+    assert workspace.explainer("rotate").vectors.table.any(axis=1).all()
+
+
+def test_a_graph_with_every_relation_left_out_explains_nothing(small):
+    workspace = small.changed({"data.exclude": "p|q|r|language"})
+    assert not workspace.explain("popular", "transe").to_frame().attributes.any()
+    assert Table2.of(workspace).to_frame().queries.sum() == 0
+
+
+def test_asking_for_a_missing_gpu_is_a_clear_error(small, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.raises(KgxError, match="finds no GPU"):
+        fit(small, "transe", device="cuda")
+
+
+def test_cached_vectors_and_figures_need_no_torch():
+    Table2.of(kgx.open(), ["rotate"])
+    program = (
+        "import sys, kgx; from kgx.experiments.embeddings import Table2; w = kgx.open(); "
+        "w.explain('ease', 'rotate', user='1').to_frame(); Table2.of(w, ['rotate']); w.settings_of('pykeen'); "
+        "sys.exit('torch' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("name", PAPER_MODELS)
+def test_quality_on_movielens(reference, name):
+    workspace = kgx.open(reference / "data" / "movielens")
+    assert workspace.explainer(name).link_prediction()["hits@10"] >= 0.17
+    users = workspace.dataset.active_users[::4]
+    assert workspace.quality("ease", name, 5, users).values["specificity"].mean() >= 0.3
