@@ -20,7 +20,7 @@ from kgx.snapshots.plan import Plan, Shot, Snapshot
 from kgx.talks.capture import views_of, workspace_for
 from kgx.talks.tours import SavedView
 from kgx.views import View
-from kgx.workspace import Workspace
+from kgx.workspace import UNTIMED, Workspace
 
 
 def take(plan: Plan) -> Snapshot:
@@ -57,13 +57,14 @@ def _sources(plan: Plan) -> list[str]:
 
 @contextmanager
 def _empty_store() -> Iterator[None]:
-    before = os.environ.get("KGX_HOME", "")
     with tempfile.TemporaryDirectory(prefix="kgx-snapshot-", ignore_cleanup_errors=True) as home:
-        os.environ["KGX_HOME"] = home
+        changed = {"KGX_HOME": home, UNTIMED: "1"}
+        before = {name: os.environ.get(name, "") for name in changed}
+        os.environ.update(changed)
         try:
             yield
         finally:
-            os.environ["KGX_HOME"] = before
+            os.environ.update(before)
 
 
 def _explanations(saved: SavedView, workspaces: list[Workspace]) -> list[dict[str, Any]]:

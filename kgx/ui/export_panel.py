@@ -1,5 +1,6 @@
 """Downloads of a graph, and Explore's panel of everything that a view exports."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Literal
 
@@ -26,6 +27,20 @@ def graph_downloads(
             widgets.download(title, partial(write, diagram, chosen), f"{name}.{title.lower()}")
 
 
+def graphs_menu(views: Sequence[View], diagrams: Sequence[Diagram]) -> None:
+    """The downloads of several explainers' graphs, folded away."""
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        menu = st.popover("Export the graphs", icon=":material/download:", type="tertiary")
+    for view, diagram in zip(views, diagrams, strict=True):
+        with menu.container(gap=None):
+            text.caption(view.workspace.title(view.explainer))
+            graph_downloads(diagram, _stem(view), side="left")
+
+
+def _stem(view: View) -> str:
+    return "-".join(map(file_stem, (view.recommender, view.explainer, view.user or "new person")))
+
+
 def panel(view: View, shown: ExplainedList, chosen: str) -> None:
     """The graph as it will be exported, beside the downloads."""
     import pandas as pd
@@ -37,7 +52,7 @@ def panel(view: View, shown: ExplainedList, chosen: str) -> None:
         extent = url.one_of(st.radio, "The graph", "export", list(extents), format_func=extents.get)
         diagram = path_diagram(shown, chosen if extent == "one" else None)
         lit = chosen if extent == "lit" else None
-        name = file_stem(f"{view.recommender} {view.explainer} {view.user or 'new person'}")
+        name = _stem(view)
         graph_downloads(diagram, name, lit, "left")
         text.caption("The sentences, and the view as a web page that works offline")
 

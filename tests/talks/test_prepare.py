@@ -1,0 +1,77 @@
+import shutil
+
+import pytest
+
+from kgx import cache
+from kgx.errors import KgxError
+from kgx.explainers import EXPLAINERS
+from kgx.recommenders import RECOMMENDERS
+from kgx.talks import store
+from kgx.talks.prepare import prepare
+from kgx.talks.tours import SavedView
+from kgx.views import View
+from kgx.workspace import Workspace
+from tests.folders import random_tables, write_folder
+from tests.talks.conftest import run_kgx
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return write_folder(tmp_path / "small", **random_tables(1))
+
+
+@pytest.fixture
+def go_on_stage(home, monkeypatch):
+    """From then on only the disk has results, as in a new process, and computing anything fails."""
+
+    def go_on_stage():
+        monkeypatch.setenv("KGX_HOME", str(shutil.copytree(home, home.with_name("stage"))))
+        monkeypatch.setattr(cache, "write", lambda kind, *_: pytest.fail(f"{kind} computed on stage"))
+
+    return go_on_stage
+
+
+def test_nothing_is_computed_on_stage(folder, go_on_stage):
+    kinds = {**{name: RECOMMENDERS[name] for name in RECOMMENDERS}, **{e: EXPLAINERS[e] for e in EXPLAINERS}}
+    quick = {
+        f"{name}.epochs": 1 for name, kind in kinds.items() if "epochs" in kind.settings_type.model_fields
+    }
+    output = run_kgx("prepare", "--dataset", folder, *(f"--set={key}=1" for key in quick))
+    assert [line.split()[1] for line in output.splitlines() if line.startswith("skipped")] == ["PyKEEN:"]
+    go_on_stage()
+    workspace = Workspace(folder, settings=quick)
+    for recommender in workspace.recommenders():
+        explainers = [name for name in workspace.explainers(recommender) if name != "pykeen"]
+        workspace.evaluate(recommender, explainers)
+        for explainer in explainers:
+            view = View.of(workspace, {"recommender": recommender, "explainer": explainer})
+            assert view.explain().explanations
+            view.population()
+    assert View.of(workspace, {"user": "", "add": "1|2"}).explain().explanations
+
+
+def test_a_tour_is_prepared_under_its_own_settings(folder, go_on_stage):
+    choices = {"dataset": "small", "explainers": "pem|explod", "ease.regularisation": "3", "seed": "4"}
+    store.add_view("Talk", SavedView(name="First", page="side_by_side", choices=choices))
+    assert "--dataset" in run_kgx("prepare", "--tour", "Talk", status=2)
+    run_kgx("prepare", "--tour", "Talk", "--dataset", folder)
+    go_on_stage()
+    workspace = Workspace(folder, settings={"ease.regularisation": 3}, seed=4)
+    assert set(workspace.evaluate("ease", ["pem", "explod"]).to_frame()["explainer"]) >= {"pem", "explod"}
+
+
+def test_a_refusal_is_skipped_unless_it_was_asked_for(folder, home, monkeypatch):
+    def refuse(_self):
+        raise KgxError("Too large.")
+
+    monkeypatch.setattr(EXPLAINERS["pem"], "fit", refuse)
+    monkeypatch.setattr(Workspace, "explainers", lambda *_: ["pem", "explod"])
+    steps = list(prepare(Workspace(folder), ["popular"]))
+    assert [(step.title, step.skipped) for step in steps if "PEM" in step.title] == [("PEM", "Too large.")]
+    assert steps[-1].title.endswith("with ExpLOD")
+    assert "Too large" in run_kgx("prepare", "--dataset", folder, "--explainer", "pem", status=2)
+
+
+def test_a_mistaken_name_is_refused_before_any_work(home):
+    assert "nothing" in run_kgx("prepare", "--recommender", "ease,nothing", status=2)
+    assert "models" not in [kind.kind for kind in cache.usage()]
