@@ -1,7 +1,7 @@
 """Explanations from inside KGAT and BGANR."""
 
 from functools import cached_property
-from typing import Literal, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 from pydantic import Field
@@ -18,9 +18,6 @@ from kgx.settings import Settings
 
 class AttentionSettings(Settings):
     through_users: bool = Field(True, description="Allow paths that run through another user.")
-    bridges: Literal["compete", "fallback"] = Field(
-        "compete", description="Whether five-node paths compete with shorter ones, or serve only without one."
-    )
 
 
 class _Front(NamedTuple):
@@ -73,7 +70,7 @@ class Attention(Explainer[AttentionSettings]):
 
     def _floor(self, short: list[list[int]], into: Ints, limit: int) -> float:
         """The product that a walk needs before its last edge, to have a chance against the `short` ones."""
-        if not len(into) or (short and self.settings.bridges == "fallback"):
+        if not len(into):
             return np.inf
         return float(self.weights[short[-1]].prod() / self.weights[into].max()) if len(short) == limit else 0
 
@@ -108,7 +105,7 @@ class Attention(Explainer[AttentionSettings]):
     def _walks(
         self, fronts: list[_Front], lengths: tuple[int, ...], into: Ints, limit: int
     ) -> list[list[int]]:
-        """The best walks, as edges, that take one of `lengths` edges and then one of the edges `into` an item."""
+        """The best walks that take any of `lengths` edges, and then one of the edges `into` an item."""
         heads, walks = self.edges.heads, []
         products = np.array(
             [fronts[length - 1].products[heads[into]] * self.weights[into] for length in lengths]

@@ -9,8 +9,6 @@ from kgx.arrays import Floats
 from kgx.recommenders.base import Queries
 from kgx.recommenders.trained import DotProduct, TrainingT
 
-RIDGE = 1.0
-
 
 class FoldingIn(DotProduct[TrainingT]):
     """A new person gets `fold_in` of their history.
@@ -41,7 +39,7 @@ class FoldingIn(DotProduct[TrainingT]):
         With d = vᵢ − vⱼ, that is u = (E[ddᵀ] / 4 + 2λI)⁻¹ E[d] / 2.
         """
         centred, covariance = self._catalogue
-        ridge = 8 * RIDGE * max(self.settings.regularisation, 1e-6) * np.eye(len(covariance))
+        ridge = 8 * max(self.settings.regularisation, 1e-6) * np.eye(len(covariance))
         vectors = np.zeros((histories.shape[0], len(covariance)))
         for row in np.flatnonzero(np.diff(histories.indptr)):
             own = centred[histories.indices[histories.indptr[row] : histories.indptr[row + 1]]]

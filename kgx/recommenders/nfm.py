@@ -12,6 +12,7 @@ from kgx.settings import Sizes
 class NfmSettings(GraphSettings):
     epochs: int = default(GraphSettings, "epochs", 15)
     learning_rate: float = default(GraphSettings, "learning_rate", 0.005)
+    regularisation: float = default(GraphSettings, "regularisation", 0.04)
     warm_start: int = default(GraphSettings, "warm_start", 25)
     validation_users: int = default(GraphSettings, "validation_users", 1000)
     layers: Sizes = Field((16,), min_length=1, description="The widths of the hidden layers.")

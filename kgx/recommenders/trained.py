@@ -42,7 +42,9 @@ class TrainingSettings(Settings):
     learning_rate: float = Field(
         0.012, gt=0, description="Adam's step size. Dense layers take at most 0.005."
     )
-    batch_size: int = Field(0, ge=0, description="Interactions in one step; 0 takes an eighth of them all.")
+    batch_size: int = Field(
+        0, ge=0, description="Interactions in one step; 0 takes an eighth, up to 100,000."
+    )
     negatives: int = Field(4, ge=1, le=256, description="Unseen items drawn for each interaction.")
     sharing: int = Field(
         8, ge=1, le=64, description="How many interactions of one user pool their negatives."

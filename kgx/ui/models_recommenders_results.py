@@ -88,7 +88,7 @@ def show(workspace: Workspace, names: Sequence[str]) -> None:
     with right:
         widgets.chart(time_chart(ranked), "training-time")
     text.caption(
-        "The whole catalogue is ranked, less each user's history. Lines are 95% bootstrap intervals over users. "
+        "The whole catalogue is ranked, less each user's history. Lines are 95% intervals over users. "
         "Pooled Recall (all hits over all test items) and coverage are not means over users, and have none."
     )
     if verdict:
@@ -108,7 +108,7 @@ def _curves(standings: Sequence[Standing]) -> None:
             widgets.chart(figure, f"{measured}-by-epoch")
     text.caption(
         "Validation data is a part of the training data, so these values are not those of the test above. "
-        "A ring marks the epoch that was kept. A model with a warm start begins from BPR's vectors, and so high."
+        "A ring marks the epoch that was kept. NFM, KGAT and BGANR start from BPR's vectors by default."
     )
     points = [{"recommender": one.name, **point} for one in standings for point in one.training["curve"]]
     widgets.downloads(pd.DataFrame(points), "learning-curves")

@@ -12,7 +12,7 @@ _DENSE_RATE = 0.005  # a dense layer touches every score, so it can't take the s
 
 
 class Adam:
-    """torch's fused Adam, called as a function: its optimiser class imports the compiler, which takes a second."""
+    """torch's fused Adam as a function: the optimiser class takes a second to import torch's compiler."""
 
     def __init__(self, network: Network[Any]) -> None:
         self.parameters: list[Tensor] = [value for value in network.parameters() if value.requires_grad]

@@ -56,7 +56,7 @@ class Network(nn.Module, ABC, Generic[TrainingT]):
     def loss(self, batch: Batch) -> Tensor:
         scores, width = self(batch.pairs).view(len(batch.real), -1), batch.real.shape[1]
         positives, negatives = scores[:, :width], scores[:, width:]
-        # Weighing negatives by their score is drawing the hard ones more often (Rendle and Freudenthaler, 2014).
+        # The same in expectation as drawing hard negatives more often (Rendle and Freudenthaler, 2014).
         weights = (
             (self.settings.hardness * negatives.detach()).masked_fill(~batch.unseen, -1e30).softmax(dim=1)
         )

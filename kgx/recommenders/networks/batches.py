@@ -1,5 +1,6 @@
 """Validation splits, batches and negative sampling."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -15,10 +16,11 @@ from kgx.recommenders.networks.sparse import Pairs
 from kgx.recommenders.trained import TrainingSettings
 
 _STEPS_PER_EPOCH = 8  # unless a batch size is given; the same learning rate then suits data of any size
+_LARGEST_BATCH = 100_000  # which bounds memory
 
 
 def split(train: Interactions, share: float, seed: int) -> tuple[Interactions, Interactions]:
-    """What to fit on, and `share` of each user's items to validate on: for one seed, the same for all models."""
+    """What to fit on, and `share` of each user's items to validate on. All models get the same."""
     held = np.zeros(len(train), bool)
     if share:
         held = held_out(train, None, DataSettings(split="random", test_share=share), seed)
@@ -47,7 +49,7 @@ class KeySet:
 
 @dataclass(frozen=True)
 class Batch:
-    """Groups of one user's interactions. Each is padded to one size, and followed by the negatives it shares."""
+    """Groups of one user's interactions. Each is padded to one size, and followed by its negatives."""
 
     pairs: Pairs  # users by items
     real: Tensor  # groups by interactions: 0 for padding, else 1
@@ -62,7 +64,8 @@ class Sampler:
         self._train, self._settings, self._device = train, settings, device
         self._catalogue = np.flatnonzero(train.item_counts).astype(np.int32)
         self._seen = KeySet(self._keys(train.users, train.items))
-        self.steps = -(-len(train) // (settings.batch_size or -(-len(train) // _STEPS_PER_EPOCH)))
+        size = settings.batch_size or min(math.ceil(len(train) / _STEPS_PER_EPOCH), _LARGEST_BATCH)
+        self.steps = math.ceil(len(train) / size)
 
     def _keys(self, users: Ints, items: Ints) -> Ints:
         return users.astype(np.int64) * self._train.shape[1] + items

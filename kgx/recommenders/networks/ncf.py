@@ -7,8 +7,10 @@ from torch.nn import functional
 from kgx.data.dataset import Dataset
 from kgx.recommenders.ncf import NcfSettings
 from kgx.recommenders.networks.base import Network, squares
-from kgx.recommenders.networks.perceptron import DENSE_PENALTY, LaterLayers
+from kgx.recommenders.networks.perceptron import LaterLayers
 from kgx.recommenders.networks.sparse import Pairs
+
+_DENSE_SHARE = 0.01  # of the penalty, for the weights beside the vectors
 
 
 class NcfNetwork(Network[NcfSettings]):
@@ -45,7 +47,7 @@ class NcfNetwork(Network[NcfSettings]):
         # The output weights scale the user vectors, so a penalty on those alone could be dodged.
         gmf = self.vector_penalty(self.users * self.gmf_output, self.items)
         dense = squares(self.first_weights).sum() + self.later.penalty()
-        return gmf + self.vector_penalty(self.mlp_users, self.mlp_items) + DENSE_PENALTY * dense
+        return gmf + self.vector_penalty(self.mlp_users, self.mlp_items) + _DENSE_SHARE * dense
 
     def export(self) -> dict[str, Tensor]:
         user_inputs, item_inputs = self.first_layer()

@@ -6,9 +6,11 @@ from torch import Tensor
 
 from kgx.data.dataset import Dataset
 from kgx.recommenders.networks.base import Network, squares
-from kgx.recommenders.networks.perceptron import DENSE_PENALTY, LaterLayers
+from kgx.recommenders.networks.perceptron import LaterLayers
 from kgx.recommenders.networks.sparse import Pairs
 from kgx.recommenders.nfm import NfmSettings
+
+_DENSE_SHARE = 0.15  # of the penalty; with less, the weights grow to undo the penalty on the vectors
 
 
 class NfmNetwork(Network[NfmSettings]):
@@ -51,7 +53,7 @@ class NfmNetwork(Network[NfmSettings]):
     def penalty(self) -> Tensor:
         attributes = self.has.product(self.values, squares(self.attributes)[:, None])[:, 0] @ self.item_shares
         dense = squares(self.first_weight).sum() + self.later.penalty()
-        return super().penalty() + attributes + DENSE_PENALTY * dense
+        return super().penalty() + attributes + _DENSE_SHARE * dense
 
     def export(self) -> dict[str, Tensor]:
         sums, inputs, biases = self.item_parts()

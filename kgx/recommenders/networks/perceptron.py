@@ -10,8 +10,6 @@ from torch import Tensor, nn
 
 from kgx.recommenders.networks.base import Network, squares
 
-DENSE_PENALTY = 0.01  # the weights' share of the L2 penalty, beside the vectors'
-
 
 class LaterLayers(nn.Module):
     """From the first hidden layer, before its ReLU, down to one score."""

@@ -85,7 +85,7 @@ class _Dots(torch.autograd.Function):
     def forward(context: Any, pairs: Pairs, left: Tensor, right: Tensor) -> Tensor:
         context.pairs = pairs
         context.save_for_backward(left, right)
-        # The dots are the gradient of Σ left ∘ (weights · right) in the weights, which torch has a kernel for.
+        # The dots are the gradient of Σ left ∘ (weights · right) in the weights: torch has a kernel for it.
         with torch.enable_grad():  # type: ignore[no-untyped-call]
             weights = left.new_zeros(len(pairs.rows), requires_grad=True)
             return torch.autograd.grad(pairs.sum_rows(weights, right), weights, left)[0]
