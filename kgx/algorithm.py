@@ -3,7 +3,6 @@
 import inspect
 import sys
 import uuid
-from functools import cache
 from typing import ClassVar, Generic
 
 from kgx.arrays import Record
@@ -12,7 +11,6 @@ from kgx.data.dataset import Dataset
 from kgx.settings import Settings, SettingsT
 
 
-@cache
 def _code_identity(kind: type) -> str:
     """Names a class. A user's own is known by its source, so that an edit never meets stale results."""
     if kind.__module__.startswith("kgx."):
@@ -29,8 +27,13 @@ class Algorithm(Generic[SettingsT]):
     title: ClassVar[str] = ""  # as people write the name; the registered name if empty
     settings_type: ClassVar[type[Settings]] = Settings
     version: ClassVar[int] = 1  # raise it when results change, so that cached ones are not reused
+    _identity: ClassVar[str]
 
     learnt: Record  # what `fit` returned, now or in an earlier run
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls._identity = _code_identity(cls)  # now, before anyone can edit the file again
 
     def __init__(self, dataset: Dataset, settings: SettingsT, seed: int = 0) -> None:
         self.dataset = dataset
@@ -47,7 +50,7 @@ class Algorithm(Generic[SettingsT]):
 
     @property
     def fit_key(self) -> str:
-        return fingerprint(_code_identity(type(self)), self.version, *self.fit_inputs())
+        return fingerprint(self._identity, self.version, *self.fit_inputs())
 
     @classmethod
     def summary(cls) -> str:

@@ -12,8 +12,9 @@ from kgx.recommenders import RECOMMENDERS, Recommender
 
 
 @cache
-def load_plugin(file: Path) -> list[str]:
+def load_plugin(file: Path | str) -> list[str]:
     """Run the file, and register each recommender and explainer it defines under its lower-case class name."""
+    file = Path(file)
     spec = importlib.util.spec_from_file_location(f"kgx_plugin_{file.stem}", file)
     if spec is None or spec.loader is None:
         raise KgxError(f"A plug-in is a Python file, and {file} is not.")

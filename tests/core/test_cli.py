@@ -133,7 +133,8 @@ def test_cache_commands(home):
 
 @pytest.mark.parametrize(("arguments", "heavy"), [(["--help"], "numpy"), (["settings"], "torch")])
 def test_quick_commands_import_nothing_heavy(arguments, heavy):
-    code = f"import sys, json; from kgx.cli import main; main({arguments}, standalone_mode=False); print(json.dumps(list(sys.modules)))"
+    code = f"import sys, json; from kgx.cli import main; main({arguments}, standalone_mode=False)"
+    code += "; print(json.dumps(list(sys.modules)))"
     output = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert heavy not in json.loads(output.splitlines()[-1])
 

@@ -1,0 +1,14 @@
+"""`python -m benchmarks [NAME ...]`: each benchmark in a process of its own, one after another."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+everything = sorted(
+    f.stem for f in Path(__file__).parent.glob("[a-z]*.py") if "__main__" in f.read_text("utf-8")
+)
+failed = False
+for name in sys.argv[1:] or everything:
+    print(f"\n== {name}", flush=True)
+    failed |= subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=False).returncode != 0
+sys.exit(failed)

@@ -1,0 +1,88 @@
+"""What every registered algorithm must do. A new one is tested here without being named."""
+
+import numpy as np
+import pytest
+
+import kgx
+from kgx import options
+from kgx.explainers import EXPLAINERS
+from kgx.explainers.explanation import BROADER, INTERACTED, Kind
+from kgx.metrics import METRICS
+from kgx.plugins import load_plugin
+from kgx.recommenders import RECOMMENDERS
+from kgx.settings import as_text
+from tests.folders import random_tables, write_folder
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    brief = {f"{name}.epochs": 2 for name in options.owners() if "epochs" in options.settings_schema(name)}
+    return kgx.open(write_folder(tmp_path_factory.mktemp("contract"), **random_tables(1)), settings=brief)
+
+
+@pytest.mark.parametrize("name", list(RECOMMENDERS))
+def test_a_recommender_ranks_unseen_trained_items(workspace, name):
+    train, lists = workspace.dataset.train, workspace.recommend(name).lists
+    assert lists.users.tolist() == workspace.dataset.active_users.tolist()
+    assert (np.diff(lists.scores) <= 0).all()
+    for user, items in zip(lists.users, lists.items, strict=True):
+        assert len(set(items) - set(train.history(user).items)) == 5
+        assert train.item_counts[items].all()
+    if workspace.serves_new_histories(name):
+        assert len(workspace.recommend(name, history=["1", "2"]).to_frame()) == 5
+    else:
+        with pytest.raises(kgx.KgxError, match="can't serve a history"):
+            workspace.recommend(name, history=["1", "2"])
+
+
+@pytest.mark.parametrize("name", list(EXPLAINERS))
+def test_an_explainer_gives_real_paths_from_the_history(workspace, name):
+    data, explained = workspace.dataset, 0
+    for shown in workspace.explain((*EXPLAINERS[name].reads, "ease")[0], name):
+        assert all(sentence.endswith(".") for sentence in shown.sentences())
+        for found in shown.explanations:
+            assert bool(found.paths) == (found.reason is None)
+            assert len(found.cited) <= 3
+            assert {node.number for node in found.cited} <= set(shown.history.items)
+            explained += bool(found.paths)
+            for nodes, edges in found.paths:
+                assert (nodes[0].kind, nodes[-1].number) == (Kind.HISTORY, found.item)
+                assert len(edges) + 1 == len(nodes) <= 5
+                for *ends, edge in zip(nodes, nodes[1:], edges, strict=False):
+                    item, other = sorted(ends, key=lambda node: node.kind in (Kind.ATTRIBUTE, Kind.USER))
+                    if edge.relation == INTERACTED:
+                        assert data.train.matrix[other.number, item.number]
+                    elif edge.relation != BROADER:
+                        facts = data.graph.facts_between(item.number, other.number)
+                        assert edge.relation in data.graph.facts.relations[facts]
+    assert explained > 30
+
+
+@pytest.mark.parametrize("name", options.owners())
+def test_settings_are_described_and_survive_the_address_bar(name):
+    defaults = options.settings_of(name, {})
+    typed = {f"{name}.{option}": as_text(value) for option, value in defaults if value is not None}
+    assert options.settings_of(name, typed) == defaults
+    assert all(field.get("description") for field in options.settings_schema(name).values())
+
+
+def test_every_metric_states_its_definition():
+    assert all(len(METRICS[name].definition) > 20 for name in METRICS)
+
+
+def test_editing_a_plugin_renews_its_results(tmp_path, monkeypatch):
+    monkeypatch.setattr(RECOMMENDERS, "_added", [])
+    source = """
+import numpy as np
+from kgx.recommenders import Recommender
+class Mine(Recommender):
+    def scores(self, queries):
+        return {} * np.tile(np.arange(queries.histories.shape[1]), (len(queries), 1))
+"""
+    tops = []
+    for sign in ("1", "-1"):
+        (tmp_path / "mine.py").write_text(source.format(sign))
+        load_plugin.cache_clear()
+        assert load_plugin(tmp_path / "mine.py") == ["mine"]
+        tops.append(kgx.open().recommend("mine", user="1").lists.items[0, 0])
+    assert tops[0] > 300 > 10 > tops[1]
