@@ -1,18 +1,20 @@
 """From a reader's text to sorted, distinct arrays. Ids become indices here and nowhere else."""
 
 from collections import Counter
+from itertools import starmap
 
 import numpy as np
 import pandas as pd
 
 from kgx.arrays import Bools, Ints, Record
-from kgx.data.labels import told_apart
+from kgx.data import limits
+from kgx.data.labels import lookalikes, told_apart
 from kgx.data.raw import Raw
 from kgx.data.triples import distinct_rows, without_inverses
 from kgx.data.vocabulary import natural_order
 from kgx.errors import KgxError
 
-NO_GRAPH = "This dataset has no knowledge graph, so nothing can be explained. Add a kg.csv."
+NO_GRAPH = "This dataset has no facts about its items, such as a kg.csv holds, so nothing can be explained."
 
 
 def assemble(raw: Raw, threshold: float | None) -> Record:
@@ -35,6 +37,7 @@ def assemble(raw: Raw, threshold: float | None) -> Record:
     user_ids, (users,) = _number(rows["user"])
     item_ids, (items, described_items) = _number(rows["item"], described)
     relation_ids, (relations,) = _number(triples["relation"])
+    limits.check_relations(relation_ids)
     if raw.links is None:
         columns = (triples["tail"], hierarchy["attribute"], hierarchy["broader"])
         attribute_ids, (tails, narrow, broad) = _number(*columns)
@@ -56,6 +59,8 @@ def assemble(raw: Raw, threshold: float | None) -> Record:
 
     pairs = _distinct_pairs(users, items, rows, dropped)
     item_labels, attribute_labels = _labels(raw, item_ids, attribute_ids, entities)
+    vocabularies = {"user": user_ids, "item": item_ids, "relation": relation_ids, "attribute": attribute_ids}
+    notices = [raw.notice if len(edges) else NO_GRAPH, *starmap(lookalikes, vocabularies.items())]
     return {
         **pairs,
         "triples": edges,
@@ -68,7 +73,7 @@ def assemble(raw: Raw, threshold: float | None) -> Record:
         "attribute_labels": None if attribute_labels == attribute_ids else attribute_labels,
         "relation_ids": relation_ids,
         "kind": raw.kind,
-        "notice": raw.notice if len(edges) else NO_GRAPH,
+        "notice": " ".join(filter(None, notices)),
         "dropped": {reason: int(count) for reason, count in dropped.items() if count},
     }
 
@@ -100,7 +105,8 @@ def _positive(rows: pd.DataFrame, threshold: float | None, dropped: Counter[str]
     if threshold is not None:
         if not len(rated):
             raise KgxError("data.threshold needs ratings, and these interactions have none.")
-        rows = _keep(rows, ratings >= threshold, dropped, f"ratings below {threshold:g}")
+        rows = _keep(rows, ~np.isnan(ratings), dropped, "interactions without a rating to compare")
+        rows = _keep(rows, rated >= threshold, dropped, f"ratings below {threshold:g}")
     elif np.isin(rated, (0, 1)).all():
         rows = _keep(rows, ratings != 0, dropped, "zeros in a rating column of only 0 and 1")
     if rows["in_test"].all():

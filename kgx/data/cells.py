@@ -67,6 +67,9 @@ def _delimited(name: str, text: str, columns: Columns, literal_quotes: bool) -> 
     if not lines:
         return pd.DataFrame()
     separator = _separator(lines, columns)
+    literal_quotes = literal_quotes and not lines[0].startswith(
+        '"'
+    )  # unless it was saved again, with quoting
     rows = _split(lines, separator, literal_quotes or separator == "::")
     width = max(map(len, rows)) + 1  # one to spare, for a separator at the end of a later line
     limits.check_shape(name, text.count("\n"), width - 1)
@@ -133,6 +136,13 @@ def _with_stray_quotes_escaped(text: str, separator: str) -> str:
     cell = rf'([{end}] *+)(?:"(?:[^"]++|"")*+"(?= *(?:[{end}]|\Z))|("[^{end}]*))'
 
     def escape(match: re.Match[str]) -> str:
-        return match[0] if match[2] is None else '{}"{}"'.format(match[1], match[2].replace('"', '""'))
+        if match[2] is not None:
+            return '{}"{}"'.format(match[1], match[2].replace('"', '""'))
+        if separator == "\t" and "\t" in match[0][1:] and "\n" in match[0][1:]:
+            # Not one cell: a quote that opens a title in one row, and one that ends a title in another.
+            return "".join(
+                _with_stray_quotes_escaped(line, separator) for line in re.split("(?=\n)", match[0])
+            )
+        return match[0]
 
     return re.sub(cell, escape, "\n" + text)[1:]

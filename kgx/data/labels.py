@@ -1,6 +1,7 @@
 """Names as they are shown."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -34,3 +35,14 @@ def told_apart(ids: Sequence[str], labels: Sequence[str]) -> list[str]:
             for id_, label in zip(ids, result, strict=True)
         ]
     return result
+
+
+def lookalikes(what: str, ids: Sequence[str]) -> str:
+    """A warning if two ids differ only as an export garbles them: `12.0`, a fixed space, a split accent."""
+    odd = [id_ for id_ in ids if id_.endswith(".0") or not id_.isascii()]
+    known = set(ids) if odd else set()
+    for id_ in odd:
+        usual = re.sub(r"^([0-9]+)\.0$", r"\1", unicodedata.normalize("NFC", id_).replace("\u00a0", " "))
+        if usual != id_ and usual in known:
+            return f"Some {what}s look alike but are written differently, so they count as two: {usual!a} and {id_!a}."
+    return ""

@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from kgx.errors import KgxError
 
@@ -13,6 +13,7 @@ MAX_BYTES = 1_000_000_000  # of one file, once unpacked
 MAX_ROWS = 40_000_000
 MAX_COLUMNS = 1000
 MAX_CELLS = 160_000_000
+MAX_RELATIONS = 10_000
 MAX_PACKING = 300  # tables pack 3 to 30 times smaller, and zip bombs 1,000 times
 _ALWAYS_UNPACKED = 20_000_000
 
@@ -37,6 +38,14 @@ def check_shape(name: str, rows: int, columns: int = 1) -> None:
             raise KgxError(f"{name} has {count:,} {what}, and the limit for one file is {limit:,}.")
 
 
+def check_relations(names: list[str]) -> None:
+    if len(names) > MAX_RELATIONS:
+        raise KgxError(
+            f"The graph has {len(names):,} relations, such as {names[0]!r}, and the limit is {MAX_RELATIONS:,}. "
+            "Are its relation and attribute columns the right way round?"
+        )
+
+
 def _unpacking_limit(packed_size: int) -> int:
     return min(MAX_BYTES, max(_ALWAYS_UNPACKED, MAX_PACKING * packed_size))
 
@@ -47,7 +56,7 @@ def members(archive: zipfile.ZipFile, path: Path) -> list[zipfile.ZipInfo]:
     return [
         member
         for member in archive.infolist()
-        if not member.is_dir() and not Path(member.filename).name.startswith(".")
+        if not member.is_dir() and not PureWindowsPath(member.filename).name.startswith(".")
     ]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from kgx import cache, paths
 from kgx.arrays import Record
-from kgx.data import splits
+from kgx.data import limits, splits
 from kgx.data.dataset import Dataset
 from kgx.data.folders import DEMO, Folder, describe, known_datasets, locate
 from kgx.data.graph import KnowledgeGraph
@@ -19,7 +19,7 @@ from kgx.files import content_digest
 
 __all__ = ["DataSettings", "known_datasets", "load", "open_folder"]
 
-VERSION = 3  # raise it when reading changes, so that cached datasets are not reused
+VERSION = 4  # raise it when reading changes, so that cached datasets are not reused
 DEMO_NOTICE = "The viewers are simulated and the film facts are model-written."
 
 _folders, _contents, _graphs, _datasets = (cache.Memory(size) for size in (16, 4, 6, 12))
@@ -96,6 +96,9 @@ def _read(folder: Folder, settings: DataSettings) -> _Content:
 
         return parse_folder(folder, settings)
 
+    for path in folder.files.values():  # before the digests, which take long for a file too large to read
+        with limits.reading(path):
+            limits.check_size(path.name, path.stat().st_size)
     files = {role: (path.name, content_digest(path)) for role, path in folder.files.items()}
     options = (settings.threshold, settings.encoding, settings.date_order)
     key = cache.fingerprint(

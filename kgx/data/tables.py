@@ -87,7 +87,7 @@ def _first_row(cells: pd.DataFrame, columns: Columns, named: set[str]) -> tuple[
         n_named = len(named.intersection(rows[at]))
         if len(found) + n_named < 2 and at != first and at != widths.index(usual):
             return 0, False, 0  # one known word further down is a value, such as the genre "film"
-        return n_named, found.keys() >= set(columns.required), len(found)
+        return n_named, bool(found) and found.keys() >= set(columns.required), len(found)
 
     best = max(range(len(rows)), key=merit)
     if any(merit(best)):

@@ -1,11 +1,12 @@
 """Making each fact appear once."""
 
+import re
+
 import numpy as np
 
 from kgx.arrays import Ints
 
-# Two relations are inverses when more than this share of the smaller one's triples is mirrored in the other.
-_MIRRORED = 0.5
+_MOSTLY = 0.5  # the share of a relation's triples that its inverse must mirror
 
 
 def distinct_rows(*columns: Ints) -> Ints:
@@ -17,32 +18,46 @@ def distinct_rows(*columns: Ints) -> Ints:
 
 
 def without_inverses(triples: Ints, relations: list[str], item_entities: Ints) -> tuple[Ints, list[str]]:
-    """Fold `actor.film` into `film.actor`, keeping the one that starts at items, and renumber the relations.
+    """Keep one direction of each fact that is stored both ways, and renumber the relations that remain.
 
-    A triple that its own relation mirrors, as with `spouse`, is kept once too.
+    Of `film.actor` and `actor.film`, the one that starts at items stays. A director who once acted in
+    their own film makes no such pair: most of one relation must be mirrored in the other.
     """
     heads, kinds, tails = triples.T
-    n_relations = len(relations)
     first, second = _mirrors(heads, tails)
     if not len(first):
         return triples, relations
-    sizes = np.bincount(kinds, minlength=n_relations)
-    from_items = np.bincount(kinds, np.isin(heads, item_entities), n_relations) / sizes
-    pairs, counts = np.unique(kinds[first].astype(np.int64) * n_relations + kinds[second], return_counts=True)
-    target = np.arange(n_relations)
+    sizes = np.bincount(kinds, minlength=len(relations))
+    from_items = (np.bincount(kinds, np.isin(heads, item_entities), len(relations)) / sizes).round(1)
+    pairs, counts = np.unique(
+        kinds[first].astype(np.int64) * len(relations) + kinds[second], return_counts=True
+    )
+    partner, renamed = np.full(len(relations), -1), np.arange(len(relations))
     paired: set[int] = set()
-    for at in np.argsort(-counts, kind="stable"):
-        pair = divmod(int(pairs[at]), n_relations)
-        if counts[at] > _MIRRORED * sizes[list(pair)].min() and paired.isdisjoint(pair):
-            kept, folded = sorted(pair, key=lambda r: (-from_items[r], -sizes[r], r))
-            target[folded] = kept
-            paired.update(pair)
-    turned = target[kinds] != kinds
+    for at in np.argsort(-counts, kind="stable").tolist():
+        kept, other = sorted(
+            divmod(int(pairs[at]), len(relations)), key=lambda r: (-from_items[r], sizes[r], r)
+        )
+        mirrored = counts[at] > _MOSTLY * sizes[[kept, other]]
+        alike = _words(relations[kept]) == _words(relations[other])
+        if kept != other and paired.isdisjoint((kept, other)) and (mirrored.any() or alike):
+            paired.update((kept, other))
+            partner[other] = kept
+            # "related to" may mirror every "directed by", and still its other triples name no director.
+            renamed[other] = kept if mirrored.all() or alike else other
+    # Of a triple that its own relation mirrors, as with `spouse`, one direction stays.
+    symmetric = (kinds[first] == kinds[second]) & (heads[first] > tails[first]) & (partner[kinds[first]] < 0)
     wanted = np.ones(len(triples), bool)
-    wanted[first[(kinds[first] == kinds[second]) & (heads[first] > tails[first])]] = False
-    remaining, renumbered = np.unique(target, return_inverse=True)
-    columns = (np.where(turned, tails, heads), renumbered[kinds], np.where(turned, heads, tails))
-    return distinct_rows(*(column[wanted] for column in columns)), [relations[r] for r in remaining]
+    wanted[first[symmetric | (partner[kinds[first]] == kinds[second])]] = False
+    heads, kinds, tails = triples[wanted].T
+    turned = renamed[kinds] != kinds
+    remaining, kinds = np.unique(renamed[kinds], return_inverse=True)
+    facts = distinct_rows(np.where(turned, tails, heads), kinds, np.where(turned, heads, tails))
+    return facts, [relations[index] for index in remaining]
+
+
+def _words(relation: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", relation.lower())) - {"inv", "inverse", "rev", "reverse", "reversed"}
 
 
 def _mirrors(heads: Ints, tails: Ints) -> tuple[Ints, Ints]:

@@ -23,6 +23,7 @@ _HAS_DATE = (
 )
 _COMPACT_DATES = {8: "%Y%m%d", 14: "%Y%m%d%H%M%S"}
 _LATEST = 1e11  # as seconds this is the year 5138, and as milliseconds 1973
+_SERIAL_DAYS = (25569, 55000)  # how spreadsheets number the days from 1970 to 2050
 _RECENT = (6e8, 4e9)  # seconds from 1989 to 2096
 
 
@@ -103,6 +104,8 @@ def _from_numbers(text: "pd.Series[str]", values: Floats) -> Floats:
         if len(text) and text.str.fullmatch(f"(?:19|20)[0-9]{{{digits - 2}}}").all():
             with suppress(ValueError):
                 return _seconds(pd.to_datetime(text, format=layout, utc=True))
+    if ((values > _SERIAL_DAYS[0]) & (values < _SERIAL_DAYS[1])).all():
+        return np.round((values - _SERIAL_DAYS[0]) * 86400, 3)
     unit = 1.0
     while np.abs(values).max(initial=0) / unit >= _LATEST:
         unit *= 1000

@@ -123,7 +123,7 @@ def _telling_attributes(dataset: Dataset, item: int) -> list[int]:
     facts, reach = graph.facts, graph.reach()
     rows = slice(facts.starts[item], facts.starts[item + 1])
     attributes, relations = facts.attributes[rows], facts.relations[rows]
-    # Neither "English" nor an extra with one credit says much: the best are rare, yet lead to well-used items.
+    # Neither "English" nor an extra with one credit says much. The best are rare, yet lead to known items.
     merits = reach.idf[attributes] * np.log1p(reach.by_attribute[attributes] @ popularity - popularity[item])
     taken: Counter[int] = Counter()
     turns = []

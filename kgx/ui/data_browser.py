@@ -8,7 +8,7 @@ from kgx.explainers.explanation import Kind, Node
 from kgx.figures.dataset import about, facts_table, neighbourhood, node_of, pick_of
 from kgx.figures.markup import render
 from kgx.figures.network import content_of
-from kgx.ui import board, text, url, widgets
+from kgx.ui import board, export_panel, text, url, widgets
 from kgx.ui.data_parts import subject
 from kgx.workspace import Workspace
 
@@ -50,6 +50,7 @@ def show(workspace: Workspace) -> None:
             if node.kind is Kind.ITEM
             else "Its most used items, and its classes. Click a node to go there."
         )
+        export_panel.graph_downloads(diagram, "neighbourhood")
         if len(facts := facts_table(dataset, node)):
             widgets.table(facts, "facts")
 

@@ -47,6 +47,7 @@ def read(folder: Folder, settings: DataSettings) -> Raw:
 def _numbers(path: Path, encoding: str) -> tuple[Ints, Ints]:
     """Every number in the file, and the line that each is on."""
     text = limits.read_text(path, encoding)
+    limits.check_shape(path.name, max(text.count("\n"), text.count(" ") // 3))
     characters = np.frombuffer(text.encode(), np.uint8)
     is_digit = (characters >= ord("0")) & (characters <= ord("9"))
     edges = np.flatnonzero(np.diff(is_digit, prepend=False, append=False))
@@ -60,7 +61,6 @@ def _numbers(path: Path, encoding: str) -> tuple[Ints, Ints]:
             f"{path.name}, line {line}: found {fault[0][:30]!r}, where the KGAT layout has only "
             "whole numbers with spaces between them."
         )
-    limits.check_shape(path.name, len(starts) // 3, 3)
     lines = np.flatnonzero(characters == ord("\n")).searchsorted(starts) + 1
     return (np.fromstring(text, np.int64, sep=" ") if len(starts) else lines), lines
 

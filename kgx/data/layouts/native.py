@@ -48,10 +48,10 @@ def add_graph(raw: Raw, folder: Folder, settings: DataSettings) -> None:
         raw.hierarchy = pd.DataFrame({"attribute": classes["attribute"], "broader": classes["broader"]})
 
 
-def interactions(folder: Folder, settings: DataSettings, literal_quotes: bool = False) -> pd.DataFrame:
+def interactions(folder: Folder, settings: DataSettings) -> pd.DataFrame:
     """The rows of all interaction files. Validation rows are training data: models set aside their own."""
     roles = [role for role in ("interactions", "train", "valid", "test") if role in folder.files]
-    tables = {role: _complete(table(folder, role, settings, literal_quotes)) for role in roles}
+    tables = {role: _complete(table(folder, role, settings)) for role in roles}
     stamps = {role: _stamps(found) for role, found in tables.items() if "timestamp" in found}
     order = values.date_order(stamps.values(), settings.date_order)
     return pd.concat(

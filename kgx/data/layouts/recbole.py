@@ -20,12 +20,12 @@ def read(folder: Folder, settings: DataSettings) -> Raw:
     files = folder.files
 
     def frame(role: str, wanted: Columns) -> pd.DataFrame:
-        found = read_table(files[role], wanted, settings.encoding, literal_quotes=True).require(wanted)
+        found = read_table(files[role], wanted, settings.encoding).require(wanted)
         return pd.DataFrame({column: found[column] for column in wanted.required})
 
-    raw = Raw(native.interactions(folder, settings, literal_quotes=True))
+    raw = Raw(native.interactions(folder, settings))
     if "items" in files:
-        items = native.table(folder, "items", settings, literal_quotes=True)
+        items = native.table(folder, "items", settings)
         raw.item_labels = native.labels(items)
         if columns.plain(items.columns.get("label", "")) == "movietitle":
             raw.kind, raw.item_labels = "film", _film_titles(items, raw.item_labels)

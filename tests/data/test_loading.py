@@ -1,0 +1,153 @@
+"""Splits, caching, and that the order of rows has no say."""
+
+import random
+import subprocess
+import sys
+from collections import Counter
+
+import pytest
+
+from kgx import cache
+from kgx.errors import KgxError
+from tests.data.samples import AWKWARD, CLEAN, GRAPH, KGAT, PAPER_ARTISTS, RECBOLE
+from tests.data.support import facts, pairs, read, write
+
+SIZES = {"a": 1, "b": 2, "c": 10, "d": 25, "e": 40}
+LOG = "user,item,timestamp\n" + "".join(
+    f"{u},{n},{100 - n}\n" for u, size in SIZES.items() for n in range(size)
+)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return write(tmp_path / "data", {"interactions.csv": LOG, "kg.csv": GRAPH})
+
+
+def held(data):
+    return set(pairs(data, data.test))
+
+
+def test_a_random_split_takes_a_tenth_of_each_user_and_follows_the_seed(folder):
+    assert Counter(user for user, _ in held(read(folder))) == {"c": 1, "d": 3, "e": 4}
+    assert held(read(folder, seed=1)) != held(read(folder)) == held(read(folder, split="random"))
+    assert len(read(folder, test_share=0.9).active_users) == len(SIZES)
+
+
+def test_a_time_split_takes_each_users_latest(folder):
+    latest = {(user, str(n)) for user, count in {"c": 2, "d": 5, "e": 8}.items() for n in range(count)}
+    assert held(read(folder, split="time", test_share=0.2)) == latest
+
+
+def test_the_folds_share_out_every_row_of_users_who_have_two(folder):
+    folds = [held(read(folder, split="kfold", folds=5, fold=fold)) for fold in range(1, 6)]
+    assert sorted(pair for fold in folds for pair in fold) == sorted(
+        pairs(read(folder)).keys() - {("a", "0")}
+    )
+    assert all(Counter(user for user, _ in fold)["e"] == 8 for fold in folds)
+
+
+def test_a_given_split_can_be_made_anew(tmp_path):
+    folder = write(tmp_path, AWKWARD)
+    again = read(folder, split="random", test_share=0.5)
+    assert pairs(again) == pairs(read(folder))
+    assert len(again.test) > len(read(folder).test)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"split": "given"}, "no test file"),
+        ({"split": "kfold", "fold": 6}, "data.folds is 5"),
+        ({"threshold": 3}, "needs ratings"),
+        ({"exclude": "actor"}, "no relation 'actor'"),
+    ],
+)
+def test_impossible_settings_are_refused(settings, message, folder):
+    with pytest.raises(KgxError, match=message):
+        read(folder, **settings)
+
+
+@pytest.mark.parametrize(
+    "files", [AWKWARD, KGAT, RECBOLE, PAPER_ARTISTS], ids=["native", "kgat", "recbole", "paper"]
+)
+def test_shuffling_rows_changes_nothing(files, tmp_path):
+    def shuffled(name, content):
+        if isinstance(content, bytes):
+            return content
+        lines = content.splitlines()
+        start = 0 if lines[0][0].isdigit() else 1
+        return "\n".join(lines[:start] + random.Random(name).sample(lines[start:], len(lines) - start))
+
+    one, other = (
+        read(write(tmp_path / name, version), split="random", test_share=0.4)
+        for name, version in (("one", files), ("other", {n: shuffled(n, c) for n, c in files.items()}))
+    )
+    assert (one.fingerprint, one.items.labels, one.dropped) == (
+        other.fingerprint,
+        other.items.labels,
+        other.dropped,
+    )
+
+
+def test_other_seeds_and_filters_reuse_what_they_can(folder, home):
+    data, filtered = read(folder), read(folder, exclude="genre")
+    assert read(folder) is read(str(folder)) is data
+    assert read(folder, seed=1).graph is data.graph
+    assert read(folder, seed=1, exclude="genre").graph is filtered.graph
+    assert filtered.interactions_fingerprint == data.interactions_fingerprint
+    assert {relation for _, relation, _ in facts(filtered)} == {"director"}
+    assert [(usage.kind, usage.entries) for usage in cache.usage()] == [("datasets", 1)]
+
+
+def test_an_edited_file_is_read_again(folder):
+    read(folder)
+    write(folder, {"interactions.csv": CLEAN})
+    assert read(folder).users.ids == ["1", "2"]
+
+
+def test_reopening_needs_no_pandas_and_a_damaged_cache_heals(folder, home):
+    expected = read(folder).fingerprint
+    script = "import sys; from kgx.data.loading import *; import kgx.data.outside, kgx.data.store;"
+    script += "print(load(sys.argv[1], DataSettings(), 0).fingerprint, 'pandas' in sys.modules)"
+
+    def reopen():
+        return subprocess.check_output([sys.executable, "-c", script, folder], text=True).split()
+
+    assert reopen() == [expected, "False"]
+    (entry,) = (home / "cache" / "datasets").glob("*.npz")
+    entry.write_bytes(entry.read_bytes()[:200])
+    assert reopen() == [expected, "True"]
+
+
+def test_a_folder_can_state_its_kind_notice_and_defaults(folder):
+    write(folder, {"dataset.json": '{"kind": "book", "notice": "Made up.", "settings": {"test_share": 0}}'})
+    data = read(folder)
+    assert (data.kind, data.notice, len(data.test)) == ("book", "Made up.", 0)
+    assert len(read(folder, test_share=0.1).test) == 8
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('{"format": 2, "new": 1}', "newer kgx"),
+        ("{", "Could not read dataset.json"),
+        ('{"kind": "car"}', "kind: Input should be"),
+        ('{"settings": {"colour": 1}}', "no setting data.colour"),
+        ('{"files": {"interactions": "../data/interactions.csv"}}', "has no file"),
+    ],
+)
+def test_a_bad_manifest_is_refused(content, message, folder):
+    with pytest.raises(KgxError, match=message):
+        read(write(folder, {"dataset.json": content}))
+
+
+def test_a_wrong_source_says_what_to_do(folder, tmp_path, home):
+    for source, message in [
+        ("nowhere", "one of: demo"),
+        ("", "one of: demo"),
+        ("lastfm", "kgx data get lastfm"),
+        (folder / "kg.csv", "is a file"),
+        (write(tmp_path / "odd", {"notes.txt": ""}), "It has: notes.txt"),
+    ]:
+        with pytest.raises(KgxError, match=message):
+            read(source)
