@@ -24,7 +24,8 @@
     images: (root) => [...root.images].every((image) => image.complete),
     fonts: (root) => root.fonts.status === "loaded",
     motion: (root) => root.getAnimations().every((one) => one.playState !== "running" || one.effect.getComputedTiming().endTime > 1000),
-    frames: (root) => shown(root, ".kgx-live iframe").every((frame) => frame.contentDocument && !missing(frame.contentDocument)),
+    frames: (root) => shown(root, "iframe").every(({ contentDocument: inner, parentElement }) =>
+      !inner || (inner.URL !== "about:blank" && inner.readyState === "complete" && signs.images(inner) && !(parentElement.matches(".kgx-live") && missing(inner)))),
   };
   const missing = (root) => Object.keys(signs).find((name) => !signs[name](root));
 

@@ -4,12 +4,17 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from kgx.algorithm import Algorithm
+from kgx.data.id_lists import split_ids
 from kgx.errors import KgxError
+from kgx.experiments import sweep
+from kgx.experiments.embeddings import PAPER_MODELS, Table2, embedding_names
+from kgx.experiments.experiment import MOST_FOLDS, Experiment
 from kgx.explainers import EXPLAINERS
-from kgx.recommenders import RECOMMENDERS
-from kgx.talks.capture import views_of, workspace_for
+from kgx.recommenders import DEFAULT_RECOMMENDER, RECOMMENDERS
+from kgx.talks.capture import LIST_PAGES, views_of, workspace_for
 from kgx.talks.tours import SavedView, Tour
-from kgx.views import View
+from kgx.views import View, whole_number
 from kgx.workspace import ACCURACY_CUTOFFS, Workspace
 
 _ONLY_WHEN_NAMED = "pykeen"
@@ -41,15 +46,19 @@ def prepare(
         elif name in EXPLAINERS and EXPLAINERS[name].reads:  # fitted with each recommender that it reads
             ready.append(name)
         else:
-            yield (step := _attempt(title, partial(workspace.explainer, name), explainers is None))
+            yield (step := _attempt(title, partial(_explainer, workspace, name), explainers is None))
             ready += [] if step.skipped else [name]
 
+    traced = DEFAULT_RECOMMENDER if DEFAULT_RECOMMENDER in sources else next(iter(sources), None)
     for source in sources:
         title = workspace.title(source)
         yield (step := _attempt(title, partial(_recommender, workspace, source, k), recommenders is None))
         for name in [] if step.skipped else [name for name in ready if name in workspace.explainers(source)]:
             measure = partial(_pair, View(workspace, source, name, k, None))
             yield _attempt(f"{title} with {workspace.title(name)}", measure, explainers is None)
+        if not step.skipped and sweep.EXPLAINER in ready and source == traced:
+            curves = partial(_trade_off, Experiment(workspace, source, sweep.EXPLAINER, k=k), source)
+            yield _attempt(f"{title}'s trade-off curves", curves, explainers is None)
 
 
 def prepare_tour(tour: Tour, given: Workspace) -> Iterator[Step]:
@@ -75,14 +84,54 @@ def _recommender(workspace: Workspace, name: str, k: int) -> None:
         workspace.lists(name, depth)
 
 
+def _explainer(workspace: Workspace, name: str) -> None:
+    workspace.explainer(name)
+    if name in embedding_names():
+        Table2.of(workspace, [name])
+
+
 def _pair(view: View) -> None:
     view.workspace.explainer(view.explainer, view.recommender)
     view.population()
+    view.workspace.quality(view.recommender, view.explainer, view.k)  # Compare's, which is never a sample
+
+
+def _trade_off(experiment: Experiment, recommender: str) -> None:
+    for weight in sweep.WEIGHTS:
+        sweep.sweep(experiment, recommender, weight)
 
 
 def _saved_view(saved: SavedView, given: Workspace) -> None:
     workspace = workspace_for(saved.choices, given)
-    _ = workspace.dataset
+    if saved.page not in LIST_PAGES:
+        _live_view(saved, workspace)
     for view in views_of(workspace, saved.page, saved.choices):
         _recommender(workspace, view.recommender, view.k)
         _pair(view)
+
+
+def _live_view(saved: SavedView, workspace: Workspace) -> None:
+    """The algorithms that its address names anywhere, and those that train nothing, which pages show unasked."""
+    choices, k = saved.choices, View.of(workspace, saved.choices).k
+    named = {name for value in choices.values() for name in split_ids(value)} | {DEFAULT_RECOMMENDER}
+    named |= {
+        name for name, kind in (*RECOMMENDERS.items(), *EXPLAINERS.items()) if kind.fit is Algorithm.fit
+    }
+    named |= set(PAPER_MODELS if saved.page == "models" else ())
+    recommenders = [name for name in workspace.recommenders() if name in named]
+    offered = {name for recommender in recommenders for name in workspace.explainers(recommender)}
+    explainers = [name for name in workspace.explainers() if name in named & offered]
+    list(prepare(workspace, recommenders, explainers, k))
+    if saved.page == "compare":
+        seeds, folds = (whole_number(choices, name, 1, 1, MOST_FOLDS) for name in ("seeds", "folds"))
+        repeated = Experiment(
+            workspace,
+            split_ids(choices.get("recommenders", choices.get("recommender", DEFAULT_RECOMMENDER))),
+            split_ids(choices["explainers"]) if "explainers" in choices else explainers,
+            k=k,
+            seeds=seeds,
+            folds=folds if folds > 1 else None,
+            faithfulness=choices.get("faithfulness") == "true",
+        )
+        for task in repeated.goals():
+            task.step.perform(task.workspace)

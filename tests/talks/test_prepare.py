@@ -4,6 +4,7 @@ import pytest
 
 from kgx import cache
 from kgx.errors import KgxError
+from kgx.experiments.embeddings import Table2
 from kgx.explainers import EXPLAINERS
 from kgx.recommenders import RECOMMENDERS
 from kgx.talks import store
@@ -47,15 +48,20 @@ def test_nothing_is_computed_on_stage(folder, go_on_stage):
             view = View.of(workspace, {"recommender": recommender, "explainer": explainer})
             assert view.explain().explanations
             view.population()
+    Table2.of(workspace)
+    workspace.evaluate("ease", "balanced").sweep()
     assert View.of(workspace, {"user": "", "add": "1|2"}).explain().explanations
 
 
 def test_a_tour_is_prepared_under_its_own_settings(folder, go_on_stage):
     choices = {"dataset": "small", "explainers": "pem|explod", "ease.regularisation": "3", "seed": "4"}
     store.add_view("Talk", SavedView(name="First", page="side_by_side", choices=choices))
+    compared = {"dataset": "small", "recommenders": "userknn", "seeds": "2", "faithfulness": "true"}
+    store.add_view("Talk", SavedView(name="Second", page="compare", choices=compared))
     assert "--dataset" in run_kgx("prepare", "--tour", "Talk", status=2)
     run_kgx("prepare", "--tour", "Talk", "--dataset", folder)
     go_on_stage()
+    assert not Workspace(folder).evaluate("userknn", "pem", seeds=2, faithfulness=True).failures
     workspace = Workspace(folder, settings={"ease.regularisation": 3}, seed=4)
     assert set(workspace.evaluate("ease", ["pem", "explod"]).to_frame()["explainer"]) >= {"pem", "explod"}
 
