@@ -96,12 +96,8 @@ def _write(made: Study, out: Path) -> None:
     from kgx.study import key, sample_size, store
 
     store.write(made, out)
-    plan = (made.design, len(made.explainers))
     say(made.summary())
-    say(
-        f"Power to find d = {sample_size.EFFECT} in one test: {sample_size.power(len(made.participants), *plan):.0%}. "
-        f"{sample_size.POWER:.0%} takes {sample_size.participants_needed(*plan):,} participants."
-    )
+    say(sample_size.power_sentence(len(made.participants), made.design, len(made.explainers)))
     for warning in key.warnings(made):
         say(warning)
     say(f"\nHand out:         {out / 'participants'}")

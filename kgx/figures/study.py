@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -123,3 +123,20 @@ def text_bars(bars: Bars) -> str:
         halves = f"{drawn[:_TEXT_WIDTH]:<{_TEXT_WIDTH}}│{drawn[_TEXT_WIDTH:]:<{_TEXT_WIDTH}}"
         lines.append(f"{name:<{max(map(len, names))}} {halves} {''.join(f'{n:>4}' for n in row.counts)}")
     return "\n".join(filter(None, lines))
+
+
+def power_curves(
+    sizes: Sequence[int], curves: Mapping[str, Sequence[float]], wanted: float, planned: int | None
+) -> go.Figure:
+    """Power against the number of participants, with the power wanted and the number planned."""
+    import plotly.graph_objects as go
+
+    figure, guide = go.Figure(), {"color": theme.NEUTRAL, "width": 1, "dash": "dot"}
+    for (name, values), colour in zip(curves.items(), (theme.HISTORY, "#d8602a"), strict=False):
+        figure.add_scatter(x=list(sizes), y=values, name=name, mode="lines", line={"color": colour})
+    figure.add_shape(type="line", xref="paper", x0=0, x1=1, y0=wanted, y1=wanted, line=guide)
+    if planned:
+        figure.add_shape(type="line", x0=planned, x1=planned, y0=0, y1=1, line=guide)
+        figure.add_annotation(x=planned, y=0.04, text=" this study", xanchor="left", showarrow=False)
+    power = {"title": "power", "range": [0, 1.02], "tickformat": ".0%"}
+    return theme.styled(figure, 400, xaxis={"title": "participants"}, yaxis=power, hovermode="x unified")

@@ -66,7 +66,7 @@ class Analysis:
 
     @cached_property
     def tests(self) -> pd.DataFrame:
-        """A row for each pair and question. Positive values favour `first`; `p_holm` corrects for all rows."""
+        """A row for each pair and question. Positive values favour `first`."""
         rows = []
         for pair in self.study.pairs:
             for question in (one.id for one in self.study.questionnaire.questions):
@@ -131,9 +131,8 @@ class Analysis:
             found.append(f"Excluded: {', '.join(f'{n:,} × {why}' for why, n in reasons.most_common())}.")
         heard = {*self.kept, *(exclusion.participant for exclusion in self.exclusions)}
         if silent := [one.code for one in study.participants if one.code not in heard]:
-            found.append(
-                f"No response from {len(silent):,}: {', '.join(silent[:10])}{', …' * (len(silent) > 10)}"
-            )
+            named = ", ".join(silent[:10]) + (", …" if len(silent) > 10 else ".")
+            found.append(f"No response from {len(silent):,}: {named}")
         alike = sum(
             all(key.identical(study.profiles[one.profile], names))
             for one in study.participants

@@ -62,7 +62,7 @@ def read_answers(study: Study, files: Sequence[Path], encoding: str = "utf-8") -
 def _spellings(study: Study) -> dict[str, tuple[str, ...]]:
     """Each column's possible headings: its code, its code and text, or its text."""
     text = study.questionnaire
-    texts = {"code": text.words["code"], "consent": text.words["consent"], "comment": text.comment}
+    texts = {"code": text.words.code, "consent": text.words.consent, "comment": text.comment}
     texts |= {"study": study.id} | {prompt.name: prompt.text for page in study.prompts() for prompt in page}
     spellings = {name: (name, name + plain(words), plain(words) or name) for name, words in texts.items()}
     spellings["code"] += ("externalreference", "externaldatareference")
@@ -86,7 +86,8 @@ def _places(header: Sequence[str], spellings: Mapping[str, Sequence[str]]) -> di
 def _rows(
     file: Path, spellings: Mapping[str, Sequence[str]], encoding: str
 ) -> Iterator[tuple[str, dict[str, str]]]:
-    grid = read_cells(file, Columns(spellings, required=("code", "consent")), encoding).to_numpy().tolist()
+    columns = Columns(spellings, required=("code", "consent"))
+    grid = read_cells(file, columns, encoding, literal_quotes=False, limit=None).to_numpy().tolist()
     rows = [
         (line, [cell.strip() for cell in row]) for line, row in enumerate(grid, 1) if "".join(row).strip()
     ]
@@ -106,8 +107,8 @@ def _rows(
         is_heading = row == header or plain(values["consent"]) in spellings["consent"]
         is_note = sum(map(bool, row)) == 1
         if not (is_heading or is_note or values["consent"].startswith('{"ImportId"')):
-            place = values.get("response") or ("" if len(rows) == 1 else f"row {line}")
-            yield ", ".join(filter(None, (file.name, place))), values
+            place = f", response {values['response']}" if values.get("response") else f", row {line}"
+            yield file.name + place * (len(rows) > 1), values
 
 
 def _response(study: Study, source: str, row: Mapping[str, str]) -> Response:
@@ -130,7 +131,7 @@ def _response(study: Study, source: str, row: Mapping[str, str]) -> Response:
     said = row.get("study", "")
     # Another study's scale may differ, so its rows are not read further.
     prompts = [prompt.name for page in study.prompts() for prompt in page] if said in ("", study.id) else []
-    consent = point("consent", (text.words["agree"], text.words["decline"])) if prompts else None
+    consent = point("consent", (text.words.agree, text.words.decline)) if prompts else None
     kind = f"{row.get('status', '')} {row.get('channel', '')}"
     return Response(
         source=source,

@@ -148,7 +148,7 @@ def _check_blind(
 ) -> None:
     """Refuse words of the researcher's own that name a method. `complex` is a word, and `ComplEx` a name."""
     own = {*texts_in(wording_for(design, wording)), address} - set(texts_in(wording_for(design)))
-    for name in (spelling for name in names for spelling in (workspace.title(name), name)):
+    for name in [*map(workspace.title, names), *names]:
         everyday = name.casefold() in _EVERYDAY_WORDS or len(name) < 3
         if everyday and name[1:] == name[1:].lower():
             continue

@@ -1,4 +1,4 @@
-"""A study with the key taken out. All that participants receive is written from this, so none can name a method."""
+"""A study with the key taken out. Participants' files are written from this, so none can name a method."""
 
 import hashlib
 from typing import NamedTuple

@@ -70,15 +70,15 @@ def warnings(study: Study) -> list[str]:
     explained = [ok for profile in study.profiles for one in profile.stimuli.values() for ok in one.explained]
     found = list(study.notes)
     if same := sum(map(sum, pairs)):
-        found.append(
-            f"Identical under two explainers: {same:,} of {sum(map(len, pairs)):,} pairs of sentences."
-        )
+        found.append(f"{same:,} of {sum(map(len, pairs)):,} pairs of sentences are identical.")
     if wholly := sum(map(all, pairs)):
         found.append(
-            f"Wholly identical: {wholly:,} of {len(pairs):,} pairs of lists. They can show no difference."
+            f"{wholly:,} of {len(pairs):,} pairs of lists are wholly so, and can show no difference."
         )
     if missing := explained.count(False):
-        found.append(f"Unexplained: {missing:,} of {len(explained):,} items, whose sentence only says so.")
+        found.append(
+            f"{missing:,} of {len(explained):,} items are unexplained, and have a note that says so."
+        )
     return found
 
 

@@ -48,10 +48,12 @@ def read_likes(path: Path, items: Vocabulary, settings: DataSettings, skip_unkno
     columns = _item_columns(table)
     catalogue, problems = _Catalogue(items), []
     histories: dict[str, list[str]] = {}
+    silent: dict[str, int] = {}
     rows = table.frame.iloc[_liked_rows(table, settings)][[table.columns["participant"], *columns]]
     for line, person, *cells in rows.itertuples():
-        if not any(cells):  # a note under the table, or someone who left the form empty
-            problems += [(line, person, "")] if person and len(columns) > 1 else []
+        if not any(cells):
+            if person:
+                silent.setdefault(person, line)
             continue
         if not person:
             raise KgxError(f"{table.name}, line {line}, has no participant.")
@@ -61,6 +63,7 @@ def read_likes(path: Path, items: Vocabulary, settings: DataSettings, skip_unkno
                 history.append(items.ids[found[0]])
             else:
                 problems.append((line, person, typed))
+    problems += [(line, person, "") for person, line in silent.items() if person not in histories]
     described = [
         f"line {line}: {catalogue.why_not(who, typed)}" for line, who, typed in problems[:_NAMED_AT_MOST]
     ]
@@ -115,7 +118,7 @@ class _Catalogue:
 
     @cached_property
     def _by_name(self) -> list[dict[str, list[int]]]:
-        """Items by their label, by its spelling, and by that without what is in brackets, such as the year."""
+        """Items by their label, by its spelling, and by that without the year or id in brackets."""
         indexes: list[dict[str, list[int]]] = [defaultdict(list) for _ in range(3)]
         for number, label in enumerate(self.items.labels):
             indexes[0][label].append(number)

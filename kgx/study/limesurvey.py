@@ -30,14 +30,14 @@ def _rows(survey: Survey, forms: Sequence[Form]) -> Iterator[Row]:
     for name, value in {"language": text.language, "format": "G", "showgroupinfo": "X"}.items():
         yield {"class": "S", "name": name, "text": value, "language": ""}
     yield {"class": "SL", "name": "surveyls_title", "text": inert(text.title)}
-    yield {"class": "SL", "name": "surveyls_endtext", "text": paragraphs(words["thanks"])}
+    yield {"class": "SL", "name": "surveyls_endtext", "text": paragraphs(words.thanks)}
 
     yield _group(1, "Consent", "1")
     yield _question("*", "study", survey.id, hidden="1")  # an equation, which stores its own text
     yield _question("X", "welcome", paragraphs(text.consent))
     codes = f"/^({'|'.join(form.code for form in forms)})$/"
-    yield _question("S", "code", paragraphs(words["code"]), mandatory="Y", validation=codes)
-    yield from _choice("consent", words["consent"], [words["agree"], words["decline"]])
+    yield _question("S", "code", paragraphs(words.code), mandatory="Y", validation=codes)
+    yield from _choice("consent", words.consent, [words.agree, words.decline])
 
     filled = [pieces(survey, form) for form in forms]
     for page, prompts in enumerate(survey.prompts, 1):

@@ -113,7 +113,8 @@ class Study(Frozen):
         profiles = f"{len(self.profiles):,} personas" if self.has_personas else "their own likes"
         return (
             f"{self.design.capitalize()} subjects: {' against '.join(self.titles.values())}, on lists from "
-            f"{self.recommender.title} for {self.dataset}. {len(self.participants):,} participants, {profiles}."
+            f"{self.recommender.title} for {self.dataset}. "
+            f"{len(self.participants):,} participants, {profiles}."
         )
 
     def to_bytes(self) -> bytes:

@@ -1,7 +1,7 @@
 """Qualtrics's Advanced TXT format.
 
-It has no logic, so one survey for everyone takes its stimuli from a contact list's fields. Where contact lists
-are not at hand, each participant also has a survey with the stimuli written in.
+It has no logic, so one survey for everyone takes its stimuli from a contact list's fields. Where contact
+lists are not at hand, each participant also has a survey with the stimuli written in.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -36,9 +36,7 @@ def _text(survey: Survey, form: Form, filling: Mapping[str, str], embedded: Sequ
         "\n".join(f"[[ED:{field}]]" for field in (f"study:{survey.id}", *embedded)),
         "[[Block:Consent]]",
         _question("DB", "welcome", f"<h2>{inert(text.title)}</h2>{paragraphs(text.consent)}"),
-        _question(
-            "MC:SingleAnswer:Vertical", "consent", inert(words["consent"]), words["agree"], words["decline"]
-        ),
+        _question("MC:SingleAnswer:Vertical", "consent", inert(words.consent), words.agree, words.decline),
     ]
     for page, prompts in enumerate(survey.prompts, 1):
         parts += [

@@ -42,6 +42,30 @@ class Check(Frozen):
     answer: int = Field(ge=1)  # the point of the scale that passes
 
 
+class Words(Frozen):
+    """Buttons, headings and messages."""
+
+    code: Text
+    consent: Text
+    agree: Text
+    decline: Text
+    declined: Text
+    more: Text
+    recommended: Text
+    explanation: Text
+    picture: Text
+    step: Text
+    next: Text
+    back: Text
+    missing: Text
+    finish: Text
+    send: Text
+    save: Text
+    saved: Text
+    thanks: Text
+    no_script: Text
+
+
 class Prompt(NamedTuple):
     """A question or a check on one page."""
 
@@ -62,13 +86,13 @@ class Questionnaire(Frozen):
     scale: tuple[Text, ...] = Field(min_length=3, max_length=9)
     questions: tuple[Question, ...] = Field(min_length=1, max_length=40)
     checks: tuple[Check, ...] = Field(max_length=10)
-    words: dict[str, Text]
+    words: Words
 
     @model_validator(mode="after")
     def _answers_can_be_read_back(self) -> Self:
         if len({question.id for question in self.questions}) < len(self.questions):
             raise ValueError("Two questions have the same id")
-        for labels in (self.scale, (self.words.get("agree", ""), self.words.get("decline", ""))):
+        for labels in (self.scale, (self.words.agree, self.words.decline)):
             if len({label.casefold() for label in labels}) < len(labels):
                 raise ValueError(f"Two answers have the same label: {', '.join(labels)}")
         for point, label in enumerate(self.scale, 1):
@@ -81,7 +105,7 @@ class Questionnaire(Frozen):
         return self
 
     def prompts(self, page: int, pages: int) -> list[Prompt]:
-        """What is asked on a page, counted from 1. The checks are dealt out over the pages, among the questions."""
+        """What a page asks, counted from 1. The checks are dealt over the pages, among the questions."""
         asked = [Prompt(f"p{page}{one.id}", one.text, one.id) for one in self.questions]
         checks = list(enumerate(self.checks, 1))[page - 1 :: pages]
         for place, (number, check) in reversed(list(enumerate(checks, 1))):
@@ -91,10 +115,17 @@ class Questionnaire(Frozen):
         return asked
 
 
-def read_changes(path: Path, encoding: str = "utf-8") -> dict[str, Any]:
-    """A TOML file with some of the keys of the default questionnaire."""
+def read_changes(path: Path) -> dict[str, Any]:
+    """A TOML file with some of the keys of the default questionnaire, checked for both designs."""
+    changes = _table(path)
+    for design in DESIGNS:
+        questionnaire(design, changes, "item", "items")
+    return changes
+
+
+def _table(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(limits.read_text(path, encoding))
+        return tomllib.loads(limits.read_text(path, "utf-8"))
     except tomllib.TOMLDecodeError as error:
         raise KgxError(f"{path.name} is not valid TOML: {error}.") from None
 
@@ -102,15 +133,11 @@ def read_changes(path: Path, encoding: str = "utf-8") -> dict[str, Any]:
 def wording_for(design: Design, changes: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """The default words of this design with the changes laid over them, placeholders and all."""
     merged: dict[str, Any] = {"words": {}}
-    for layer in (read_changes(DEFAULTS), changes or {}):
+    for layer in (_table(DEFAULTS), changes or {}):
         for table in (*DESIGNS, "words"):
             if not isinstance(layer.get(table, {}), Mapping):
                 raise KgxError(f"In the questionnaire, {table} must be a table: [{table}].")
         words = layer.get("words", {})
-        if merged["words"] and (unknown := sorted(words.keys() - merged["words"].keys())):
-            raise KgxError(
-                f"The questionnaire has no words.{unknown[0]}. It has: {', '.join(merged['words'])}."
-            )
         shared = {key: value for key, value in layer.items() if key not in DESIGNS}
         merged |= {**shared, **layer.get(design, {}), "words": {**merged["words"], **words}}
     return merged

@@ -56,5 +56,18 @@ def participants_needed(
     return sizes[at] * groups
 
 
+def power_sentence(
+    participants: int,
+    design: Design,
+    explainers: int,
+    effect: float = EFFECT,
+    alpha: float = ALPHA,
+    wanted: float = POWER,
+) -> str:
+    chance = power(participants, design, explainers, effect, alpha)
+    needed = participants_needed(design, explainers, effect, alpha, wanted)
+    return f"Power to find d = {effect:g} in one test: {chance:.0%}; {wanted:.0%} takes {needed:,} people."
+
+
 def _groups(design: Design, explainers: int) -> int:
     return 1 if design == "within" else explainers

@@ -1,4 +1,4 @@
-"""The stimuli as the plain HTML that survey tools take: one line, with nothing in it that they would evaluate."""
+"""The stimuli as the HTML that survey tools take: one line, with nothing that they would evaluate."""
 
 from collections.abc import Mapping
 
@@ -7,7 +7,7 @@ from markupsafe import Markup, escape
 from kgx.figures.markup import render
 from kgx.study.forms import Form, Survey
 
-# Qualtrics acts on [[tags]] and ${fields}, and LimeSurvey on {expressions}. A backslash upsets PHP's CSV reader.
+# Qualtrics acts on [[tags]] and ${fields}, and LimeSurvey on {expressions} and backslashes.
 _ENTITIES = {ord(character): f"&#{ord(character)};" for character in "[]{}$\\"}
 
 
@@ -22,7 +22,7 @@ def paragraphs(text: str) -> Markup:
 
 def pieces(survey: Survey, form: Form) -> dict[str, Markup]:
     """All that differs between participants, by the names that the template uses."""
-    more = survey.text.words["more"].replace("{count}", str(form.unseen_history))
+    more = survey.text.words.more.replace("{count}", str(form.unseen_history))
     found: dict[str, str] = {"history": " · ".join([*form.history, *[more] * bool(form.unseen_history)])}
     found |= {f"item{rank}": label for rank, label in enumerate(form.items, 1)}
     for page, sides in enumerate(form.pages, 1):
@@ -33,7 +33,7 @@ def pieces(survey: Survey, form: Form) -> dict[str, Markup]:
             if survey.picture_address:
                 found[f"picture{page}{side.letter}"] = Markup(
                     '<img src="{}/{}" alt="{}" width="100%">'
-                ).format(survey.picture_address, side.picture_name, survey.text.words["picture"])
+                ).format(survey.picture_address, side.picture_name, survey.text.words.picture)
     # Inside a tag, a label such as =1+1 is no formula to a spreadsheet either.
     return {name: Markup("<span>{}</span>").format(inert(piece)) for name, piece in found.items()}
 

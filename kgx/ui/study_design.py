@@ -1,0 +1,125 @@
+"""A new study. It is rebuilt at every change, so the preview and the flags are those of the real thing."""
+
+from typing import Any
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from kgx.errors import KgxError
+from kgx.settings import as_text
+from kgx.study.build import MAX_EXPLAINERS, MAX_PARTICIPANTS, create
+from kgx.study.model import Study
+from kgx.study.questionnaire import Design
+from kgx.ui import background, sidebar, study_open, study_parts, study_power, study_wording, text, url
+from kgx.views import whole_number
+from kgx.workspace import Workspace
+
+_FIRST_EXPLAINERS = ("explod", "pem")
+_FIRST_PARTICIPANTS = 48  # the 47 that the default power takes, and one to balance the sides
+_DESIGNS = {"within": "Within subjects", "between": "Between subjects"}
+_PROFILES = {"personas": "Personas", "likes": "Their own likes"}
+_TABS = {"preview": "Preview", "wording": "Questions and consent", "power": "Power", "flags": "Flags"}
+
+
+def show() -> None:
+    selection = sidebar.choose(explainer=False, tuned=url.get_list("compared") or _FIRST_EXPLAINERS)
+    workspace = selection.workspace
+    plan, upload = _plan(workspace, selection.recommender)
+    plan |= {"recommender": selection.recommender, "k": selection.k}
+    design, n_explainers = plan["design"], max(len(plan["explainers"]), 2)
+    status = st.container(gap="small")
+    tab, container = url.tabs("step", _TABS)
+    if tab == "wording":  # before the building, so that text which breaks it stays within reach
+        with container:
+            study_wording.show(design)
+    with status:
+        study = _draft(workspace, plan, upload)
+        if study:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                text.caption(
+                    f"{study.summary()} {study_power.sentence(design, n_explainers, len(study.participants))}"
+                )
+                study_open.keeping(study, "Create study")
+            study_parts.warnings(study)
+    with container:
+        if tab == "power":
+            tests = len(study.pairs) * len(study.questionnaire.questions) if study else 1
+            study_power.show(design, n_explainers, len(study.participants) if study else None, tests)
+        elif study and tab == "preview":
+            study_parts.preview(study)
+        elif study and tab == "flags":
+            study_parts.flags(study)
+
+
+def _plan(workspace: Workspace, recommender: str) -> tuple[dict[str, Any], UploadedFile | None]:
+    """The arguments of `create`, and the file of likes if there is one."""
+    plan: dict[str, Any] = {}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        plan["explainers"] = url.some_of(
+            st.multiselect,
+            "Explainers",
+            "compared",
+            workspace.explainers(recommender),
+            _FIRST_EXPLAINERS,
+            format_func=workspace.title,
+            max_selections=max(MAX_EXPLAINERS, len(url.get_list("compared"))),
+        )
+        hint = "Within: each person compares explainers side by side. Between: each rates just one."
+        plan["design"] = _menu("Design", "design", _DESIGNS, hint)
+        hint = "Personas are users of the dataset, drawn evenly by their history's length and popularity."
+        has_personas = _menu("Profiles", "profiles", _PROFILES, hint) == "personas"
+        if has_personas:
+            count = whole_number(url.current(), "participants", _FIRST_PARTICIPANTS, 1, MAX_PARTICIPANTS)
+            binding = url.bound("participants", count, as_text)
+            plan["participants"] = st.number_input("Participants", 1, MAX_PARTICIPANTS, width=130, **binding)
+        with st.popover("More"):
+            plan |= _further_choices(has_personas)
+    if has_personas:
+        return plan, None
+    label = "A table of participant and item, with items by id or by name. It is read and not kept."
+    return plan, st.file_uploader(label, key="study.likes", max_upload_size=study_parts.UPLOAD_MEGABYTES)
+
+
+def _menu(label: str, name: str, titles: dict[str, str], hint: str) -> str:
+    return url.one_of(st.selectbox, label, name, list(titles), format_func=titles.get, help=hint, width=175)
+
+
+def _further_choices(has_personas: bool) -> dict[str, Any]:
+    chosen: dict[str, Any] = {}
+    if has_personas:
+        most = whole_number(url.current(), "personas", 0, 0, MAX_PARTICIPANTS)
+        label, binding = "Personas at most (0 for no limit)", url.bound("personas", most, as_text)
+        chosen["n_personas"] = st.number_input(label, 0, MAX_PARTICIPANTS, **binding) or None
+    else:
+        binding = url.bound("skip_unknown", url.get("skip_unknown") == "true", as_text)
+        chosen["skip_unknown"] = st.toggle("Skip likes that the dataset does not know", **binding)
+    binding = url.bound("pictures", url.get("pictures") != "false", as_text)
+    chosen["pictures"] = st.toggle("Show the paths as pictures", **binding)
+    if chosen["pictures"]:
+        hint = "Qualtrics and LimeSurvey show the pictures only if you put them on the web, in this folder."
+        kept: dict[str, Any] = {"key": "study.address", "persist_state": "session", "help": hint}
+        chosen["picture_address"] = st.text_input("Pictures' address", placeholder="https://", **kept).strip()
+    return chosen
+
+
+def _draft(workspace: Workspace, plan: dict[str, Any], upload: UploadedFile | None) -> Study | None:
+    if not upload and "participants" not in plan:
+        text.notice("Upload the participants' likes to see their study.")
+        return None
+    design: Design = plan["design"]
+    try:
+        plan = {**plan, "wording": study_wording.changes(design)}
+    except KgxError as error:
+        text.notice(str(error), "error")
+        return None
+
+    def build() -> Study:
+        with study_parts.on_disk([upload] if upload else []) as files:
+            if len(files) != bool(upload):
+                raise KgxError("The archive must hold exactly one table.")
+            return create(workspace, likes=files[0] if files else None, **plan)
+
+    name = background.key_of(
+        workspace, "study", workspace.dataset.fingerprint, plan, upload and upload.file_id
+    )
+    return study_parts.remembered("study.draft", name, build)

@@ -1,0 +1,144 @@
+"""Finished studies: keeping, reopening, downloading and deleting them."""
+
+import streamlit as st
+
+from kgx import cache, launch
+from kgx.data.store import name_from
+from kgx.errors import KgxError
+from kgx.study import key, store
+from kgx.study.model import Study
+from kgx.ui import study_parts, study_results, text, url, widgets
+
+NEW, UNSTORED = "+", "~"  # no stored study can have these names
+
+_HELD = "study.held"
+_TABS = {"files": "Files and key", "preview": "Preview", "flags": "Flags", "results": "Results"}
+_opened = cache.Memory(4)
+
+
+def choose() -> str:
+    """Draw the menu of studies. A read-only server's stored ones hold keys, and stay hidden."""
+    titles = {NEW: "New study"} | ({UNSTORED: "This visit's study"} if _HELD in st.session_state else {})
+    titles |= {name: name for name in ([] if launch.current().read_only else store.stored())}
+    look = {"format_func": titles.get, "label_visibility": "collapsed", "width": 220}
+    name = url.one_of(st.selectbox, "Study", "study", list(titles), resets=("step", "participant"), **look)
+    if st.button("Open a file", icon=":material/folder_open:"):
+        _open_file()
+    return name
+
+
+def _turn_to(name: str | None) -> None:
+    url.update({"study": name, "step": None, "participant": None})
+    st.rerun()
+
+
+def _hold(study: Study) -> None:
+    st.session_state[_HELD] = study
+    _turn_to(UNSTORED)
+
+
+@st.dialog("Open a study")
+def _open_file() -> None:
+    label = "Its study.json, or the zip of its key"
+    if upload := st.file_uploader(label, ["json", "zip"], max_upload_size=study_parts.UPLOAD_MEGABYTES):
+        try:
+            with study_parts.on_disk([upload]) as files:
+                found = [file for file in files if len(files) == 1 or file.name == key.STUDY_FILE]
+                if not found:
+                    raise KgxError(f"{upload.name} has no {key.STUDY_FILE}.")
+                _hold(store.read(found[0]))
+        except KgxError as error:
+            text.notice(str(error), "error")
+
+
+def keeping(study: Study, label: str) -> None:
+    """The button that stores a study, or on a read-only server holds it for this visit."""
+    if st.button(label, type="primary"):
+        (_hold if launch.current().read_only else _name)(study)
+
+
+@st.dialog("Name the study")
+def _name(study: Study) -> None:
+    text.caption("A stored study never changes: its stimuli stay the same whatever happens to the data.")
+    with st.form("study.name", border=False):
+        name = st.text_input("Name", name_from("-vs-".join(study.titles)), max_chars=50).strip()
+        if st.form_submit_button("Save", type="primary"):
+            try:
+                store.save(study, name)
+            except KgxError as error:
+                text.notice(str(error), "error")
+            else:
+                _turn_to(name)
+
+
+@st.dialog("Delete this study?")
+def _delete(name: str) -> None:
+    text.notice(
+        f"Without the key of {name}, its answers can never be analysed. Download it first.", "warning"
+    )
+    with st.container(horizontal=True):
+        if st.button("Delete for good", type="primary"):
+            try:
+                store.delete(name)
+            except KgxError as error:
+                text.notice(str(error), "error")
+            else:
+                _turn_to(None)
+        if st.button("Keep"):
+            st.rerun()
+
+
+def _stored(name: str) -> Study:
+    changed = store.stored_file(name).stat().st_mtime_ns
+    return _opened.get((name, changed), lambda: store.read_stored(name))
+
+
+def show(name: str) -> None:
+    about = st.sidebar.container()
+    # Before the reading, so that a damaged study can be deleted too.
+    if name != UNSTORED and st.sidebar.button("Delete this study", icon=":material/delete:"):
+        _delete(name)
+    study: Study = st.session_state[_HELD] if name == UNSTORED else _stored(name)
+    with about:
+        text.heading(study.questionnaire.title)
+        text.caption(study.summary())
+        text.caption(
+            ", ".join(f"{what} {value}" for what, value in study.made_with.items() if what != "data")
+        )
+    if name == UNSTORED:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.notice(
+                "This study is not stored here. Download its key before you leave or reload.", "warning"
+            )
+            if not launch.current().read_only:
+                keeping(study, "Store it")
+    tab, container = url.tabs("step", _TABS)
+    with container:
+        if tab == "files":
+            _files(study, "study" if name == UNSTORED else name)
+        else:
+            {"preview": study_parts.preview, "flags": study_parts.flags, "results": study_results.show}[tab](
+                study
+            )
+
+
+def _files(study: Study, name: str) -> None:
+    theirs, yours = st.columns(2, border=True)
+    with theirs:
+        # The archive is what gets passed on, and the study's own name may well name its methods.
+        archive = f"participants-{study.id}.zip"
+        widgets.download(
+            "Participants' files", lambda: store.zipped(store.participants_files(study)), archive, "primary"
+        )
+        text.caption(
+            "A questionnaire for each participant, the stimuli with pictures, and surveys to import into "
+            "Qualtrics or LimeSurvey. Nothing in it names a method. Hand out the codes in order."
+        )
+    with yours:
+        widgets.download("Key", lambda: store.zipped(key.files(study)), f"{name}-key.zip", "secondary")
+        text.caption(
+            "Who is shown which explainer, the flags, and the study itself, which reopens it here or in "
+            "kgx study analyse. Keep it from participants."
+        )
+    study_parts.warnings(study)
+    widgets.table(key.key_table(study), "key")
