@@ -1,6 +1,6 @@
 """Pictures of the running app."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from playwright.sync_api import Error, Page
 
@@ -9,6 +9,7 @@ from kgx.errors import KgxError
 from kgx.snapshots.browser import chromium, running_app, wait_until_drawn
 from kgx.snapshots.plan import Plan, Shot
 from kgx.talks.slides import address
+from kgx.talks.tours import SavedView
 
 _PATIENCE = 3600  # seconds for one page, which may have models to train
 
@@ -24,7 +25,9 @@ _STILL = """
 """
 
 
-def photograph(plan: Plan, sources: Sequence[str]) -> tuple[str, dict[str, Shot]]:
+def photograph(
+    plan: Plan, views: Mapping[str, SavedView], sources: Sequence[str]
+) -> tuple[str, dict[str, Shot]]:
     """The browser's version, and a shot of each view, still without its explanations."""
     arguments = [
         *(f"--dataset={source}" for source in sources),
@@ -33,7 +36,7 @@ def photograph(plan: Plan, sources: Sequence[str]) -> tuple[str, dict[str, Shot]
         *(f"--set={name}={value}" for name, value in plan.settings.items()),
         f"--seed={plan.seed}",
     ]
-    views, pictures = plan.shots(), {}
+    pictures = {}
     with chromium() as browser, running_app(arguments) as root:
         page = browser.new_page(
             viewport={"width": plan.size[0], "height": plan.size[1]},

@@ -3,7 +3,7 @@
 import math
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -17,14 +17,15 @@ from kgx.figures.paths import path_diagram
 from kgx.launch import file_names
 from kgx.options import owners
 from kgx.snapshots.plan import Plan, Shot, Snapshot
-from kgx.talks.capture import views_of, workspace_for
+from kgx.talks.capture import is_of, views_of, workspace_for
 from kgx.talks.tours import SavedView
 from kgx.views import View
 from kgx.workspace import UNTIMED, Workspace
 
 
 def take(plan: Plan) -> Snapshot:
-    views, sources = plan.shots(), _sources(plan)
+    views = {stem: _on_first_dataset(view, plan.dataset) for stem, view in plan.shots().items()}
+    sources = _sources(plan.dataset, views.values())
     with _empty_store():
         lists = file_names(tuple(map(Path, plan.lists)), owners())
         workspaces = [
@@ -41,18 +42,21 @@ def take(plan: Plan) -> Snapshot:
             from kgx.snapshots.camera import photograph
         except ModuleNotFoundError as error:
             raise KgxError(f"Pictures need {error.name}. Run `pip install playwright pillow`.") from None
-        browser, pictures = photograph(plan, sources)
+        browser, pictures = photograph(plan, views, sources)
     return Snapshot(plan, browser, {stem: replace(pictures[stem], explanations=rows[stem]) for stem in views})
 
 
-def _sources(plan: Plan) -> list[str]:
-    """The plan's dataset, then any that its views name. In the empty store, stored ones are plain folders."""
-    named = [view.choices.get("dataset") for view in plan.shots().values()]
-    by_name: dict[str, str] = {}
-    for source in [plan.dataset, *(name for name in known_datasets() if name in named)]:
-        folder = locate(source).resolve()
-        by_name.setdefault(folder.name, source if source == DEMO else str(folder))
-    return list(by_name.values())
+def _on_first_dataset(view: SavedView, source: str) -> SavedView:
+    """The app opens its first dataset unasked, whatever it calls it."""
+    others = {name: value for name, value in view.choices.items() if name != "dataset"}
+    return view.model_copy(update={"choices": others}) if is_of(view.choices, source) else view
+
+
+def _sources(first: str, views: Iterable[SavedView]) -> list[str]:
+    """The first dataset, then any that the views name. In the empty store, stored ones are plain folders."""
+    named = [view.choices.get("dataset") for view in views]
+    sources = [first, *(name for name in known_datasets() if name in named)]
+    return [source if source == DEMO else str(locate(source).resolve()) for source in sources]
 
 
 @contextmanager
@@ -68,8 +72,7 @@ def _empty_store() -> Iterator[None]:
 
 
 def _explanations(saved: SavedView, workspaces: list[Workspace]) -> list[dict[str, Any]]:
-    name = saved.choices.get("dataset")
-    given = next((one for one in workspaces if Path(one.source).name == name), workspaces[0])
+    given = next((one for one in workspaces if is_of(saved.choices, one.source)), workspaces[0])
     page = saved.choices.get("present", "") if saved.page == "present" else saved.page
     try:
         views = views_of(workspace_for(saved.choices, given), page, saved.choices)

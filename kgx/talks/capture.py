@@ -25,12 +25,21 @@ LIST_PAGES = ("explore", "side_by_side")  # the pages that show one person's exp
 _OF_THE_PRESENT_PAGE = ("tour", "present", "start")
 
 
+def name_of(source: str) -> str:
+    """What addresses call a dataset: its name, or its folder's."""
+    return source if source in known_datasets() else Path(source).resolve().name
+
+
+def is_of(choices: Mapping[str, str], source: str) -> bool:
+    """Whether a view is of this dataset. The app adds "-folder" to a folder's name if that is taken."""
+    names = [name_of(source), *([] if source in known_datasets() else [f"{name_of(source)}-folder"])]
+    return choices.get("dataset", names[0]) in names
+
+
 def workspace_for(choices: Mapping[str, str], given: Workspace) -> Workspace:
     """The workspace of a saved view. It names its dataset; only `given` can say where a folder is."""
-    own = Path(given.source).resolve().name
-    name = choices.get("dataset", own)
-    if name.removesuffix("-folder") != own and name != own:
-        if name not in known_datasets():
+    if not is_of(choices, given.source):
+        if (name := choices["dataset"]) not in known_datasets():
             raise KgxError(f"A view is of the dataset {name!r}. Give its folder with --dataset.")
         given = Workspace(name, settings=given.settings, seed=given.seed)
     return with_choices(given, choices)
@@ -62,7 +71,9 @@ def capture(workspace: Workspace, page: str, choices: Mapping[str, str]) -> Save
         key: as_text(value) for key, value in workspace.settings.items() if not options.names_a_file(key)
     }
     kept = {name: value for name, value in choices.items() if name not in _OF_THE_PRESENT_PAGE}
-    kept = {"dataset": workspace.dataset.name, "seed": str(workspace.seed), **settings, **kept}
+    dataset = name_of(workspace.source)
+    dataset += "-folder" * (dataset != workspace.source and dataset in known_datasets())
+    kept = {"dataset": dataset, "seed": str(workspace.seed), **settings, **kept}
     if page not in LIST_PAGES:
         return SavedView(name=page_title(page), page=page, choices=kept)
 

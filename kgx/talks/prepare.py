@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from kgx import options
 from kgx.algorithm import Algorithm
 from kgx.data.id_lists import split_ids
 from kgx.errors import KgxError
@@ -114,9 +115,8 @@ def _live_view(saved: SavedView, workspace: Workspace) -> None:
     """The algorithms that its address names anywhere, and those that train nothing, which pages show unasked."""
     choices, k = saved.choices, View.of(workspace, saved.choices).k
     named = {name for value in choices.values() for name in split_ids(value)} | {DEFAULT_RECOMMENDER}
-    named |= {
-        name for name, kind in (*RECOMMENDERS.items(), *EXPLAINERS.items()) if kind.fit is Algorithm.fit
-    }
+    kinds = {name: options.algorithm(name) for name in (*RECOMMENDERS, *EXPLAINERS)}
+    named |= {name for name, kind in kinds.items() if kind and kind.fit is Algorithm.fit}
     named |= set(PAPER_MODELS if saved.page == "models" else ())
     recommenders = [name for name in workspace.recommenders() if name in named]
     offered = {name for recommender in recommenders for name in workspace.explainers(recommender)}
@@ -127,7 +127,7 @@ def _live_view(saved: SavedView, workspace: Workspace) -> None:
         repeated = Experiment(
             workspace,
             split_ids(choices.get("recommenders", choices.get("recommender", DEFAULT_RECOMMENDER))),
-            split_ids(choices["explainers"]) if "explainers" in choices else explainers,
+            [name for name in explainers if name in split_ids(choices.get("explainers", name))],
             k=k,
             seeds=seeds,
             folds=folds if folds > 1 else None,

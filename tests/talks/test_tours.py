@@ -79,6 +79,14 @@ def test_choices_are_spelt_out_and_never_name_a_file(tmp_path):
         workspace_for({"dataset": str(tmp_path)}, Workspace())
 
 
+def test_a_folder_is_not_taken_for_the_dataset_of_its_name(tmp_path):
+    mine = Workspace(write_folder(tmp_path / "demo", **random_tables(0)))
+    choices = capture(mine, "data", {}).choices
+    assert workspace_for(choices, mine).source == mine.source
+    with pytest.raises(KgxError, match="--dataset"):
+        workspace_for(choices, Workspace())
+
+
 def test_a_new_person_can_be_saved():
     view = capture(Workspace(), "explore", {"user": "", "add": "memento|inception", "explainer": "explod"})
     shown = Workspace().explain("ease", "explod", history=["memento", "inception"])[0]
