@@ -78,8 +78,8 @@ class Cluster:
                 failure, records = future.result()
             except Exception as error:
                 return f"The cluster lost this task. {failure_text(error)}"
-            for entry, record in records.items():
-                cache.write(*entry, record)
+            for (kind, key), record in records.items():
+                cache.write(kind, key, record)
             return failure  # type: ignore[no-any-return]
 
         return future, finish

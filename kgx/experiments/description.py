@@ -136,15 +136,12 @@ class Description(pydantic.BaseModel):
         return Experiment(workspace, recommenders, explainers, **repeats)
 
     def toml(self) -> str:
-        values = self.model_dump(exclude_defaults=True) | {"dataset": self.dataset}
+        values: dict[str, Any] = self.model_dump(exclude_defaults=True) | {"dataset": self.dataset}
         tables = {key: values.pop(key) for key in ("lists", "explanations", "settings") if key in values}
         lines = [f"{key} = {_literal(values[key])}" for key in type(self).model_fields if key in values]
         for name, table in tables.items():
-            lines += [
-                "",
-                f"[{name}]",
-                *(f"{_literal(key)} = {_literal(value)}" for key, value in table.items()),
-            ]
+            lines += ["", f"[{name}]"]
+            lines += [f"{_literal(key)} = {_literal(value)}" for key, value in table.items()]
         return "\n".join([*lines, ""])
 
     def command(self) -> str:

@@ -96,10 +96,7 @@ def caveats(workspace: Workspace, explainers: list[str], k: int, table: str) -> 
             f"Neither these users nor this graph is the paper's ({TABLES[table]}), so figures will differ."
         ]
     if origin(workspace, "graph") != table or data.exclude:
-        found.append(
-            "This graph is not the paper's. The attributes chosen depend on it, and so does every figure "
-            "here, SEP most of all."
-        )
+        found.append("This graph is not the paper's. Every figure here depends on it, so they will differ.")
     if data.split not in ("auto", "given") or data.threshold is not None:
         found.append("The split is not the paper's.")
     if k != K:

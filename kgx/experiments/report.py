@@ -121,12 +121,10 @@ def _details(grid: Grid, recommender: str, metrics: Sequence[str]) -> Section:
         charts[f"history-{metric}"] = compare_users.by_history_length(
             groups, describe(metric).title, grid.title
         )
-    attributes, relations = (
-        breakdowns.favourite_attributes(grid, recommender),
-        breakdowns.relation_shares(grid, recommender),
-    )
-    for explainer in dict.fromkeys(attributes["explainer"]):
-        charts[f"attributes-{explainer}"] = compare_users.favourites(attributes, explainer, grid.title)
+    attributes = breakdowns.favourite_attributes(grid, recommender)
+    relations = breakdowns.relation_shares(grid, recommender)
+    if len(attributes):
+        charts["attributes"] = compare_users.favourites(attributes, grid.title)
     if len(relations):
         charts["relations"] = compare_users.relations(relations, grid.title)
     files = {

@@ -72,7 +72,7 @@ def bars(
     labels = [title(name) for name in (recommenders if grouped else explainers)]
     figure = styled(
         go.Figure(traces),
-        300 if grouped else 250,
+        330 if grouped else 250,
         title=heading(metric),
         barmode="overlay",
         showlegend=grouped,
@@ -107,11 +107,12 @@ def shaded(values: Any, rows: Sequence[str], columns: Sequence[str], form: str) 
         y=[y for y in range(len(rows)) for _ in columns],
         text=[text for row in texts for text in row],
         mode="text",
+        textfont={"size": 14},
         hoverinfo="skip",
     )
     return styled(
         go.Figure([trace, numbers]),
-        80 + 34 * len(rows),
+        80 + 38 * len(rows),
         showlegend=False,
         xaxis=categories(columns, range=[-0.5, len(columns) - 0.5]),
         yaxis=categories(rows, range=[len(rows) - 0.5, -0.5]),

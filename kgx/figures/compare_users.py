@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import textwrap
+import math
 
 import numpy as np
 import pandas as pd
@@ -12,14 +12,16 @@ from kgx.figures.compare import Titles, categories, error_bars, heading, shaded
 from kgx.figures.theme import NEUTRAL, colour_of, plain, styled
 from kgx.metrics.statistics import ALPHA
 
-MOST_POINTS = 700  # for each explainer; more would only slow the page
+MOST_POINTS = 1200  # in one chart; more would slow the page and show nothing new
 
-_RELATIONS = 12
+_RELATIONS, _LABEL = 12, 32
 _USER = "User %{customdata[1]}"
 
 
-def _sample(users: pd.DataFrame) -> pd.DataFrame:
-    return users.sample(MOST_POINTS, random_state=0) if len(users) > MOST_POINTS else users
+def _spread_over(values: pd.Series[float], most: int) -> pd.Index[str]:
+    """Up to `most` users, evenly spaced by rank: the shape stays, and so do the two extremes."""
+    ranked = values.dropna().sort_values(kind="stable").index
+    return ranked[np.linspace(0, len(ranked) - 1, min(len(ranked), most)).round().astype(int)]
 
 
 def _tags(users: pd.Index[str], explainer: str) -> list[list[str]]:
@@ -28,14 +30,14 @@ def _tags(users: pd.Index[str], explainer: str) -> list[list[str]]:
 
 
 def distributions(users: pd.DataFrame, metric: str, title: Titles) -> go.Figure:
-    """For each column, a box over all users beside a point for each."""
-    shown, traces = _sample(users), []
-    spread = np.random.default_rng(0).uniform(-0.17, 0.17, len(shown)).round(3)
+    """For each column, a box over all users beside points that are users."""
+    random, traces = np.random.default_rng(0), []
     for place, explainer in enumerate(users.columns):
         values, colour = users[explainer].dropna(), colour_of(explainer)
         if not len(values):
             continue
         low, q1, median, q3, high = ([value] for value in np.quantile(values, [0.05, 0.25, 0.5, 0.75, 0.95]))
+        shown = _spread_over(values, MOST_POINTS // len(users.columns))
         quartiles = {"lowerfence": low, "q1": q1, "median": median, "q3": q3, "upperfence": high}
         traces += [
             go.Box(
@@ -48,9 +50,9 @@ def distributions(users: pd.DataFrame, metric: str, title: Titles) -> go.Figure:
             ),
             go.Scatter(
                 name=plain(title(explainer)),
-                x=(place + 0.1 + spread).tolist(),
-                y=shown[explainer].round(4).tolist(),
-                customdata=_tags(shown.index, explainer),
+                x=(place + random.uniform(-0.07, 0.27, len(shown))).round(3).tolist(),
+                y=values[shown].round(4).tolist(),
+                customdata=_tags(shown, explainer),
                 mode="markers",
                 marker={"color": colour, "size": 5, "opacity": 0.45},
                 hovertemplate=f"{_USER}: %{{y:.3f}}",
@@ -66,7 +68,7 @@ def one_against_another(
     users: pd.DataFrame, first: str, second: str, metric: str, title: Titles
 ) -> go.Figure:
     """A point for each user. Below the diagonal, the first explainer is ahead."""
-    shown = _sample(users.dropna(subset=[first, second]))
+    shown = users.loc[_spread_over(users[first] - users[second], MOST_POINTS)]
     both = shown[[first, second]].to_numpy()
     ends = [float(both.min(initial=0)), float(both.max(initial=1))]
     diagonal = go.Scatter(
@@ -152,31 +154,47 @@ def differences(tests: pd.DataFrame, metric: str, title: Titles) -> go.Figure:
     )
 
 
-def favourites(attributes: pd.DataFrame, explainer: str, title: Titles) -> go.Figure:
-    """One explainer's most used attributes, on a scale that all explainers in the table share."""
-    rows = attributes[attributes["explainer"] == explainer]
-    labels = [
-        textwrap.shorten(label, 30, placeholder="…") if " " in label[:28] else label[:30]
-        for label in rows["attribute"]
-    ]
-    trace = go.Bar(
-        x=rows["share"].tolist(),
-        y=list(range(len(rows))),
-        orientation="h",
-        marker_color=colour_of(explainer),
-        customdata=[plain(label) for label in rows["attribute"]],
-        texttemplate="%{x:.1%}",
-        textposition="outside",
-        cliponaxis=False,
-        hovertemplate="%{customdata}: %{x:.1%}<extra></extra>",
-    )
+def favourites(attributes: pd.DataFrame, title: Titles) -> go.Figure:
+    """Each explainer's most used attributes, in panels on one scale."""
+    explainers, traces, headings = list(dict.fromkeys(attributes["explainer"])), [], []
+    across = 2 if len(explainers) == 4 else 3
+    depth = int(attributes.groupby("explainer").size().max()) + 2  # the bars, a heading and a gap
+    longest = float(attributes["share"].max()) / 0.42  # which leaves the rest of a panel to the label
+    for place, explainer in enumerate(explainers):
+        rows, (down, left) = attributes[attributes["explainer"] == explainer], divmod(place, across)
+        labels = [label if len(label) <= _LABEL else label[: _LABEL - 1] + "…" for label in rows["attribute"]]
+        traces.append(
+            go.Bar(
+                base=left,
+                x=(rows["share"] / longest).tolist(),
+                y=[down * depth + 1 + rank for rank in range(len(rows))],
+                orientation="h",
+                marker_color=colour_of(explainer),
+                text=[
+                    f"{share:.0%} {plain(label)}" for share, label in zip(rows["share"], labels, strict=True)
+                ],
+                textposition="outside",
+                constraintext="none",
+                customdata=[
+                    [plain(label), share] for label, share in rows[["attribute", "share"]].to_numpy()
+                ],
+                hovertemplate="%{customdata[0]}: %{customdata[1]:.1%}<extra></extra>",
+            )
+        )
+        text = f"<b>{plain(title(explainer))}</b> uses {rows['attributes_used'].iloc[0]:,} attributes"
+        headings.append(
+            {"text": text, "x": left, "y": down * depth - 0.1, "xanchor": "left", "showarrow": False}
+        )
+    lines = math.ceil(len(explainers) / across) * depth
     return styled(
-        go.Figure([trace]),
-        240,
-        title=heading(f"{title(explainer)}: {rows['attributes_used'].iloc[0]:,} attributes in use"),
-        margin={"l": 180},
-        xaxis={"visible": False, "range": [0, float(attributes["share"].max()) * 1.25]},
-        yaxis=categories(labels, range=[max(len(labels), 8) - 0.5, -0.5]),
+        go.Figure(traces),
+        21 * lines + 10,
+        annotations=[found | {"font": {"size": 14}} for found in headings],
+        barmode="overlay",
+        showlegend=False,
+        margin={"t": 8},
+        xaxis={"visible": False, "range": [0, across]},
+        yaxis={"visible": False, "range": [lines - 1.3, -0.8]},
     )
 
 

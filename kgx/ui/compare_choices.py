@@ -43,7 +43,7 @@ def experiment(selection: Selection, header: Any) -> Experiment:
     first = (
         url.get("recommender") if url.get("recommender") in workspace.recommenders() else DEFAULT_RECOMMENDER
     )
-    left, right = st.columns(2)
+    left, right = st.columns([5, 6])
     with left:
         recommenders = _algorithms(workspace, "recommenders", workspace.recommenders(), [first])
     with right:

@@ -1,6 +1,7 @@
 """Compare's sections about one recommender's lists."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -14,7 +15,7 @@ from kgx.figures import compare_users as charts
 from kgx.figures.markup import render
 from kgx.ui import background, text, url, widgets
 from kgx.ui import compare_choices as choices
-from kgx.ui.compare_results import has_cells, in_columns, subheading
+from kgx.ui.compare_results import has_cells, subheading
 
 _LISTED_USERS = 10
 
@@ -26,7 +27,7 @@ def _focus(evaluation: Evaluation) -> tuple[str, str]:
     )
 
 
-def _clickable(evaluation: Evaluation, recommender: str, figure: go.Figure, name: str, users: int) -> str:
+def _clickable(evaluation: Evaluation, recommender: str, figure: go.Figure, name: str, points: int) -> str:
     """A chart whose points are users: a click opens one in Explore. Returns what to tell the reader."""
     event = widgets.chart(figure, name, on_select="rerun", selection_mode="points")
     for point in event.selection.points:
@@ -36,10 +37,8 @@ def _clickable(evaluation: Evaluation, recommender: str, figure: go.Figure, name
                 "pages/explore.py",
                 query_params=choices.explore_choices(evaluation, recommender, explainer, user),
             )
-    sampled = f" These are {charts.MOST_POINTS} of the {users:,}, drawn at random." * (
-        users > charts.MOST_POINTS
-    )
-    return f"Click a point to open that user in Explore.{sampled}"
+    sampled = " They are a sample, evenly spread by rank." if points > charts.MOST_POINTS else ""
+    return f"Points are users: click one to open it in Explore.{sampled}"
 
 
 def distributions(evaluation: Evaluation) -> None:
@@ -51,7 +50,7 @@ def distributions(evaluation: Evaluation) -> None:
     with left:
         values = breakdowns.per_user(evaluation, recommender, metric)
         figure = charts.distributions(values, title, evaluation.title)
-        hint = _clickable(evaluation, recommender, figure, "distributions", len(values))
+        hint = _clickable(evaluation, recommender, figure, "distributions", values.size)
         text.caption(f"Boxes hold the middle half of all users, and whiskers 90%. {hint}")
         widgets.downloads(values.reset_index(), "distributions")
     with right:
@@ -84,8 +83,8 @@ def attributes(evaluation: Evaluation) -> None:
     if not has_cells(evaluation, recommender):
         return
     favourites = breakdowns.favourite_attributes(evaluation, recommender)
-    for explainer in in_columns(list(dict.fromkeys(favourites["explainer"]))):
-        widgets.chart(charts.favourites(favourites, explainer, evaluation.title), f"attributes-{explainer}")
+    if len(favourites):
+        widgets.chart(charts.favourites(favourites, evaluation.title), "attributes")
     text.caption(
         "The share of an explainer's explanations that have this key attribute: the one next to the item."
     )
@@ -100,7 +99,7 @@ def users(evaluation: Evaluation) -> None:
         recommender, metric = _focus(evaluation)
         offered = [explainer for name, explainer in evaluation.experiment.pairs if name == recommender]
         if offered:
-            style = {"format_func": evaluation.title, "width": 180}
+            style: dict[str, Any] = {"format_func": evaluation.title, "width": 180}
             first = url.one_of(st.selectbox, "Explainer", "explainer", offered, **style)
             others = [name for name in offered if name != first]
             second = (

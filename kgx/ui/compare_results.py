@@ -22,7 +22,7 @@ from kgx.ui import compare_choices as choices
 _curves = cache.Memory(32)
 
 
-def in_columns(names: Sequence[str]) -> Iterator[str]:
+def _in_columns(names: Sequence[str]) -> Iterator[str]:
     """Yields each name inside a column of its own."""
     across = 2 if len(names) == 4 else 3  # or the fourth would be alone in its row
     for first in range(0, len(names), across):
@@ -57,7 +57,7 @@ def _shown_metrics(evaluation: Evaluation) -> list[str]:
 def results(evaluation: Evaluation) -> None:
     experiment, frame, metrics = evaluation.experiment, evaluation.to_frame(), _shown_metrics(evaluation)
     if experiment.explainers:
-        for metric in in_columns(metrics):
+        for metric in _in_columns(metrics):
             widgets.chart(evaluation.chart(metric), f"bars-{metric}")
             text.caption(describe(metric).definition)
         table = evaluation.table(metrics)
@@ -145,7 +145,7 @@ def against_paper(evaluation: Evaluation) -> None:
     if caveats := paper.caveats(workspace, experiment.explainers, experiment.k, name):
         text.notice(" ".join(caveats), "warning")
     beside = evaluation.against_paper(name)
-    for metric in in_columns(paper.PUBLISHED_METRICS):
+    for metric in _in_columns(paper.PUBLISHED_METRICS):
         figure = compare.agreement(
             beside[beside["metric"] == metric], describe(metric).title, evaluation.title
         )

@@ -13,6 +13,7 @@ from kgx.experiments.run import Run
 from kgx.ui import background, text
 
 _PATIENCE = 0.35  # seconds to wait before drawing a table with gaps
+_LAST_CELL_PATIENCE = 0.8  # a moved slider changes one cell, and a gap there would only flicker
 _POLL = 0.4
 _STATUS = Markup(
     '<div class="kgx-busy kgx-progress kgx-status" role="status"><progress value="{:.3f}"></progress>{}…</div>'
@@ -54,10 +55,16 @@ def _follow(key: str, run: Run) -> jobs.Job[None] | None:
         jobs.leave(before, visitor)
     if not wanted:
         return None
-    job = st.session_state["compare.job"] = jobs.join(key, run.work, visitor)
-    if concurrent.futures.wait([job.future], 0 if job is before else _PATIENCE).done:
+    job = jobs.join(key, run.work, visitor)
+    st.session_state["compare.job"] = job
+    if job is not before:
+        concurrent.futures.wait([job.future], _PATIENCE)
+        if run.settled == len(run.goals) - 1:
+            concurrent.futures.wait([job.future], _LAST_CELL_PATIENCE)
+    if job.future.done():
         jobs.leave(st.session_state.pop("compare.job"), visitor)
-        return job.future.result()
+        job.future.result()  # a fault in the run itself is raised here
+        return None
     return job
 
 

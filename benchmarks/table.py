@@ -1,0 +1,88 @@
+"""The paper's six by six on MovieLens, from nothing and from the cache, and Compare's redraws on it."""
+
+from urllib.parse import urlencode
+
+import numpy as np
+
+from benchmarks.browsing import opened
+from benchmarks.harness import MOVIELENS, command, empty_store, show
+from kgx.explainers import PAPER_EXPLAINERS
+from kgx.recommenders import PAPER_RECOMMENDERS
+from kgx.snapshots.browser import chromium, running_app, wait_until_drawn
+
+# Each tab, and the last chart that it draws.
+TABS = {
+    "Heat map": "heat-map",
+    "Trade-off": "trade-off",
+    "Distributions": "history-length",
+    "Significance": "differences",
+    "Attributes": "relations",
+    "Users": "one-against-another",
+    "Against the paper": "against-paper-etd_published",
+    "Results": "bars-etd",
+}
+ROUNDS = 5
+
+_OPEN = """async ([name, chart]) => {
+  const tab = [...document.querySelectorAll('[role="tab"]')].find((tab) => tab.textContent === name);
+  const started = performance.now();
+  tab.click();
+  do await new Promise(requestAnimationFrame);
+  while (!document.querySelector(`.st-key-chart-${chart} .main-svg .trace, .st-key-chart-${chart} .main-svg .hm`));
+  return performance.now() - started;
+}"""
+
+_SLIDE = """async () => {
+  const row = () => document.querySelector(".kgx-results tbody").textContent, before = row();
+  window.redrawn = new Promise((done) => document.addEventListener("keyup", async () => {
+    const started = performance.now();
+    do await new Promise(requestAnimationFrame);
+    while (row() === before || row().includes("…"));
+    done(performance.now() - started);
+  }, {once: true, capture: true}));
+}"""
+
+
+def table():
+    seconds, gigabytes = command("evaluate", "--dataset", MOVIELENS)
+    show("six by six, from an empty cache", seconds, "s", at_most=120)
+    show("  memory of the largest process", gigabytes, "GB")
+    cached = [command("evaluate", "--dataset", MOVIELENS)[0] for _ in range(ROUNDS)]
+    show("six by six, from the cache, median", np.median(cached), "s", at_most=2)
+
+
+def open_tab(page, name):
+    milliseconds = page.evaluate(_OPEN, [name, TABS[name]])
+    wait_until_drawn(page)
+    return milliseconds
+
+
+def slide(page):
+    page.evaluate(_SLIDE)
+    page.get_by_role("slider", name="Popularity").press("ArrowRight")
+    milliseconds = page.evaluate("window.redrawn")
+    wait_until_drawn(page)
+    return milliseconds
+
+
+def redraws():
+    grid = urlencode({"recommenders": "|".join(PAPER_RECOMMENDERS), "explainers": "|".join(PAPER_EXPLAINERS)})
+    with chromium() as browser, running_app([f"--dataset={MOVIELENS}"]) as address:
+        with opened(browser, f"{address}/compare?{grid}") as page:
+            times = np.array([[open_tab(page, name) for name in TABS] for _ in range(ROUNDS)])
+        for name, own in zip(TABS, times.T, strict=True):
+            show(f"Compare, six by six: {name}, median", np.median(own), "ms", at_most=500)
+        show("  the slowest first visit to a tab", times[0].max(), "ms")
+        with opened(browser, f"{address}/compare") as page:
+            moves = [slide(page) for _ in range(ROUNDS)]
+        show("Compare: a slider, with all users explained again, median", np.median(moves), "ms")
+
+
+def main():
+    with empty_store():
+        table()
+        redraws()
+
+
+if __name__ == "__main__":
+    main()
