@@ -12,13 +12,14 @@ from kgx.talks.slides import address
 from kgx.talks.tours import SavedView
 
 _PATIENCE = 3600  # seconds for one page, which may have models to train
+_TALLEST = 8000
 
-# Streamlit scrolls inside the window. Here the page itself grows, and what is sized by the window stays so.
-_WHOLE_PAGE = """
-  .stApp, .stAppViewContainer { position: relative !important; overflow: visible !important; }
-  .stAppViewContainer { min-height: 100vh; }
-  .stAppViewContainer > *, .stMain { height: auto !important; overflow: visible !important; }
-"""
+# How far the page scrolls. A board is sized by the window, so it is first pinned at the height that it has.
+_HIDDEN = """() => {
+  for (const board of document.querySelectorAll(".kgx-board")) board.style.height = `${board.offsetHeight}px`;
+  const parts = document.querySelectorAll('.stMain, [data-testid="stSidebarContent"]');
+  return Math.max(...[...parts].map((part) => part.scrollHeight - part.clientHeight));
+}"""
 _STILL = """
   *, ::before, ::after { animation: none !important; caret-color: transparent !important; }
   :not(.kgx-canvas) { transition: none !important; }
@@ -39,7 +40,6 @@ def photograph(
     pictures = {}
     with chromium() as browser, running_app(arguments) as root:
         page = browser.new_page(
-            viewport={"width": plan.size[0], "height": plan.size[1]},
             device_scale_factor=plan.scale,
             color_scheme=plan.theme,
             reduced_motion="reduce",
@@ -49,7 +49,7 @@ def photograph(
         for place, (stem, view) in enumerate(views.items()):
             progress.report(f"Drawing {view.name}", place / len(views))
             try:
-                pictures[stem] = _picture(page, f"{root}/{address(view)}", plan.whole_page)
+                pictures[stem] = _picture(page, f"{root}/{address(view)}", plan)
             except Error as error:
                 raise KgxError(
                     f"The browser failed on {view.name}. {error.message.splitlines()[0]}"
@@ -57,10 +57,19 @@ def photograph(
         return browser.version, pictures
 
 
-def _picture(page: Page, url: str, whole: bool) -> Shot:
+def _picture(page: Page, url: str, plan: Plan) -> Shot:
+    width, height = plan.size
+    page.set_viewport_size({"width": width, "height": height})
     page.goto(url, wait_until="domcontentloaded")
-    page.add_style_tag(content=_STILL + _WHOLE_PAGE * whole)
+    page.add_style_tag(content=_STILL)
     wait_until_drawn(page, _PATIENCE)
+    # The window grows until nothing scrolls. The browser's own full-page capture resizes it for an instant,
+    # and sometimes catches the charts and the menu in the middle of following.
+    while plan.whole_page and height < _TALLEST and (hidden := page.evaluate(_HIDDEN)) > 0:
+        height = min(height + hidden, _TALLEST)
+        page.set_viewport_size({"width": width, "height": height})
+        page.wait_for_function("(height) => innerHeight === height", arg=height)
+        wait_until_drawn(page, _PATIENCE)
     lines = page.locator('[data-testid="stApp"]').inner_text().splitlines()
     error = " ".join(page.locator(".kgx-error").all_inner_texts())
-    return Shot([], page.screenshot(full_page=whole), tuple(filter(None, map(str.strip, lines))), error)
+    return Shot([], page.screenshot(), tuple(filter(None, map(str.strip, lines))), error)
