@@ -12,7 +12,7 @@ PykeenModel = Literal[
 ]
 
 # PyKEEN draws negatives for each triple on its own, and steps with Adam.
-PYKEEN_DEFAULTS: dict[str, Any] = {"learning_rate": 0.01, "negatives": 8}
+PYKEEN_DEFAULTS: dict[str, Any] = {"learning_rate": 0.03, "negatives": 4}
 
 _TRIPLES_TO_SEE = 700_000  # in all epochs together: a few seconds' worth
 _STEPS_PER_EPOCH = {"kgx": 128, "pykeen": 32}  # each of PyKEEN's steps moves every entity, so it takes fewer
@@ -23,11 +23,11 @@ class TrainingSettings(Settings):
     epochs: int = Field(
         0, ge=0, le=10_000, description="The most passes over the triples; 0 suits the graph."
     )
-    learning_rate: float = Field(0.1, gt=0, description="The optimiser's step size.")
+    learning_rate: float = Field(0.15, gt=0, description="The optimiser's step size.")
     batch_size: int = Field(0, ge=0, le=1_000_000, description="Triples in one step; 0 suits the graph.")
-    negatives: int = Field(128, ge=1, le=2048, description="Wrong answers that each true one is set against.")
+    negatives: int = Field(64, ge=1, le=2048, description="Wrong answers that each true one is set against.")
     regularization: float = Field(
-        0.25, ge=0, description="Not for PyKEEN: the weight of the L2 penalty on entity vectors."
+        0.1, ge=0, description="Not for PyKEEN: the weight of the L2 penalty on entity vectors."
     )
     rarity: float = Field(
         3,
@@ -44,9 +44,9 @@ class TrainingSettings(Settings):
         "kgx", description="Whose training loop runs. PyKEEN's is far slower, and has defaults of its own."
     )
     optimizer: Literal["adam", "adagrad"] = Field("adam", description="PyKEEN only: its optimiser.")
-    loss: Literal["crossentropy", "nssa", "own"] = Field(
-        "crossentropy",
-        description="PyKEEN only: softmax, self-adversarial, or each model's own default loss.",
+    loss: Literal["nssa", "crossentropy", "own"] = Field(
+        "nssa",
+        description="PyKEEN only: self-adversarial, softmax, or each model's own default loss.",
     )
 
     @model_validator(mode="before")

@@ -36,6 +36,7 @@ class RotatESettings(EmbeddingSettings):
     presets: ClassVar[Presets] = {"paper": {**_PAPER_ADAM, "batch_size": 128, "negatives": 10}}
 
     size: int = default(EmbeddingSettings, "size", 64)
+    learning_rate: float = default(EmbeddingSettings, "learning_rate", 0.2)
 
 
 class RotatE(EmbeddingExplainer[RotatESettings]):
@@ -56,6 +57,8 @@ class ComplExSettings(EmbeddingSettings):
     }
 
     size: int = default(EmbeddingSettings, "size", 64)
+    learning_rate: float = default(EmbeddingSettings, "learning_rate", 0.1)
+    regularization: float = default(EmbeddingSettings, "regularization", 0.25)
 
 
 class ComplEx(EmbeddingExplainer[ComplExSettings]):

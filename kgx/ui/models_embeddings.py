@@ -24,7 +24,7 @@ def render(workspace: Workspace) -> None:
         view = url.one_of(
             st.segmented_control, "Show", "vectors", list(_VIEWS), format_func=_VIEWS.get, required=True
         )
-        if view == "links":
+        if view != "map":
             chosen = url.some_of(
                 st.pills,
                 "Models",
@@ -45,14 +45,15 @@ def render(workspace: Workspace) -> None:
     if view == "links":
         _link_prediction(workspace, chosen)
         return
-    name = chosen[0]
-    explainer = background.wait(
-        background.key_of(workspace, "embedding", name), lambda: embeddings.embedding(workspace, name)
-    )
-    if view == "neighbours":
-        models_embeddings_space.neighbours(explainer)
+    key = background.key_of(workspace, "embeddings", chosen)
+    fitted = background.wait(key, lambda: {name: embeddings.embedding(workspace, name) for name in chosen})
+    if view == "map":
+        models_embeddings_space.user_map(workspace, chosen[0], fitted[chosen[0]])
+    elif chosen:
+        models = [(name, embeddings.title(workspace, name), fitted[name].vectors) for name in chosen]
+        models_embeddings_space.neighbours(workspace.dataset, models)
     else:
-        models_embeddings_space.user_map(workspace, name, explainer)
+        text.notice("Choose a model above.")
 
 
 def _settings(workspace: Workspace, names: Sequence[str], chosen: Sequence[str]) -> None:

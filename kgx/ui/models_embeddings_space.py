@@ -1,5 +1,6 @@
 """Looking into one model's vectors: an entity's nearest neighbours, and the map of a user's paths."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import streamlit as st
 from kgx.arrays import Ints
 from kgx.data.dataset import Dataset
 from kgx.data.vocabulary import Vocabulary
+from kgx.embeddings.vectors import Vectors
 from kgx.explainers.embedding import EmbeddingExplainer
 from kgx.figures.embeddings import path_map
 from kgx.figures.theme import colour_of
@@ -23,42 +25,44 @@ _OFFERED = 50  # of each kind; the rest are found by typing
 _CANDIDATES = 40
 
 
-def neighbours(explainer: EmbeddingExplainer[Any]) -> None:
-    data, graph = explainer.dataset, explainer.dataset.graph
+def neighbours(data: Dataset, models: Sequence[tuple[str, str, Vectors]]) -> None:
+    """A table for each (name, title, vectors), of the entities of the chosen one's kind."""
+    graph = data.graph
     kinds: dict[str, tuple[Vocabulary, Ints]] = {
         "item": (data.items, graph.item_entities),
         "attribute": (graph.attributes, np.arange(len(graph.attributes))),
     }
-    left, right = st.columns(2, gap="large")
-    with left:
-        typed = url.get("find")
-        binding = url.bound("find", typed, lambda words: words.strip() or None, ["entity"])
-        st.text_input("Find an item or attribute", placeholder="Part of its name, or its id", **binding)
+    row, typed = st.container(horizontal=True, gap="medium"), url.get("find")
+    binding = url.bound("find", typed, lambda words: words.strip() or None, ["entity"])
+    row.text_input("Find an item or attribute", placeholder="Part of its name, or its id", **binding)
     offered: dict[str, tuple[str, int]] = {}
     for kind, (vocabulary, entities) in kinds.items():
         linked = vocabulary.find(url.get("entity").removeprefix(f"{kind}:"))
-        found = vocabulary.search(typed, _OFFERED) if typed else _best_known(data, kind)
-        found = np.array([*found, *([] if linked is None else [linked])], int)
-        for index in found[np.isin(entities[found], explainer.vectors.in_graph)].tolist():
-            label = f"{vocabulary.labels[index]} · {data.kind if kind == 'item' else kind}"
-            offered[f"{kind}:{vocabulary.ids[index]}"] = (label, int(entities[index]))
+        matches = vocabulary.search(typed, _OFFERED) if typed else _best_known(data, kind)
+        found = np.array([*matches, *([] if linked is None else [linked])], int)
+        for index in found[np.isin(entities[found], models[0][2].in_graph)].tolist():
+            offered[f"{kind}:{vocabulary.ids[index]}"] = (kind, index)
     if not offered:
         text.notice(f"Nothing with a vector matches “{typed}”." if typed else "The graph has no triples.")
         return
-    with right:
-        chosen = url.one_of(
-            st.selectbox, "Nearest to", "entity", list(offered), format_func=lambda key: offered[key][0]
-        )
-    bar = st.column_config.ProgressColumn(format="%.3f", min_value=0, max_value=1, color="blue")
-    for column, (kind, (vocabulary, entities)) in zip(st.columns(2, gap="large"), kinds.items(), strict=True):
-        nearest, cosines = explainer.vectors.nearest(offered[chosen][1], entities, _NEIGHBOURS)
+    labels = {key: f"{kinds[kind][0].labels[index]} · {kind}" for key, (kind, index) in offered.items()}
+    kind, index = offered[
+        url.one_of(row.selectbox, "Nearest to", "entity", list(offered), format_func=labels.get)
+    ]
+    vocabulary, entities = kinds[kind]
+    for column, (name, title, vectors) in zip(st.columns(len(models)), models, strict=True):
+        nearest, cosines = vectors.nearest(int(entities[index]), entities, _NEIGHBOURS)
         frame = pd.DataFrame(
-            {kind: [vocabulary.labels[index] for index in nearest.tolist()], "cosine": cosines}
+            {title: [vocabulary.labels[other] for other in nearest.tolist()], "cosine": cosines}
         )
-        if kind == "attribute":
-            frame.insert(1, "items with it", graph.reach().df[nearest])
+        bar = st.column_config.ProgressColumn(
+            format="%.2f", min_value=0, max_value=1, color=colour_of(name), width=100
+        )
         with column:
-            widgets.table(frame, f"nearest-{kind}s", column_config={"cosine": bar})
+            widgets.table(frame, f"nearest-{name}", column_config={"cosine": bar})
+    text.caption(
+        "Items are compared with items and attributes with attributes: a relation lies between the two."
+    )
 
 
 def _best_known(data: Dataset, kind: str) -> list[int]:

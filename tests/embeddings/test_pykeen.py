@@ -80,7 +80,7 @@ def test_every_offered_model_trains_and_explains(small, model):
 def test_pykeens_loop_learns():
     workspace = kgx.open(settings={"rotate.trainer": "pykeen", "rotate.epochs": 6, "rotate.size": 16})
     explainer = workspace.explainer("rotate")
-    assert explainer.settings.learning_rate == 0.01  # Adam's, and not the default for our loop
+    assert explainer.settings.learning_rate == 0.03  # Adam's, and not the default for our loop
     assert explainer.link_prediction()["hits@10"] > 0.1  # chance gives 0.007
 
 

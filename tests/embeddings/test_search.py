@@ -2,6 +2,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 import kgx
 from kgx.explainers import cosine_search
@@ -92,21 +93,24 @@ def test_a_tie_goes_to_the_latest_item(tmp_path):
     assert workspace.explain("popular", "transe", user="u").to_frame().history_items.tolist() == ["2"]
 
 
-def test_the_heaviest_user_is_searched_in_bounded_memory(reference, tmp_path):
+def test_the_heaviest_user_is_searched_in_bounded_memory(reference):
     workspace = kgx.open(reference / "data" / "movielens")
     data, graph = workspace.dataset, workspace.dataset.graph
     table = np.random.default_rng(0).normal(size=(graph.n_entities + len(graph.relations), 128))
     explainer = workspace.changed({"transe.commonplace": 1}).unfitted_explainer("transe")
     explainer.learnt = {"table": table.astype(np.float32)}
     user = int(data.train.user_counts.argmax())
-    lists, history = workspace.lists("ease"), data.train.history(user)
-    items = lists.top(lists.row_of(user), 5)
+    history = data.train.history(user)
+    items = workspace.recommend("ease", user=data.users.ids[user]).lists.top(0, 5)
     search, everything = (
         cosine_search.CosineSearch(explainer.space, history),
         np.ones(len(graph.attributes), bool),
     )
     count = sum(len(batch) for item in items for batch in search.candidates(item, everything))
-    assert (len(history), round(count, -4)) == (2445, 720_000)
+    links = csr_array((np.ones(len(graph.facts.items)), (graph.facts.items, graph.facts.attributes)))
+    own = links[history.items]
+    short = (own @ links[items].T).toarray()  # three-node paths, from each history item to each of the list
+    assert count == short.sum() + (own @ (own.T @ short))[short == 0].sum() > 720_000
     tracemalloc.start()
     found = explainer.explain(history, items)
     peak = tracemalloc.get_traced_memory()[1]
