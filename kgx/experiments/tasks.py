@@ -11,7 +11,8 @@ from typing import Any
 from kgx import cache, options
 from kgx.algorithm import Algorithm
 from kgx.errors import KgxError
-from kgx.workspace import ACCURACY_CUTOFFS, Workspace
+from kgx.steps import ACCURACY_CUTOFFS
+from kgx.workspace import Workspace
 
 Entry = tuple[str, str]  # a kind and a key in the cache
 

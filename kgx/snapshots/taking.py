@@ -17,10 +17,11 @@ from kgx.figures.paths import path_diagram
 from kgx.launch import file_names
 from kgx.options import owners
 from kgx.snapshots.plan import Plan, Shot, Snapshot
+from kgx.steps import UNTIMED
 from kgx.talks.capture import is_of, views_of, workspace_for
 from kgx.talks.tours import SavedView
 from kgx.views import View
-from kgx.workspace import UNTIMED, Workspace
+from kgx.workspace import Workspace
 
 
 def take(plan: Plan) -> Snapshot:

@@ -13,10 +13,11 @@ from kgx.experiments.embeddings import PAPER_MODELS, Table2, embedding_names
 from kgx.experiments.experiment import MOST_FOLDS, Experiment
 from kgx.explainers import EXPLAINERS
 from kgx.recommenders import DEFAULT_RECOMMENDER, RECOMMENDERS
+from kgx.steps import ACCURACY_CUTOFFS
 from kgx.talks.capture import LIST_PAGES, views_of, workspace_for
 from kgx.talks.tours import SavedView, Tour
 from kgx.views import View, whole_number
-from kgx.workspace import ACCURACY_CUTOFFS, Workspace
+from kgx.workspace import Workspace
 
 _ONLY_WHEN_NAMED = "pykeen"
 

@@ -14,8 +14,9 @@ from kgx.figures.training import Standing, accuracy_chart, curve_chart, time_cha
 from kgx.metrics.statistics import Interval, bootstrap_interval
 from kgx.recommenders import RECOMMENDERS
 from kgx.recommenders.trained import CURVE_K
+from kgx.steps import ACCURACY_CUTOFFS
 from kgx.ui import background, text, url, widgets
-from kgx.workspace import ACCURACY_CUTOFFS, Workspace
+from kgx.workspace import Workspace
 
 _METRICS = {
     "recall@20": "Recall@20",

@@ -1,0 +1,123 @@
+"""What a workspace starts from: data, settings, and the algorithms on offer. Nothing here trains or ranks."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from kgx import options
+from kgx.data import store
+from kgx.data.dataset import Dataset
+from kgx.data.loading import load
+from kgx.errors import KgxError
+from kgx.explainers import EXPLAINERS, AnyExplainer
+from kgx.explainers.outside import OutsideExplainer
+from kgx.explainers.sentences import Wording
+from kgx.recommenders import RECOMMENDERS, AnyRecommender
+
+
+class Inputs:
+    def __init__(
+        self,
+        source: str | Path = "demo",
+        *,
+        settings: Mapping[str, object] | None = None,
+        seed: int = 0,
+        lists: Mapping[str, str | Path] | None = None,
+        explanations: Mapping[str, str | Path] | None = None,
+    ) -> None:
+        self.source, self.settings, self.seed = str(source), dict(settings or {}), seed
+        options.check(self.settings, seed)
+        self.explanation_files = _files(store.imported_explanations(self.source), explanations)
+        self.list_files = _files(store.imported_lists(self.source), lists)
+
+    def changed(self, settings: Mapping[str, object] | None = None, seed: int | None = None) -> Self:
+        """The same data under further settings or another seed."""
+        return type(self)(
+            self.source,
+            settings={**self.settings, **(settings or {})},
+            seed=self.seed if seed is None else seed,
+            lists=self.list_files,
+            explanations=self.explanation_files,
+        )
+
+    def settings_of(self, name: str) -> Any:
+        """The typed settings of an algorithm, or of `data`, `metrics` or `sentences`."""
+        return options.settings_of(name, self.settings)
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        return load(self.source, self.settings_of("data"), self.seed)
+
+    @cached_property
+    def wording(self) -> Wording:
+        return options.wording(self.settings_of("sentences"))
+
+    def recommenders(self) -> list[str]:
+        return list(dict.fromkeys([*RECOMMENDERS, *self.list_files, *self.explanation_files]))
+
+    def explainers(self, recommender: str | None = None) -> list[str]:
+        """All explainers, or those that apply to this recommender."""
+        names = [*EXPLAINERS, *self.explanation_files]
+        return [name for name in names if recommender is None or self._applies(recommender, name)]
+
+    def title(self, name: str) -> str:
+        """An algorithm's name as people write it."""
+        kind = options.algorithm(name)
+        return (kind and kind.title) or name
+
+    def serves_new_histories(self, recommender: str) -> bool:
+        return recommender in RECOMMENDERS and RECOMMENDERS[recommender].serves_new_histories
+
+    def unfitted_recommender(self, name: str) -> AnyRecommender:
+        return RECOMMENDERS[name](self.dataset, self.settings_of(name), self.seed)
+
+    def unfitted_explainer(self, name: str) -> AnyExplainer:
+        if name in self.explanation_files:
+            return OutsideExplainer(
+                self.dataset, self.explanation_files[name], self.settings_of("data").encoding
+            )
+        return EXPLAINERS[name](self.dataset, self.settings_of(name), self.seed)
+
+    def pairs(self, recommenders: Sequence[str], explainers: Sequence[str]) -> list[tuple[str, str]]:
+        """The combinations that apply. A mistaken name is refused here, before any work starts."""
+        for name in recommenders:
+            self._check_recommender(name)
+        pairs = [(r, e) for r in recommenders for e in explainers if self._applies(r, e)]
+        for name in set(explainers) - {explainer for _, explainer in pairs} if recommenders else ():
+            self._check_pair(recommenders[0], name)
+        return pairs
+
+    def check_serves(self, recommender: str) -> None:
+        """Refuse, with the alternatives, a recommender that can't serve a new history."""
+        self._check_recommender(recommender)
+        if not self.serves_new_histories(recommender):
+            able = ", ".join(filter(self.serves_new_histories, RECOMMENDERS))
+            raise KgxError(
+                f"{self.title(recommender)} can't serve a history it was not trained on. These can: {able}."
+            )
+
+    def _check_recommender(self, name: str) -> None:
+        if not self._file_of(name):
+            _ = RECOMMENDERS[name]
+
+    def _check_pair(self, recommender: str, explainer: str) -> None:
+        if not self._applies(recommender, explainer):
+            needed = " or ".join(EXPLAINERS[explainer].reads)
+            raise KgxError(f"{explainer} reads the insides of {needed}, so it can't explain {recommender}.")
+
+    def _applies(self, recommender: str, explainer: str) -> bool:
+        reads = () if explainer in self.explanation_files else EXPLAINERS[explainer].reads
+        return not reads or recommender in reads
+
+    def _file_of(self, recommender: str) -> Path | None:
+        return self.list_files.get(recommender) or self.explanation_files.get(recommender)
+
+
+def _files(imported: Mapping[str, Path], given: Mapping[str, str | Path] | None) -> dict[str, Path]:
+    for name in given or ():
+        if options.algorithm(name):
+            raise KgxError(f"{name!r} is an algorithm's name. Give the outside file another.")
+    return {**imported, **{name: Path(file) for name, file in (given or {}).items()}}

@@ -1,0 +1,198 @@
+"""The steps from data to metrics, each computed once: fitting, ranking, measuring."""
+
+from __future__ import annotations
+
+import logging
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from kgx import cache, progress
+from kgx.algorithm import Algorithm
+from kgx.arrays import Ints, Record
+from kgx.data.interactions import History
+from kgx.errors import KgxError
+from kgx.explainers import AnyExplainer, Explanation
+from kgx.files import content_digest
+from kgx.inputs import Inputs
+from kgx.metrics import METRICS
+from kgx.metrics.accuracy import Accuracy, accuracy
+from kgx.metrics.base import Case
+from kgx.metrics.faithfulness import measure_faithfulness
+from kgx.metrics.quality import VERSION, Quality, measure_all, unknown_note
+from kgx.recommenders import DEFAULT_RECOMMENDER, RECOMMENDERS, AnyRecommender, Queries
+from kgx.recommenders.ranking import Lists, rank
+from kgx.results import Explanations, Recommendations
+
+AlgorithmT = TypeVar("AlgorithmT", bound=Algorithm[Any])
+
+ACCURACY_CUTOFFS = (5, 20)
+UNTIMED = "KGX_UNTIMED"  # snapshots set this variable, since no two runs take the same time
+
+_log = logging.getLogger("kgx")
+_models = cache.Memory(24)
+_results = cache.Memory(256)
+
+
+class Steps(Inputs):
+    def recommender(self, name: str) -> AnyRecommender:
+        """The fitted recommender."""
+        return _fitted(self.unfitted_recommender(name))
+
+    def explainer(self, name: str, recommender: str = DEFAULT_RECOMMENDER) -> AnyExplainer:
+        """The fitted explainer. `recommender` matters only to one that reads the model's insides."""
+        explainer = self.unfitted_explainer(name)
+        if not explainer.reads:
+            return _fitted(explainer)
+        self._check_pair(recommender, name)
+        explainer.recommender = self.recommender(recommender)
+        return _fitted(explainer, self.lists_key(recommender))
+
+    def is_fitted(self, name: str) -> bool:
+        """Whether asking for this recommender or explainer would start no training."""
+        if name in self.list_files or name in self.explanation_files:
+            return True
+        model = self.unfitted_recommender(name) if name in RECOMMENDERS else self.unfitted_explainer(name)
+        return type(model).fit is Algorithm.fit or cache.contains("models", model.fit_key)
+
+    def lists(self, recommender: str, k: int = 5) -> Lists:
+        """Every user's list, at least `k` deep unless it comes from a file."""
+        key = self.lists_key(recommender, k)
+
+        def build() -> Lists:
+            lists = Lists(**cache.stored("lists", key, lambda: vars(self._rank_all(recommender, k))))
+            for note in lists.notes:
+                _log.warning(note)
+            return lists
+
+        return _results.get(key, build)
+
+    def accuracy(self, recommender: str, k: int) -> Accuracy:
+        def build() -> Accuracy:
+            return accuracy(self.lists(recommender, k), self.dataset.train, self.dataset.test, k)
+
+        return _results.get(("accuracy", self.lists_key(recommender, k), k), build)
+
+    def case(self, history: History, explanations: Sequence[Explanation]) -> Case:
+        """One explained list, as metrics take it."""
+        return Case(self.dataset, self._metric_settings, history, explanations)
+
+    def quality(self, recommender: str, explainer: str, k: int = 5, users: Ints | None = None) -> Quality:
+        """Every explanation metric for each user who has a list, or for those among `users`."""
+
+        def measure() -> Quality:
+            unknown = self.explainer(explainer, recommender).unknown_attributes()
+            cases = self._cases(recommender, explainer, k, users, "Explaining")
+            return Quality.of(
+                cases, k, partial(measure_all, graph_applies=not unknown), unknown_note(unknown)
+            )
+
+        return _measured(self.quality_key(recommender, explainer, k, users), measure)
+
+    def faithfulness(
+        self, recommender: str, explainer: str, k: int = 5, users: Ints | None = None
+    ) -> Quality:
+        """How far items fall without the history that their explanations cite. Slow, so on request."""
+        self.check_serves(recommender)
+
+        def measure() -> Quality:
+            probe = partial(measure_faithfulness, self.recommender(recommender), seed=self.seed)
+            return Quality.of(self._cases(recommender, explainer, k, users, "Probing"), k, probe)
+
+        return _measured(self.faithfulness_key(recommender, explainer, k, users), measure)
+
+    def faithfulness_key(
+        self, recommender: str, explainer: str, k: int = 5, users: Ints | None = None
+    ) -> str:
+        return cache.fingerprint(
+            "faithfulness", self.quality_key(recommender, explainer, k, users), self.seed
+        )
+
+    def lists_key(self, recommender: str, k: int = 5) -> str:
+        """Names these lists in the cache."""
+        if file := self._file_of(recommender):
+            reading = (self.settings_of("data").encoding, recommender in self.explanation_files)
+            return cache.fingerprint(self.dataset.interactions_fingerprint, content_digest(file), *reading)
+        model = self.unfitted_recommender(recommender)
+        return cache.fingerprint(model.fit_key, model.settings, self._depth(k))
+
+    def quality_key(self, recommender: str, explainer: str, k: int = 5, users: Ints | None = None) -> str:
+        """Names the result of `quality` in the cache."""
+        if k < 1:
+            raise KgxError(f"A list needs at least one item; k is {k}.")
+        self._check_pair(recommender, explainer)
+        method = self.unfitted_explainer(explainer)
+        inputs = (self.dataset.fingerprint, self.lists_key(recommender, k), method.fit_key, method.settings)
+        return cache.fingerprint(*inputs, k, users, VERSION, list(METRICS), self._metric_settings)
+
+    @cached_property
+    def _metric_settings(self) -> Any:
+        return self.settings_of("metrics")
+
+    def _depth(self, k: int) -> int:
+        return min(max(k, *ACCURACY_CUTOFFS), len(self.dataset.items))
+
+    def _rank_all(self, recommender: str, k: int) -> Lists:
+        data = self.dataset
+        if file := self._file_of(recommender):
+            from kgx.recommenders.outside import outside_lists  # needs pandas, which cached lists do not
+
+            keep_seen = recommender in self.explanation_files  # they are scored as they were made
+            return outside_lists(data, file, self.settings_of("data").encoding, keep_seen)
+        queries, task = (
+            Queries.of_users(data.train, data.active_users),
+            f"Ranking with {self.title(recommender)}",
+        )
+        lists = rank(
+            self.recommender(recommender).scores, queries, data.train.item_counts > 0, self._depth(k), task
+        )
+        if newcomers := len(data.users) - len(data.active_users):
+            return replace(lists, notes=[f"Users left out for being only in the test data: {newcomers:,}."])
+        return lists
+
+    def _cases(
+        self, recommender: str, explainer: str, k: int, users: Ints | None, doing: str
+    ) -> Iterator[Case]:
+        lists, method = self.lists(recommender, k), self.explainer(explainer, recommender)
+        judged = method.users() if users is None else np.intersect1d(method.users(), users)
+        task = f"{doing} {self.title(recommender)} with {self.title(explainer)}"
+        for one in Explanations(
+            Recommendations(self.dataset, lists.part(k, judged)), method, self.wording, task
+        ):
+            yield self.case(one.history, one.explanations)
+
+
+def _measured(key: str, measure: Callable[[], Quality]) -> Quality:
+    def build() -> Quality:
+        quality = Quality.from_record(cache.stored("quality", key, lambda: measure().to_record()))
+        if quality.note:
+            _log.warning(quality.note)
+        return quality
+
+    return _results.get(key, build)
+
+
+def _fitted(model: AlgorithmT, context: str = "") -> AlgorithmT:
+    """The model with what it learnt, from memory, from the disk or by fitting it now."""
+    key = cache.fingerprint(model.fit_key, context) if context else model.fit_key
+
+    def fit() -> Record:
+        progress.report(f"Fitting {model.title or 'the model'}", 0)
+        started = time.perf_counter()
+        learnt = model.fit()
+        return learnt if os.environ.get(UNTIMED) else {**learnt, "fit_seconds": time.perf_counter() - started}
+
+    def build() -> AlgorithmT:
+        if type(model).fit is Algorithm.fit:
+            model.learnt = {"fit_seconds": 0.0}
+        else:
+            model.learnt = _models.get(key, lambda: cache.stored("models", key, fit))
+        return model
+
+    # By the dataset object too: equal data under other labels must not share a model.
+    return _models.get((key, cache.fingerprint(model.settings), model.dataset), build)
