@@ -133,8 +133,9 @@ def ten_movielens(folder: Path, seed: int = 0, scale: float = 1.0) -> Path:
     return folder
 
 
+WRITERS = {"amazon-book": amazon_book, "ten-movielens": ten_movielens}
+
 if __name__ == "__main__":
-    writers = {"amazon-book": amazon_book, "ten-movielens": ten_movielens}
-    if len(sys.argv) != 3 or sys.argv[1] not in writers:
+    if len(sys.argv) != 3 or sys.argv[1] not in WRITERS:
         sys.exit(__doc__)
-    print(writers[sys.argv[1]](Path(sys.argv[2])))
+    print(WRITERS[sys.argv[1]](Path(sys.argv[2])))

@@ -1,9 +1,12 @@
 """What is in this dataset, and how do I bring mine?"""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from kgx import launch, paths
 from kgx.ui import data_browser, data_glance, data_import, data_store, sidebar, text, url
+from kgx.workspace import Workspace
 
 workspace = sidebar.choose(recommender=False, explainer=False).workspace
 st.html(paths.ASSETS / "data.css")
@@ -11,7 +14,10 @@ text.heading(workspace.dataset.name, "What is in this dataset, and how do I brin
 if news := st.session_state.pop("data.news", None):
     text.notice(news)
 
-sections = {"glance": ("At a glance", data_glance.show), "browse": ("Browse", data_browser.show)}
+sections: dict[str, tuple[str, Callable[[Workspace], None]]] = {
+    "glance": ("At a glance", data_glance.show),
+    "browse": ("Browse", data_browser.show),
+}
 if launch.current().read_only:
     text.caption("This server is read-only, so nothing can be downloaded, imported or deleted.")
 else:

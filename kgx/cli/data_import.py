@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -62,11 +62,10 @@ def check(**options: Any) -> None:
 
     with _source(options) as folder:
         say(f"Layout: {folder.layout_title}")
-        chosen = {str(role): columns for role, columns in folder.manifest.columns.items()}
         for role, path in folder.files.items():
             used = ""
             if folder.layout in TABLE_LAYOUTS:
-                table = preview(path, role, folder.manifest.defaults().encoding, chosen.get(role))
+                table = preview(path, role, folder.manifest.defaults().encoding, folder.manifest.chosen(role))
                 used = f" ({', '.join(f'{column}={header}' for column, header in table.columns.items())})"
             say(f"  {role}: {path.name}{used}")
         say()
@@ -108,7 +107,7 @@ def import_(name: str | None, dataset: str, **options: Any) -> None:
 def _import_result(
     dataset: str, kind: Result, asked: str | None, file: Path, options: Mapping[str, Any]
 ) -> None:
-    from kgx.data.keeping import default_name, keep_result
+    from kgx.data.keeping import default_name, keep_result, receipt
     from kgx.options import owners
     from kgx.workspace import Workspace
 
@@ -124,7 +123,7 @@ def _import_result(
         dataset, kind, name, file, taken=owners(), check=accepted, encoding=encoding, chosen=chosen
     )
     use = f"--recommender {name}" + (f" --explainer {name}" if kind == "explanations" else "")
-    say(f"Imported {kind} for {users:,} users of {dataset} as {name}. Use them with {use}, or in the app.")
+    say(f"{receipt(kind, name, users)} Use them with {use}, or in the app.")
 
 
 def _settings(options: Mapping[str, Any]) -> dict[str, str]:
@@ -134,7 +133,7 @@ def _settings(options: Mapping[str, Any]) -> dict[str, str]:
     return named | {name: options[name] for name in _SHORTCUTS if options[name] is not None}
 
 
-def _columns(corrections: tuple[str, ...], unnamed_tables: list[str]) -> dict[str, dict[str, str]]:
+def _columns(corrections: tuple[str, ...], unnamed_tables: Sequence[str]) -> dict[str, dict[str, str]]:
     chosen: dict[str, dict[str, str]] = {}
     for correction in corrections:
         target, equals, header = correction.partition("=")
@@ -188,5 +187,5 @@ def summarise(dataset: Dataset) -> None:
     if dataset.dropped:
         say("\nLeft out on reading:")
     for reason, count in dataset.dropped.items():
-        say(f"  {count:,} {reason}")
+        say(f"  {reason}: {count:,}")
     say(f"\n{dataset.notice}\n" if dataset.notice else "")

@@ -41,8 +41,8 @@ def assemble(raw: Raw, threshold: float | None) -> Record:
     if raw.links is None:
         columns = (triples["tail"], hierarchy["attribute"], hierarchy["broader"])
         attribute_ids, (tails, narrow, broad) = _number(*columns)
-        entities = np.arange(len(item_ids), dtype=np.int32) + len(attribute_ids)
-        heads = entities[described_items]
+        entities: Ints = np.arange(len(item_ids), dtype=np.int32) + len(attribute_ids)
+        heads: Ints = entities[described_items]
     else:
         attribute_ids, (heads, tails, linked) = _number(triples["head"], triples["tail"], raw.links["entity"])
         entities = _item_entities(len(item_ids), len(attribute_ids), described_items, linked, dropped)

@@ -115,7 +115,9 @@ def recognise(names: list[str]) -> tuple[str, dict[str, str]]:
             if roles and files.setdefault(roles[0], name) != name:
                 raise KgxError(f"{files[roles[0]]} and {name} belong to two datasets. Keep one in a folder.")
         return "recbole", files
-    if "graph" in (files := pick(_KGAT)):
+    if (files := pick(_KGAT)).keys() - {"train", "valid", "test"}:
+        if "graph" not in files:
+            raise KgxError("These files are in the KGAT layout, but kg_final.txt is missing.")
         return "kgat", files
     if "train" in (files := pick(_PAPER)):
         return "paper", files

@@ -23,6 +23,10 @@ def default_name(file: str, taken: Collection[str]) -> str:
     return f"{name}-file" if name in taken else name
 
 
+def receipt(kind: store.Result, name: str, n_users: int) -> str:
+    return f"Imported {kind} for {n_users:,} user{'s' * (n_users != 1)} as {name}."
+
+
 def keep_result(
     dataset: str,
     kind: store.Result,
@@ -40,7 +44,7 @@ def keep_result(
     if name.casefold() in map(str.casefold, in_use):
         raise KgxError(f"The name {name} is taken by an algorithm or an earlier import. Choose another.")
     frame = (read_lists if kind == "lists" else read_explanations)(file, encoding, chosen)
-    for column in frame.columns.intersection(ID_LISTS):
+    for column in frame.columns.intersection(list(ID_LISTS)):
         frame[column] = frame[column].map(join_ids)
     table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata(
         {FORMAT_KEY: str(FORMAT)}

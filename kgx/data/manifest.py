@@ -34,6 +34,10 @@ class Manifest(pydantic.BaseModel):
         options = {**self.settings, **settings.model_dump(exclude_unset=True)}
         return resolve(DataSettings, "data", {f"data.{name}": value for name, value in options.items()})
 
+    def chosen(self, role: str) -> dict[str, str]:
+        """The columns that were chosen for one table, in place of the guesses."""
+        return next((columns for stated, columns in self.columns.items() if stated == role), {})
+
     def defaults(self) -> DataSettings:
         return self.completed(DataSettings())
 

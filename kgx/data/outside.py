@@ -97,7 +97,8 @@ def _look_like_ranks(table: Table, scores: Floats) -> bool:
 
 def _natural_places(column: pd.Series[str]) -> Ints:
     codes, ids = column.factorize()
-    return np.argsort(sorted(range(len(ids)), key=[natural_order(id_) for id_ in ids].__getitem__))[codes]
+    order = sorted(range(len(ids)), key=list(map(natural_order, ids.tolist())).__getitem__)
+    return np.argsort(order).take(codes)
 
 
 def _ordered(table: Table, ranks: Floats, scores: Floats, extras: list[str]) -> pd.DataFrame:

@@ -33,8 +33,9 @@ def _text(value: object) -> str:
 
 
 def _grid(name: str, rows: list[list[str]]) -> pd.DataFrame:
-    limits.check_shape(name, len(rows), max(map(len, rows), default=0))
-    return pd.DataFrame(rows, dtype=str).fillna("")
+    width = max(map(len, rows), default=0)
+    limits.check_shape(name, len(rows), width)
+    return pd.DataFrame([row + [""] * (width - len(row)) for row in rows], dtype=str)
 
 
 def json_records(path: Path, encoding: str, one_per_line: bool) -> pd.DataFrame:

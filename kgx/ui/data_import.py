@@ -111,13 +111,13 @@ def _tables(
                 except KgxError as error:
                     table, problem = None, error
                 if table and role:
-                    earlier = stated.model_dump()["columns"].get(role, {})
-                    columns[role] = data_parts.column_choices(table, role, key, earlier)
-            if table is None and (role or not guessing.is_companion(name)):
-                data_parts.refusal(problem)
-            elif table and (role or not guessing.is_companion(name)):
-                data_parts.first_rows(table)
-            if role == "graph" and table and "relation" not in table and not columns[role].get("relation"):
+                    columns[role] = data_parts.column_choices(table, role, key, stated.chosen(role))
+            if role or not guessing.is_companion(name):
+                if table:
+                    data_parts.first_rows(table)
+                else:
+                    data_parts.refusal(problem)
+            if role == "graph" and table and not (table.columns | columns[role]).get("relation"):
                 text.caption("A wide table: every other column becomes a relation, with | between values.")
         if role in files:
             raise KgxError(f"{files[role].name} and {name} can't both hold the {_ROLES[role].lower()}.")

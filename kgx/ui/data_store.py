@@ -11,7 +11,7 @@ from kgx import cache, options
 from kgx.data import downloads as catalogue
 from kgx.data import store
 from kgx.data.folders import file_names, known_datasets
-from kgx.data.keeping import default_name, keep_result
+from kgx.data.keeping import default_name, keep_result, receipt
 from kgx.errors import KgxError
 from kgx.figures.markup import render
 from kgx.ui import data_parts, text, url
@@ -73,7 +73,7 @@ def _outside_form(workspace: Workspace, kind: store.Result, uploads: data_parts.
         lists = Workspace(workspace.source, settings=workspace.settings, seed=workspace.seed, **files).lists(
             name
         )
-        return " ".join([f"Imported {kind} for {len(lists.users):,} users as {name}.", *lists.notes])
+        return " ".join([receipt(kind, name, len(lists.users)), *lists.notes])
 
     def work() -> str:
         path = uploads.folder / file

@@ -136,6 +136,7 @@ FAULTS = {
     "half a graph": ({"kg.csv": "item,relation\n7,genre\n"}, ["kg.csv needs"]),
     "unquoted comma": ({"kg.csv": GRAPH.replace('"', "")}, ["kg.csv, line 4", "more cells"]),
     "unquoted commas far down": ({"kg.csv": GRAPH + "7,genre,war\n" * 99 + "7,a,b,c,d,e\n"}, ["line 104"]),
+    "lines of items": ({"interactions.csv": "0 7 12 3 4 5\n1 7\n"}, ["6 columns and no header", "KGAT"]),
     "empty": ({"interactions.csv": ""}, ["interactions.csv is empty"]),
     "header alone": ({"interactions.csv": "user,item\n"}, ["no interactions"]),
     "only zeros": ({"interactions.csv": "user,item,rating\n1,7,0\n"}, ["No rating counts"]),
@@ -171,7 +172,8 @@ KGAT = {
     "user_list.txt": "org_id remap_id\nA 0\nB 1\nC 2\n",
 }
 RECBOLE = {
-    "x.inter": "user_id:token\titem_id:token\trating:float\ttimestamp:float\n1\t1\t4\t10\n1\t2\t3\t20\n2\t3\t5\t30\n2\t4\t5\t40\n",
+    "x.inter": "user_id:token\titem_id:token\trating:float\ttimestamp:float\n"
+    "1\t1\t4\t10\n1\t2\t3\t20\n2\t3\t5\t30\n2\t4\t5\t40\n",
     "x.item": "item_id:token\tmovie_title:token_seq\trelease_year:token\tclass:token_seq\n"
     "1\tBirdcage, The\t1996\tComedy Drama\n2\tChasing Amy\t1997\tDrama\n3\tChasing Amy\t1997\tDrama\n",
     "x.link": "item_id:token\tentity_id:token\n1\tm.1\n2\tm.2\n3\tm.2\n9\tm.9\n",

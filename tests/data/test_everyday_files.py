@@ -76,9 +76,9 @@ def test_repeats_count_once_and_are_reported(awkward):
     assert set(pairs(data, data.test)) == {("NA", "007"), ("stranger", "7")}
     assert ("NA", "7") not in pairs(data)
     report = kgx("data", "check", awkward)
-    for line in ("2 repeated interactions", "1 test interactions that are also in training", "1 zeros"):
+    for line in ("repeated interactions: 2", "also in training: 1", "only 0 and 1: 1"):
         assert line in report
-    assert "1 repeated triples" in report
+    assert "repeated triples: 1" in report
 
 
 def test_zero_is_a_rating_among_other_ratings(tmp_path):

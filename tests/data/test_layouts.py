@@ -67,6 +67,11 @@ def test_kgat_faults(files, message, tmp_path):
         read(write(tmp_path, KGAT | files))
 
 
+def test_kgat_without_its_graph_is_not_read_as_a_table(tmp_path):
+    with pytest.raises(KgxError, match=r"kg_final\.txt is missing"):
+        read(write(tmp_path, {name: KGAT[name] for name in ("train.txt", "item_list.txt")}))
+
+
 def test_recbole(tmp_path):
     data = read(write(tmp_path, RECBOLE))
     assert facts(data) == [(item, "film.actor", "m.a") for item in "1239"]

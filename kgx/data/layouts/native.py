@@ -1,6 +1,5 @@
 """The native layout: tables with headers. The other layouts that have tables read them with these pieces."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import pandas as pd
@@ -27,12 +26,8 @@ def read(folder: Folder, settings: DataSettings) -> Raw:
 
 def table(folder: Folder, role: str, settings: DataSettings, literal_quotes: bool = False) -> Table:
     wanted = columns.BY_ROLE[role]
-    chosen: Mapping[str, Mapping[str, str]] = {
-        str(key): value for key, value in folder.manifest.columns.items()
-    }
-    return read_table(
-        folder.files[role], wanted, settings.encoding, chosen.get(role), literal_quotes
-    ).require(wanted)
+    chosen = folder.manifest.chosen(role)
+    return read_table(folder.files[role], wanted, settings.encoding, chosen, literal_quotes).require(wanted)
 
 
 def add_graph(raw: Raw, folder: Folder, settings: DataSettings) -> None:
@@ -52,6 +47,12 @@ def interactions(folder: Folder, settings: DataSettings) -> pd.DataFrame:
     """The rows of all interaction files. Validation rows are training data: models set aside their own."""
     roles = [role for role in ("interactions", "train", "valid", "test") if role in folder.files]
     tables = {role: _complete(table(folder, role, settings)) for role in roles}
+    for role, found in tables.items():
+        if not found.has_header and found.other_columns and not folder.manifest.chosen(role):
+            raise KgxError(
+                f"{found.name} has {len(found.frame.columns)} columns and no header. Add one, such as "
+                "user,item,rating,timestamp. If its lines are `user item item ...`, add KGAT's kg_final.txt."
+            )
     stamps = {role: _stamps(found) for role, found in tables.items() if "timestamp" in found}
     order = values.date_order(stamps.values(), settings.date_order)
     return pd.concat(
@@ -96,8 +97,8 @@ def triples(graph: Table) -> pd.DataFrame:
         return pd.DataFrame(
             {"head": graph["item"], "relation": graph["relation"], "tail": graph["attribute"]}
         )
-    named = {columns.plain(name) for name in graph.frame.columns}
-    if not graph.has_header or named & {"relation", "attribute"} or not graph.other_columns:
+    is_half_long = "relation" in graph or columns.plain(graph.columns.get("attribute", "")) == "attribute"
+    if is_half_long or not graph.has_header or not graph.other_columns:
         raise KgxError(
             f"{graph.name} needs the columns item, relation and attribute, or item and one column for each "
             f"relation. Its columns are: {', '.join(graph.frame.columns[:12])}."

@@ -48,6 +48,8 @@ def read_ids(path: Path, encoding: str = "utf-8") -> dict[str, str]:
         external = _checked(text, path, line) if text else ""
         item = row[table.columns["item"]] if "item" in table else external
         found[item] = max(external, found.get(item, ""))
+    if not any(found.values()):
+        raise KgxError(f"{path.name} has no IMDb or Wikidata id.")
     found.pop("", None)
     return found
 
