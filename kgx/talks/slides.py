@@ -66,7 +66,8 @@ def _frames(view: SavedView, content: Content) -> dict[str, Any]:
     for (place, item), group in product(enumerate(panels[0].items), groups):
         if not whole:
             graphs += [network_data(panel.items[place].graph.diagram()) for panel in group]
-        html = render("slide.html", view=view, content=content, panels=group, place=place, colour=colour_of)
+        values = {"view": view, "content": content, "panels": group, "place": place, "whole": bool(whole)}
+        html = render("slide.html", **values, colour=colour_of)
         shown = list(range(len(graphs) - len(group), len(graphs)))
         frames.append({"html": str(html), "graphs": shown, "chosen": item.id})
     return {"graphs": graphs, "frames": frames, "source": content.notice}
