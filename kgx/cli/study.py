@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +16,6 @@ from kgx.cli.options import (
     one_recommender,
     out_option,
     recommender_option,
-    set_option,
     with_workspace,
 )
 from kgx.cli.output import deliver, say
@@ -39,6 +40,15 @@ folder_option = click.option(
 study_argument = click.argument("source", metavar="STUDY")
 
 
+@contextmanager
+def _own_encoding_option() -> Iterator[None]:
+    """The table reader suggests the dataset's setting, but participants' files come from elsewhere."""
+    try:
+        yield
+    except KgxError as error:
+        raise KgxError(str(error).replace("--set data.encoding=", "--encoding ")) from error
+
+
 @click.group()
 def study() -> None:
     """Build a user study, and analyse its answers."""
@@ -55,6 +65,7 @@ def study() -> None:
 @click.option("--personas", "n_personas", type=click.IntRange(min=1), help="Use no more personas than this.")
 @click.option("--likes", type=EXISTING_FILE, help="A table of participant,item, in place of personas.")
 @click.option("--skip-unknown", is_flag=True, help="Leave out likes that the dataset does not know.")
+@click.option("--encoding", default="utf-8", help="Of the likes, such as cp1252.")
 @click.option("--questionnaire", type=EXISTING_FILE, help="Your changes to `kgx study questionnaire`.")
 @click.option("--pictures/--no-pictures", default=True, help="Show the paths under the sentences.")
 @click.option(
@@ -76,10 +87,10 @@ def create(
 
     store.check_free(out)  # now, not after the work
     wording = read_changes(questionnaire) if questionnaire else None
-    _write(
-        build.create(workspace, recommender=one_recommender(recommender, listed), wording=wording, **plan),
-        out,
-    )
+    name, _ = one_recommender(recommender, listed), workspace.dataset
+    with _own_encoding_option():
+        made = build.create(workspace, recommender=name, wording=wording, **plan)
+    _write(made, out)
 
 
 @study.command()
@@ -111,17 +122,16 @@ def _write(made: Study, out: Path) -> None:
 @out_option
 @click.option("--scores", type=_FILE, help="Write every answer, unblinded, to a table file.")
 @click.option("--report", type=_FILE, help="Write the charts and tables to an .html file.")
-@set_option
+@click.option("--encoding", default="utf-8", help="Of the answers, such as utf-16.")
 def analyse(
     source: str,
     answers: tuple[Path, ...],
     out: Path | None,
     scores: Path | None,
     report: Path | None,
-    settings: dict[str, str],
+    encoding: str,
 ) -> None:
     """Test the ANSWERS: the questionnaire's files, folders of them, or a survey tool's CSV export."""
-    from kgx import options
     from kgx.export import check_table_name, write_table
     from kgx.figures.study import text_bars
     from kgx.files import atomic_write
@@ -129,7 +139,6 @@ def analyse(
     from kgx.study.answers import answer_files
     from kgx.study.report import report_html
 
-    options.check(settings, seed=0)
     if scores:
         check_table_name(scores)
     if report and report.suffix.lower() != ".html":
@@ -139,7 +148,8 @@ def analyse(
     if taken := next((file for file in (out, scores) if file and file.resolve() in precious), None):
         raise KgxError(f"{taken} holds answers or the study itself. Write the results elsewhere.")
 
-    found = analysis.analyse(opened, files, options.settings_of("data", settings).model_dump()["encoding"])
+    with _own_encoding_option():
+        found = analysis.analyse(opened, files, encoding)
     say("\n".join([opened.summary(), *found.notes()]))
     if found.exclusions:
         say()
@@ -147,7 +157,7 @@ def analyse(
     if not found.kept:
         raise KgxError("No answers are left to analyse.")
     say("".join(f"\n{text_bars(bars)}\n" for bars in found.bars()))
-    deliver(found.tests, out, shown=[name for name in found.tests.columns if name != "statistic"])
+    deliver(found.tests if out else found.readable(), out)
     say("\n".join(["", *found.findings(), found.method()]))
     if scores:
         write_table(found.scores, scores)

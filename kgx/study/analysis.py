@@ -37,7 +37,7 @@ class Analysis:
     def scores(self) -> pd.DataFrame:
         """Every answer that counts, with 0 in the middle of the scale.
 
-        Within subjects, a positive score prefers `first` to `second`, whichever was on the `left`.
+        Within subjects, a positive score prefers `second` to `first`, whichever was on the `left`.
         """
         shown = ["first", "second", "left"] if self.study.design == "within" else ["explainer"]
         columns = ["participant", "profile", "page", "question", *shown, "score"]
@@ -49,9 +49,8 @@ class Analysis:
         for participant in (one for one in study.participants if one.code in self.kept):
             points, who = self.kept[participant.code].points, study.profiles[participant.profile].source
             for page, (names, asked) in enumerate(zip(participant.pages, prompts, strict=True), 1):
-                # The scale starts at A, on the left.
-                sign = -1 if names in pairs else 1
-                shown = (*names[::-sign], names[0]) if len(names) > 1 else names
+                sign = -1 if len(names) > 1 and names not in pairs else 1  # the sides were swapped
+                shown = (*names[::sign], names[0]) if len(names) > 1 else names
                 for prompt in (one for one in asked if one.question and one.name in points):
                     score = sign * (points[prompt.name] - middle) + 0.0  # never -0.0
                     yield participant.code, who, page, prompt.question, *shown, score
@@ -66,7 +65,7 @@ class Analysis:
 
     @cached_property
     def tests(self) -> pd.DataFrame:
-        """A row for each pair and question. Positive values favour `first`."""
+        """A row for each pair and question. Positive values favour `second`, as the bars' right does."""
         rows = []
         for pair in self.study.pairs:
             for question in (one.id for one in self.study.questionnaire.questions):
@@ -76,13 +75,35 @@ class Analysis:
                     interval = bootstrap_interval(scores)
                 else:
                     first, second = (self._scores_of(question, name) for name in pair)
-                    n, (statistic, p, effect) = len(first) + len(second), mann_whitney(first, second)
-                    interval = difference_interval(first, second)
+                    n, (statistic, p, effect) = len(first) + len(second), mann_whitney(second, first)
+                    interval = difference_interval(second, first)
                 rows.append((question, *pair, n, *interval, effect, statistic, p))
         table = pd.DataFrame(rows, columns=_TESTS)
         table["p_holm"] = holm(table["p"].to_numpy(float))
-        ahead = table["first"].where(table["effect"] > 0, table["second"])
+        ahead = table["first"].where(table["effect"] < 0, table["second"])
         return table.assign(favours=ahead.where(table["p_holm"] < ALPHA, ""))
+
+    def readable(self) -> pd.DataFrame:
+        """The tests as a paper gives them."""
+        table, titles = self.tests, self.study.titles | {"": ""}
+
+        def decimals(column: str, places: int = 2) -> "pd.Series[str]":
+            return table[column].map(lambda value: "n/a" if np.isnan(value) else f"{value:z.{places}f}")
+
+        return pd.DataFrame(
+            {
+                "question": table["question"],
+                **{name: table[name].map(titles) for name in ("first", "second")},
+                "n": table["n"],
+                "difference": decimals("difference"),
+                "95% interval": (decimals("low") + " to " + decimals("high")).where(
+                    table["low"].notna(), "n/a"
+                ),
+                "effect": decimals("effect"),
+                **{p: decimals(p, 3).mask(table[p] < 0.001, "< 0.001") for p in ("p", "p_holm")},
+                "favours": table["favours"].map(titles),
+            }
+        )
 
     def bars(self) -> list[Bars]:
         """How the answers fell: a chart for each pair within subjects, and one for all between them."""
@@ -101,10 +122,7 @@ class Analysis:
             Bars(
                 f"{titles[first]} (A) against {titles[second]} (B)",
                 text.scale,
-                [
-                    Bar(question.id, "", counts(question.id, first, second)[::-1])
-                    for question in text.questions
-                ],
+                [Bar(question.id, "", counts(question.id, first, second)) for question in text.questions],
                 (titles[first], titles[second]),
             )
             for first, second in self.study.pairs
@@ -158,8 +176,8 @@ class Analysis:
         return (
             f"Two-sided {test} tests at α = {ALPHA}, with Holm's correction for {self.tests['p'].count()} tests. "
             "Differences are means in points of the scale, with 95% bootstrap intervals, and effects are "
-            "rank-biserial correlations. Positive values favour the first explainer."
+            "rank-biserial correlations. Positive values favour the second explainer."
         )
 
     def _repr_html_(self) -> str:
-        return self.tests.to_html(index=False, na_rep="n/a", float_format="{:.3f}".format)
+        return self.readable().to_html(index=False)

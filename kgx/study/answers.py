@@ -64,7 +64,9 @@ def _spellings(study: Study) -> dict[str, tuple[str, ...]]:
     text = study.questionnaire
     texts = {"code": text.words.code, "consent": text.words.consent, "comment": text.comment}
     texts |= {"study": study.id} | {prompt.name: prompt.text for page in study.prompts() for prompt in page}
-    spellings = {name: (name, name + plain(words), plain(words) or name) for name, words in texts.items()}
+    spellings: dict[str, tuple[str, ...]] = {
+        name: (name, name + plain(words), plain(words) or name) for name, words in texts.items()
+    }
     spellings["code"] += ("externalreference", "externaldatareference")
     return spellings | {
         name: (*names, "".join(names), "".join(names[::-1])) for name, names in _RECORDS.items()
@@ -102,11 +104,12 @@ def _rows(
         )
     header, rows = rows[candidates.index(places)][1], rows[candidates.index(places) + 1 :]
     # Qualtrics has three header rows: codes, texts and import ids. Files joined end to end repeat them all.
+    import_ids = {line for line, row in rows if row[places["consent"]].startswith('{"ImportId"')}
     for line, row in rows:
         values = {name: row[at] for name, at in places.items()}
         is_heading = row == header or plain(values["consent"]) in spellings["consent"]
         is_note = sum(map(bool, row)) == 1
-        if not (is_heading or is_note or values["consent"].startswith('{"ImportId"')):
+        if not (is_heading or is_note or import_ids & {line, line + 1}):
             place = f", response {values['response']}" if values.get("response") else f", row {line}"
             yield file.name + place * (len(rows) > 1), values
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -39,13 +38,15 @@ def create(
     n_personas: int | None = None,
     likes: str | Path | None = None,
     skip_unknown: bool = False,
+    encoding: str = "utf-8",
     wording: Mapping[str, Any] | None = None,
     pictures: bool = True,
     picture_address: str = "",
 ) -> Study:
     """A study for a number of `participants` who take on personas, or for the people in a file of `likes`.
 
-    `wording` holds changes to the default questionnaire. The workspace's seed settles every draw.
+    `encoding` is that file's. `wording` holds changes to the default questionnaire. The workspace's seed
+    settles every draw.
     """
     explainers = list(dict.fromkeys(explainers))
     _check_plan(explainers, design, picture_address, pictures)
@@ -59,9 +60,8 @@ def create(
     block = 1 if likes else 2 if design == "within" else len(explainers)
     people: list[tuple[str, str, list[str] | None]]
     if likes:
-        histories, notes = read_likes(
-            Path(likes), workspace.dataset.items, workspace.settings_of("data"), skip_unknown
-        )
+        reading = workspace.changed({"data.encoding": encoding}).settings_of("data")
+        histories, notes = read_likes(Path(likes), workspace.dataset.items, reading, skip_unknown)
         if n_personas or participants not in (None, len(histories)):
             raise KgxError(
                 f"{Path(likes).name} has the likes of {len(histories):,} participants. "
@@ -75,7 +75,7 @@ def create(
         people = [(*one, None) for one in _personas(workspace, recommender, explainers, k, wanted, drawing)]
         notes = [f"Only {len(people):,} users can be personas, so they repeat."] * (len(people) < wanted)
 
-    profiles = []
+    profiles: list[Profile] = []
     for source, stratum, history in people:
         progress.report("Explaining the participants' lists", len(profiles) / len(people))
         user = source if history is None else None
@@ -208,7 +208,9 @@ def _stimulus(explained: ExplainedList, pictures: bool) -> Stimulus:
 
 def _picture(explained: ExplainedList) -> Any:
     """The diagram as plain values, like those of a reopened study, less what only the app shows."""
-    diagram = asdict(path_diagram(explained))
-    for part in (*diagram["boxes"], *diagram["links"]):
-        del part["tooltip"], part["picks"]
-    return diagram
+    diagram = path_diagram(explained)
+    boxes, links = (
+        [vars(part) | {"tooltip": "", "picks": []} for part in parts]
+        for parts in (diagram.boxes, diagram.links)
+    )
+    return vars(diagram) | {"boxes": boxes, "links": links}

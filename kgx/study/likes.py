@@ -46,6 +46,7 @@ def read_likes(path: Path, items: Vocabulary, settings: DataSettings, skip_unkno
     """A row for each like, several in one cell between bars, or numbered columns such as `film 1`."""
     table = read_table(path, LIKES, settings.encoding)
     columns = _item_columns(table)
+    _check_names(table)
     catalogue, problems = _Catalogue(items), []
     histories: dict[str, list[str]] = {}
     silent: dict[str, int] = {}
@@ -78,6 +79,18 @@ def read_likes(path: Path, items: Vocabulary, settings: DataSettings, skip_unkno
     if not kept:
         raise KgxError(f"{table.name} has no likes that the dataset knows.")
     return Likes(kept, notes)
+
+
+def _check_names(table: Table) -> None:
+    """One person typed in two ways would silently become two, each with half the likes."""
+    first_seen: dict[str, str] = {}
+    for line, name in table["participant"].drop_duplicates().items():
+        other = first_seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip(". "), name)
+        if other != name:
+            raise KgxError(
+                f"{table.name}, line {line}: are {name!r} and {other!r} one participant? "
+                "Write them alike, or more differently."
+            )
 
 
 def _item_columns(table: Table) -> list[str]:

@@ -125,9 +125,9 @@ def read_changes(path: Path) -> dict[str, Any]:
 
 def _table(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(limits.read_text(path, "utf-8"))
-    except tomllib.TOMLDecodeError as error:
-        raise KgxError(f"{path.name} is not valid TOML: {error}.") from None
+        return tomllib.loads(limits.read_bytes(path).decode("utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise KgxError(f"{path.name} is not valid TOML in UTF-8: {error}.") from None
 
 
 def wording_for(design: Design, changes: Mapping[str, Any] | None = None) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from markupsafe import Markup
 
-from kgx.export import cell_text
 from kgx.figures.markup import render
 from kgx.figures.study import diverging_bars
 from kgx.study.analysis import Analysis
@@ -23,4 +22,4 @@ def report_html(analysis: Analysis) -> bytes:
             _TOOLBAR, include_plotlyjs=number == 0, full_html=False, div_id=f"bars-{number}"
         )
         charts.append((bars.title, Markup(html)))
-    return render("study/report.html", analysis=analysis, charts=charts, cell_text=cell_text).encode()
+    return render("study/report.html", analysis=analysis, charts=charts).encode()

@@ -10,7 +10,17 @@ from kgx.settings import as_text
 from kgx.study.build import MAX_EXPLAINERS, MAX_PARTICIPANTS, create
 from kgx.study.model import Study
 from kgx.study.questionnaire import Design
-from kgx.ui import background, sidebar, study_open, study_parts, study_power, study_wording, text, url
+from kgx.ui import (
+    background,
+    data_parts,
+    sidebar,
+    study_open,
+    study_parts,
+    study_power,
+    study_wording,
+    text,
+    url,
+)
 from kgx.views import whole_number
 from kgx.workspace import Workspace
 
@@ -93,6 +103,7 @@ def _further_choices(has_personas: bool) -> dict[str, Any]:
     else:
         binding = url.bound("skip_unknown", url.get("skip_unknown") == "true", as_text)
         chosen["skip_unknown"] = st.toggle("Skip likes that the dataset does not know", **binding)
+        chosen["encoding"] = data_parts.encoding_choice()
     binding = url.bound("pictures", url.get("pictures") != "false", as_text)
     chosen["pictures"] = st.toggle("Show the paths as pictures", **binding)
     if chosen["pictures"]:

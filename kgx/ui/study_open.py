@@ -1,5 +1,7 @@
 """Finished studies: keeping, reopening, downloading and deleting them."""
 
+from typing import Any
+
 import streamlit as st
 
 from kgx import cache, launch
@@ -20,7 +22,7 @@ def choose() -> str:
     """Draw the menu of studies. A read-only server's stored ones hold keys, and stay hidden."""
     titles = {NEW: "New study"} | ({UNSTORED: "This visit's study"} if _HELD in st.session_state else {})
     titles |= {name: name for name in ([] if launch.current().read_only else store.stored())}
-    look = {"format_func": titles.get, "label_visibility": "collapsed", "width": 220}
+    look: dict[str, Any] = {"format_func": titles.get, "label_visibility": "collapsed", "width": 220}
     name = url.one_of(st.selectbox, "Study", "study", list(titles), resets=("step", "participant"), **look)
     if st.button("Open a file", icon=":material/folder_open:"):
         _open_file()
@@ -135,7 +137,7 @@ def _files(study: Study, name: str) -> None:
             "Qualtrics or LimeSurvey. Nothing in it names a method. Hand out the codes in order."
         )
     with yours:
-        widgets.download("Key", lambda: store.zipped(key.files(study)), f"{name}-key.zip", "secondary")
+        widgets.download("The key", lambda: store.zipped(key.files(study)), f"{name}-key.zip", "secondary")
         text.caption(
             "Who is shown which explainer, the flags, and the study itself, which reopens it here or in "
             "kgx study analyse. Keep it from participants."

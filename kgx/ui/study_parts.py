@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
@@ -49,7 +49,7 @@ def remembered(slot: str, name: str, work: Callable[[], T]) -> T | None:
 def preview(study: Study) -> None:
     by_code = {participant.code: participant for participant in study.participants}
     with st.container(horizontal=True, vertical_alignment="center"):
-        look = {"width": 110, "label_visibility": "collapsed"}
+        look: dict[str, Any] = {"width": 110, "label_visibility": "collapsed"}
         participant = by_code[url.one_of(st.selectbox, "Participant", "participant", list(by_code), **look)]
         profile = study.profiles[participant.profile]
         who = f"user {profile.source} ({profile.stratum})" if study.has_personas else profile.source

@@ -11,7 +11,6 @@ from kgx.study.report import report_html
 from kgx.ui import data_parts, study_parts, text, widgets
 
 _SLOT = "study.analysis"
-_FORMATS = {"%.2f": ("difference", "low", "high", "effect"), "%.4f": ("p", "p_holm")}
 
 
 def show(study: Study) -> None:
@@ -58,11 +57,9 @@ def _findings(analysis: Analysis) -> None:
     for number, bars in enumerate(analysis.bars(), 1):
         text.heading(bars.title or "Answers")
         widgets.chart(diverging_bars(bars), f"answers-{number}")
-    formats = {
-        name: st.column_config.NumberColumn(format=form) for form in _FORMATS for name in _FORMATS[form]
-    }
-    widgets.table(analysis.tests, "tests", column_config=formats)
+    widgets.table(analysis.readable(), "tests")
     text.caption(analysis.method())
     with st.container(horizontal=True):
         widgets.download("Report", lambda: report_html(analysis), "report.html", "secondary")
+        widgets.download("Exact tests", lambda: csv_bytes(analysis.tests), "tests-exact.csv", "secondary")
         widgets.download("Unblinded answers", lambda: csv_bytes(analysis.scores), "scores.csv", "secondary")

@@ -82,7 +82,7 @@ def show(design: Design) -> None:
             edit("checks", 170)
     with st.expander("Every other word, or another language"):
         widgets.download("The default questionnaire", DEFAULTS.read_bytes, "questionnaire.toml")
-        upload = {"key": "study.wording-upload", "on_change": _load}
+        upload: dict[str, Any] = {"key": "study.wording-upload", "on_change": _load}
         st.file_uploader(
             "Your edited copy, which replaces the text above", "toml", max_upload_size=1, **upload
         )

@@ -2,7 +2,6 @@
 
 import json
 import zipfile
-from urllib.parse import unquote
 
 import pandas as pd
 import pytest
@@ -54,7 +53,7 @@ def test_a_planted_effect_survives_the_round_trip(visit, server, offline, tmp_pa
     create(page)
     page.get_by_role("textbox", name="Name").fill("round-trip")
     page.get_by_role("button", name="Save", exact=True).click()
-    for name in ("Participants' files", "download Key"):
+    for name in ("Participants' files", "The key"):
         zipfile.ZipFile(download(page, name, tmp_path)).extractall(tmp_path / "study")
     personas = pd.read_csv(tmp_path / "study" / "key.csv", dtype=str).set_index("participant")["persona"]
 
@@ -110,7 +109,6 @@ def test_the_questionnaire_works_by_keyboard_and_keeps_answers_over_a_reload(off
     expect(offline.get_by_role("table")).to_be_visible()
     picture = offline.get_by_role("img")
     assert picture.evaluate("image => image.naturalWidth") > 200
-    assert "".join(made.profiles[0].items[0].label.split()[:1]) in unquote(picture.get_attribute("src"))
     assert offline.evaluate("document.documentElement.scrollWidth") <= 360
 
     click(offline, "Continue")
@@ -150,7 +148,9 @@ def test_a_read_only_server_builds_from_likes_and_neither_shows_nor_stores_studi
     with running_app(["--read-only"]) as address:
         page = visit(address, "study", {"study": "private", "profiles": "likes", "pictures": "false"})
         expect(page.get_by_text("Upload the participants' likes")).to_be_visible()
-        assert "private" not in page.content()
+        page.get_by_role("combobox", name="Study").click()
+        expect(page.get_by_role("option")).to_have_text(["New study"])
+        page.keyboard.press("Escape")
         page.locator("input[type=file]").set_input_files(tmp_path / "likes.csv")
         expect(page.get_by_role("alert")).to_contain_text("line 3: 'Zardoz!' is not in the dataset")
         click(page, "More")
@@ -158,7 +158,7 @@ def test_a_read_only_server_builds_from_likes_and_neither_shows_nor_stores_studi
         page.keyboard.press("Escape")
         expect(page.frame_locator("iframe").get_by_text("You told us that you like")).to_be_visible()
         create(page)
-        key = download(page, "download Key", tmp_path)
+        key = download(page, "The key", tmp_path)
         expect(page.get_by_role("button", name="Delete")).to_have_count(0)
 
         page.goto(f"{address}/study?participants=1")

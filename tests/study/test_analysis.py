@@ -45,7 +45,7 @@ def test_three_explainers_are_tested_pair_by_pair_against_a_plain_reading_of_the
     for test in tests.itertuples():
         towards_b = [(page, points[page.participant][f"p{page.page}{test.question}"] - 3) for page in pages]
         scores = [
-            s if test.first == page.B else -s
+            s if test.second == page.B else -s
             for page, s in towards_b
             if {page.A, page.B} == {test.first, test.second}
         ]
@@ -89,6 +89,7 @@ def test_the_group_test_on_a_worked_example():
         from_qualtrics,
         lambda made, points: from_qualtrics(made, points, labels=True),
         lambda made, points: from_qualtrics(made, points, labels=True, delimiter=";"),
+        lambda made, points: from_qualtrics(made, points).replace("Do you agree to take part?", "Reworded"),
         people.limesurvey_csv,
         lambda made, points: people.limesurvey_csv(made, points, "full", labels=True),
         lambda made, points: people.limesurvey_csv(made, points, "both", labels=True, separator=";"),

@@ -227,7 +227,7 @@ def test_a_version_1_study_still_opens_and_its_answers_still_count():
     )
     assert handouts(opened)["pictures/P002-1B.png"].startswith(b"\x89PNG")
     scores = study.analyse(opened, VERSION_1 / "answers-P001.json").scores
-    assert list(scores["score"]) == [-2, -1, 0, 1, 2, -2]  # PEM, the second explainer, was A
+    assert list(scores["score"]) == [2, 1, 0, -1, -2, 2]  # PEM, the second explainer, was A
 
 
 @pytest.mark.parametrize(

@@ -70,6 +70,7 @@ def test_what_is_not_found_is_named_or_skipped(read):
     [
         ("participant,age\nann,30\n", "no item column"),
         ("participant,item\n", "no likes"),
+        ("participant,item\nann,7\nAnn,m\n", "line 3: are 'Ann' and 'ann' one participant"),
         ("participant,item\nann,7\n,m\n", "line 3, has no participant"),
         ("participant,item\nann,7\nbob,\n", "bob names nothing"),
     ],
@@ -93,3 +94,11 @@ def test_a_study_from_likes_explains_each_persons_own_list_and_keeps_their_names
     expected = demo.explain("ease", "pem", history=["toy-story", "up"]).to_frame()["sentence"]
     assert list(map(text_of, made.profiles[1].stimuli["pem"].sentences)) == list(expected)
     assert not any(b"x.test" in content for _, content in store.participants_files(made))
+
+
+def test_likes_have_an_encoding_of_their_own(run, tmp_path):
+    (tmp_path / "likes.csv").write_text("participant,item\nann,Amélie\n", encoding="cp1252")
+    options = ["create", "--explainer=explod,pem", "--likes", tmp_path / "likes.csv", "--no-pictures"]
+    assert "--encoding cp1252" in run(*options, "--out", tmp_path / "s", status=2)
+    run(*options, "--encoding=cp1252", "--out", tmp_path / "s")
+    assert study.read(tmp_path / "s").profiles[0].history == ("Amélie (2001)",)
