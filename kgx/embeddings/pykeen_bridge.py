@@ -38,7 +38,6 @@ from pykeen.utils import NoRandomSeedNecessary  # noqa: E402
 # These score as ours do, so one matrix product ranks them. PyKEEN's TransE takes the L1 norm, and ours L2.
 _SCORED_AS_OURS = ("RotatE", "ComplEx")
 _SLOW_VALIDATION_TRIPLES, _SLOW_TEST_TRIPLES = 200, 1000  # for the others, which PyKEEN itself must score
-_LOSS_OPTIONS = {"nssa": {"margin": 3.0}}
 
 _turn = threading.Lock()
 
@@ -54,9 +53,8 @@ def train(name: str, split: Split, settings: TrainingSettings, seed: int) -> Rec
             name,
             triples_factory=triples,
             embedding_dim=settings.size,
-            loss=None if settings.loss == "own" else settings.loss,
-            loss_kwargs=_LOSS_OPTIONS.get(settings.loss),
             random_seed=NoRandomSeedNecessary,
+            **_model_options(name, settings.loss),
         ).to(device)
         fast = name in _SCORED_AS_OURS
         width = 1 if fast else real_vectors(model)[0].shape[1]
@@ -91,6 +89,14 @@ def train(name: str, split: Split, settings: TrainingSettings, seed: int) -> Rec
             learnt["validation"] = watch.best_quality
             learnt["test"] = measure(split, split.test[:_SLOW_TEST_TRIPLES], own_scorer(model), name, width)
     return learnt
+
+
+def _model_options(name: str, loss: str) -> Record:
+    if loss == "own":
+        return {}
+    options: Record = {"loss": loss, "loss_kwargs": {"margin": 3.0} if loss == "nssa" else None}
+    # PyKEEN starts ComplEx from vectors so long that it needs dozens of epochs to get past chance.
+    return {**options, "entity_initializer": "xavier_uniform"} if name == "ComplEx" else options
 
 
 def real_vectors(model: Any) -> tuple[Tensor, Tensor]:

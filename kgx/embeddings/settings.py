@@ -10,6 +10,7 @@ from kgx.settings import Settings
 PykeenModel = Literal[
     "ComplEx", "DistMA", "DistMult", "ERMLP", "HolE", "ProjE", "QuatE", "RotatE", "TorusE", "TransE", "TransF"
 ]
+PykeenLoss = Literal["crossentropy", "nssa", "own"]
 
 # PyKEEN draws negatives for each triple on its own, and steps with Adam.
 PYKEEN_DEFAULTS: dict[str, Any] = {"learning_rate": 0.03, "negatives": 4}
@@ -44,9 +45,9 @@ class TrainingSettings(Settings):
         "kgx", description="Whose training loop runs. PyKEEN's is far slower, and has defaults of its own."
     )
     optimizer: Literal["adam", "adagrad"] = Field("adam", description="PyKEEN only: its optimiser.")
-    loss: Literal["nssa", "crossentropy", "own"] = Field(
-        "nssa",
-        description="PyKEEN only: self-adversarial, softmax, or each model's own default loss.",
+    loss: PykeenLoss = Field(
+        "crossentropy",
+        description="PyKEEN only: softmax, self-adversarial, or own: the model as PyKEEN defines it.",
     )
 
     @model_validator(mode="before")

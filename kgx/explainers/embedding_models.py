@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from kgx.embeddings.settings import PYKEEN_DEFAULTS, PykeenModel
+from kgx.embeddings.settings import PYKEEN_DEFAULTS, PykeenLoss, PykeenModel
 from kgx.explainers.embedding import EmbeddingExplainer, EmbeddingSettings
 from kgx.recommenders.trained import default
 
@@ -19,6 +19,8 @@ _PAPER_ADAGRAD = {**_PAPER, "optimizer": "adagrad", "learning_rate": 0.01, "batc
 
 class TransESettings(EmbeddingSettings):
     presets: ClassVar[Presets] = {"paper": {**_PAPER_ADAM, "batch_size": 256, "negatives": 1}}
+
+    loss: PykeenLoss = default(EmbeddingSettings, "loss", "nssa")
 
 
 class TransE(EmbeddingExplainer[TransESettings]):
@@ -37,6 +39,7 @@ class RotatESettings(EmbeddingSettings):
 
     size: int = default(EmbeddingSettings, "size", 64)
     learning_rate: float = default(EmbeddingSettings, "learning_rate", 0.2)
+    loss: PykeenLoss = default(EmbeddingSettings, "loss", "nssa")
 
 
 class RotatE(EmbeddingExplainer[RotatESettings]):
