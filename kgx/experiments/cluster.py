@@ -50,6 +50,7 @@ class Cluster:
                 raise OSError
             return int(sum(self._client.nthreads().values()))
         except OSError:
+            logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # it would add a traceback
             raise KgxError(f"The scheduler at {self._address} is gone. Run again to resume.") from None
 
     def start(self, task: Task) -> tuple[Pending, Callable[[], str | None]]:

@@ -14,6 +14,7 @@ Titles = Callable[[str], str]
 
 # One hue, faint to strong: readable on light and dark pages alike.
 BLUES = [[0, "rgba(63, 127, 214, 0.06)"], [1, "rgba(63, 127, 214, 0.85)"]]
+_HEADING = {"font": {"size": 15}, "pad": {"t": 10, "l": 4}}
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "triangle-down", "pentagon")
 
 
@@ -29,7 +30,7 @@ def categories(labels: Sequence[str], **axis: Any) -> dict[str, Any]:
 
 
 def heading(text: str) -> dict[str, Any]:
-    return {"text": plain(text), "x": 0, "xanchor": "left", "font": {"size": 15}}
+    return {"text": plain(text), "x": 0, "xanchor": "left", "y": 1, "yanchor": "top", **_HEADING}
 
 
 def _note_if_empty(figure: go.Figure, values: pd.Series[float]) -> go.Figure:
@@ -114,7 +115,8 @@ def shaded(values: Any, rows: Sequence[str], columns: Sequence[str], form: str) 
         go.Figure([trace, numbers]),
         80 + 38 * len(rows),
         showlegend=False,
-        xaxis=categories(columns, range=[-0.5, len(columns) - 0.5]),
+        margin={"t": 64},
+        xaxis=categories(columns, range=[-0.5, len(columns) - 0.5], side="top", ticklabeloverflow="allow"),
         yaxis=categories(rows, range=[len(rows) - 0.5, -0.5]),
     )
 
