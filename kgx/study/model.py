@@ -110,11 +110,11 @@ class Study(Frozen):
         return [self.questionnaire.prompts(page, self.pages) for page in range(1, self.pages + 1)]
 
     def summary(self) -> str:
-        profiles = f"{len(self.profiles):,} personas" if self.has_personas else "their own likes"
+        profiles = _counted(len(self.profiles), "persona") if self.has_personas else "their own likes"
         return (
             f"{self.design.capitalize()} subjects: {' against '.join(self.titles.values())}, on lists from "
             f"{self.recommender.title} for {self.dataset}. "
-            f"{len(self.participants):,} participants, {profiles}."
+            f"{_counted(len(self.participants), 'participant')}, {profiles}."
         )
 
     def to_bytes(self) -> bytes:
@@ -134,6 +134,10 @@ class Study(Frozen):
             return cls.model_validate(stored)
         except ValidationError as error:
             raise KgxError(f"{name} is damaged. {first_problem(error)}") from None
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def text_of(sentence: Sentence) -> str:
