@@ -61,6 +61,10 @@ def assemble(raw: Raw, threshold: float | None) -> Record:
     item_labels, attribute_labels = _labels(raw, item_ids, attribute_ids, entities)
     vocabularies = {"user": user_ids, "item": item_ids, "relation": relation_ids, "attribute": attribute_ids}
     notices = [raw.notice if len(edges) else NO_GRAPH, *starmap(lookalikes, vocabularies.items())]
+    if raw.item_labels and raw.item_labels.keys().isdisjoint(item_ids):
+        notices.append(
+            f"Items show as ids: their names are listed under other ids, such as {min(raw.item_labels)!r}."
+        )
     return {
         **pairs,
         "triples": edges,

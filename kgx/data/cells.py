@@ -132,17 +132,19 @@ def _separator(lines: list[str], columns: Columns) -> str:
 
 def _with_stray_quotes_escaped(text: str, separator: str) -> str:
     """Quote cells such as `"Weird Al" Yankovic`, which parsers would shorten or run into the next line."""
-    end = re.escape(separator) + "\n"
-    cell = rf'([{end}] *+)(?:"(?:[^"]++|"")*+"(?= *(?:[{end}]|\Z))|("[^{end}]*))'
-
-    def escape(match: re.Match[str]) -> str:
-        if match[2] is not None:
-            return '{}"{}"'.format(match[1], match[2].replace('"', '""'))
-        if separator == "\t" and "\t" in match[0][1:] and "\n" in match[0][1:]:
-            # Not one cell: a quote that opens a title in one row, and one that ends a title in another.
-            return "".join(
-                _with_stray_quotes_escaped(line, separator) for line in re.split("(?=\n)", match[0])
-            )
-        return match[0]
-
-    return re.sub(cell, escape, "\n" + text)[1:]
+    ends = re.escape(separator) + "\n"
+    quoted, bare = re.compile(rf'"(?:[^"]++|"")*+"(?= *(?:[{ends}]|\Z))'), re.compile(f"[^{ends}]*")
+    pieces, copied, done = [], 0, 0
+    while (start := text.find('"', done)) >= 0:
+        before = text[done:start].rstrip("" if separator == " " else " ")
+        opens_cell = before.endswith((separator, "\n")) if before else done == 0
+        cell = quoted.match(text, start) if opens_cell else None
+        # Across rows of a tab file, one title's opening quote has met another's closing one.
+        if cell is None or (separator == "\t" and "\t" in cell[0] and "\n" in cell[0]):
+            cell = bare.match(text, start)
+            assert cell
+            if opens_cell:
+                pieces += [text[copied:start], '"', cell[0].replace('"', '""'), '"']
+                copied = cell.end()
+        done = cell.end()
+    return "".join([*pieces, text[copied:]])

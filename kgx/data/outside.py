@@ -97,7 +97,7 @@ def _look_like_ranks(table: Table, scores: Floats) -> bool:
 
 def _natural_places(column: pd.Series[str]) -> Ints:
     codes, ids = column.factorize()
-    order = sorted(range(len(ids)), key=list(map(natural_order, ids.tolist())).__getitem__)
+    order = sorted(range(len(ids)), key=[natural_order(str(id_)) for id_ in ids.tolist()].__getitem__)
     return np.argsort(order).take(codes)
 
 

@@ -86,7 +86,8 @@ def times(column: "pd.Series[str]", file: str, order: DateOrder) -> Floats:
     _refuse(column, np.isinf(result), file, "is not a time.")
     is_number = ~np.isnan(result)
     result[is_number] = _from_numbers(column[is_number], result[is_number])
-    is_date = ~is_number & ~_is_missing(column).to_numpy()
+    is_date = ~is_number
+    is_date[~is_number] = ~_is_missing(column[~is_number])
     if is_date.any():
         result[is_date] = _from_dates(column[is_date], file, date_order([column[is_date]], order))
     problem = "is not a date or a time. Write dates as 2021-02-03, or give seconds or milliseconds."
@@ -101,7 +102,11 @@ def _seconds(dates: "pd.Series[pd.Timestamp]") -> Floats:
 
 def _from_numbers(text: "pd.Series[str]", values: Floats) -> Floats:
     for digits, layout in _COMPACT_DATES.items():
-        if len(text) and text.str.fullmatch(f"(?:19|20)[0-9]{{{digits - 2}}}").all():
+        if (
+            len(text)
+            and len(text.iloc[0]) == digits
+            and text.str.fullmatch(f"(?:19|20)[0-9]{{{digits - 2}}}").all()
+        ):
             with suppress(ValueError):
                 return _seconds(pd.to_datetime(text, format=layout, utc=True))
     if ((values > _SERIAL_DAYS[0]) & (values < _SERIAL_DAYS[1])).all():

@@ -152,6 +152,13 @@ def test_lookalike_ids_are_kept_apart_with_a_warning(twin, tmp_path):
     assert ascii(twin) in data.notice
 
 
+def test_names_under_other_ids_get_a_warning(tmp_path):
+    assert (
+        "'7.0'"
+        in read(write(tmp_path, {"interactions.csv": CLEAN, "items.csv": "item,label\n7.0,Seven\n"})).notice
+    )
+
+
 def test_without_a_graph_there_are_lists_and_a_notice(tmp_path):
     folder = write(tmp_path, {"interactions.csv": samples.text()})
     assert "nothing can be explained" in kgx("data", "check", folder)

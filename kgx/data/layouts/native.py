@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from kgx import progress
 from kgx.data import columns, values
 from kgx.data.folders import Folder
 from kgx.data.id_lists import split_ids
@@ -25,6 +26,9 @@ def read(folder: Folder, settings: DataSettings) -> Raw:
 
 
 def table(folder: Folder, role: str, settings: DataSettings, literal_quotes: bool = False) -> Table:
+    progress.report(
+        f"Reading {folder.files[role].name}", list(folder.files).index(role) / len(folder.files) / 2
+    )
     wanted = columns.BY_ROLE[role]
     chosen = folder.manifest.chosen(role)
     return read_table(folder.files[role], wanted, settings.encoding, chosen, literal_quotes).require(wanted)
