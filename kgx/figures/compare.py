@@ -81,7 +81,7 @@ def bars(
         xaxis=categories(labels, range=[-0.55, len(labels) - 0.45]),
         yaxis={"rangemode": "tozero", "automargin": True},
     )
-    if intervals["mean"].between(0, 1).all() and intervals["mean"].max() > 0.3:
+    if intervals["low"].min() >= 0 and 0.3 < intervals["high"].max() <= 1:
         figure.update_yaxes(
             range=[0, 1.04]
         )  # one scale for the usual metrics, which sliders then leave alone

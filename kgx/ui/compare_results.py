@@ -74,7 +74,8 @@ def results(evaluation: Evaluation) -> None:
                 **binding,
             )
             widgets.downloads(frame[frame["metric"].isin(metrics)], "results", table.latex())
-    text.caption(" ".join(["Whiskers are 95% bootstrap intervals over users.", *evaluation.notes()]))
+    whiskers = ["Whiskers are 95% bootstrap intervals over users."] if experiment.explainers else []
+    text.caption(" ".join([*whiskers, *evaluation.notes()]))
     subheading("Accuracy of the lists")
     table = tables.accuracy_table(evaluation)
     st.html(table.html())
