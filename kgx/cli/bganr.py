@@ -15,11 +15,18 @@ if TYPE_CHECKING:
     from kgx.experiments.bganr import Contest
     from kgx.workspace import Workspace
 
+
+def _checked(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
+    if path:
+        check_table_name(path)
+    return path
+
+
 _SEEDS = "How many seeds to train under, counting up from --seed."
 _curves_option = click.option(
     "--curves",
     type=click.Path(dir_okay=False, path_type=Path),
-    callback=lambda _context, _option, path: path and (check_table_name(path) or path),
+    callback=_checked,
     help="Also write Recall and NDCG against epochs to this .csv, .json or .parquet file.",
 )
 

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from kgx import jobs
 from kgx.errors import KgxError
 from kgx.experiments import bganr
 from kgx.recommenders import PAPER_RECOMMENDERS, RECOMMENDERS
@@ -25,6 +26,7 @@ def render(workspace: Workspace) -> None:
     usable = [name for name in chosen if not outcomes.get(keys[name])]
     ready = [name for name in usable if name in fitted or keys[name] in outcomes]
     waiting = [name for name in usable if name not in ready]
+    _give_up_all_but({keys[name] for name in waiting})
     status = st.container()
     if not chosen:
         text.notice("Choose a recommender above.")
@@ -38,6 +40,14 @@ def render(workspace: Workspace) -> None:
             except KgxError as error:
                 outcomes[keys[waiting[0]]] = str(error)
         st.rerun()
+
+
+def _give_up_all_but(wanted: set[str]) -> None:
+    """Stop the training of a recommender that was removed, or whose settings have changed since."""
+    visitor = background.visitor()
+    for key in st.session_state.get("models.wanted", set()) - wanted:
+        jobs.leave(jobs.join(key, lambda: None, visitor), visitor)
+    st.session_state["models.wanted"] = wanted
 
 
 def _choose(workspace: Workspace, names: list[str], fitted: list[str]) -> list[str]:
@@ -60,6 +70,9 @@ def _choose(workspace: Workspace, names: list[str], fitted: list[str]) -> list[s
             )
         panel = st.popover("Training settings", key="models.settings", on_change="rerun")
     if panel.open:
+        url.update(
+            {_CHOICE: chosen}
+        )  # or a change would make a model untrained, and so drop it from the page
         with panel:
             tunable = [name for name in RECOMMENDERS if settings_form.schema_of(name)]
             first = next((name for name in reversed(chosen) if name in tunable), None)

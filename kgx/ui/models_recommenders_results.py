@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from kgx import cache
+from kgx.arrays import Record
 from kgx.errors import KgxError
 from kgx.experiments import bganr
 from kgx.figures.training import Standing, accuracy_chart, curve_chart, time_chart
@@ -42,7 +43,7 @@ def measure(workspace: Workspace, name: str) -> Standing:
         per_user = {m: values for one in results for m, values in one.per_user.items() if m in _METRICS}
         intervals |= {metric: bootstrap_interval(values) for metric, values in per_user.items()}
         learnt = workspace.recommender(name).learnt if name in RECOMMENDERS else {}
-        training = {
+        training: Record = {
             key: learnt[key] for key in ("fit_seconds", "curve", "best_epoch", "stopped") if key in learnt
         }
         return Standing(name, workspace.title(name), len(results[0].users), intervals, training)

@@ -86,7 +86,7 @@ class _Dots(torch.autograd.Function):
         context.pairs = pairs
         context.save_for_backward(left, right)
         # The dots are the gradient of Σ left ∘ (weights · right) in the weights: torch has a kernel for it.
-        with torch.enable_grad():  # type: ignore[no-untyped-call]
+        with torch.enable_grad():
             weights = left.new_zeros(len(pairs.rows), requires_grad=True)
             return torch.autograd.grad(pairs.sum_rows(weights, right), weights, left)[0]
 
