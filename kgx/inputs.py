@@ -10,7 +10,7 @@ from typing import Any, Self
 from kgx import options
 from kgx.data import store
 from kgx.data.dataset import Dataset
-from kgx.data.loading import load
+from kgx.data.loading import DataSettings, in_effect, load
 from kgx.errors import KgxError
 from kgx.explainers import EXPLAINERS, AnyExplainer
 from kgx.explainers.outside import OutsideExplainer
@@ -45,7 +45,8 @@ class Inputs:
 
     def settings_of(self, name: str) -> Any:
         """The typed settings of an algorithm, or of `data`, `metrics` or `sentences`."""
-        return options.settings_of(name, self.settings)
+        settings = options.settings_of(name, self.settings)
+        return in_effect(self.source, settings) if isinstance(settings, DataSettings) else settings
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -77,7 +78,7 @@ class Inputs:
     def unfitted_explainer(self, name: str) -> AnyExplainer:
         if name in self.explanation_files:
             return OutsideExplainer(
-                self.dataset, self.explanation_files[name], self.settings_of("data").encoding
+                self.dataset, self.explanation_files[name], self.settings_of("data").outside_encoding
             )
         return EXPLAINERS[name](self.dataset, self.settings_of(name), self.seed)
 

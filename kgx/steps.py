@@ -116,7 +116,7 @@ class Steps(Inputs):
     def lists_key(self, recommender: str, k: int = 5) -> str:
         """Names these lists in the cache."""
         if file := self._file_of(recommender):
-            reading = (self.settings_of("data").encoding, recommender in self.explanation_files)
+            reading = (self.settings_of("data").outside_encoding, recommender in self.explanation_files)
             return cache.fingerprint(self.dataset.interactions_fingerprint, content_digest(file), *reading)
         model = self.unfitted_recommender(recommender)
         return cache.fingerprint(model.fit_key, model.settings, self._depth(k))
@@ -143,7 +143,7 @@ class Steps(Inputs):
             from kgx.recommenders.outside import outside_lists  # needs pandas, which cached lists do not
 
             keep_seen = recommender in self.explanation_files  # they are scored as they were made
-            return outside_lists(data, file, self.settings_of("data").encoding, keep_seen)
+            return outside_lists(data, file, self.settings_of("data").outside_encoding, keep_seen)
         queries, task = (
             Queries.of_users(data.train, data.active_users),
             f"Ranking with {self.title(recommender)}",

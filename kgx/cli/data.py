@@ -10,6 +10,7 @@ import click
 from kgx.cli.data_import import check, import_, summarise
 from kgx.cli.options import EXISTING_FILE, dataset_option
 from kgx.cli.output import say
+from kgx.data.limits import encoding_option
 
 if TYPE_CHECKING:
     from kgx.data.store import Result
@@ -109,7 +110,8 @@ def wikidata(
     from kgx.data.wikidata.ids import read_ids
     from kgx.data.wikidata.service import Journal, Service
 
-    items, wanted = read_ids(ids, encoding), building.properties(properties)
+    with encoding_option("--encoding "):
+        items, wanted = read_ids(ids, encoding), building.properties(properties)
     building.check_target(out)
     built = building.build(Service(endpoint, contact, Journal(out / building.JOURNAL)), items, wanted, levels)
     building.write(built, out)

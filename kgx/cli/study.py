@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +17,7 @@ from kgx.cli.options import (
     with_workspace,
 )
 from kgx.cli.output import deliver, say
+from kgx.data.limits import encoding_option
 from kgx.errors import KgxError
 
 if TYPE_CHECKING:
@@ -38,15 +37,6 @@ folder_option = click.option(
     "--out", required=True, type=click.Path(path_type=Path), metavar="DIR", help="A new or empty folder."
 )
 study_argument = click.argument("source", metavar="STUDY")
-
-
-@contextmanager
-def _own_encoding_option() -> Iterator[None]:
-    """The table reader suggests the dataset's setting, but participants' files come from elsewhere."""
-    try:
-        yield
-    except KgxError as error:
-        raise KgxError(str(error).replace("--set data.encoding=", "--encoding ")) from error
 
 
 @click.group()
@@ -88,7 +78,7 @@ def create(
     store.check_free(out)  # now, not after the work
     wording = read_changes(questionnaire) if questionnaire else None
     name, _ = one_recommender(recommender, listed), workspace.dataset
-    with _own_encoding_option():
+    with encoding_option("--encoding "):
         made = build.create(workspace, recommender=name, wording=wording, **plan)
     _write(made, out)
 
@@ -148,7 +138,7 @@ def analyse(
     if taken := next((file for file in (out, scores) if file and file.resolve() in precious), None):
         raise KgxError(f"{taken} holds answers or the study itself. Write the results elsewhere.")
 
-    with _own_encoding_option():
+    with encoding_option("--encoding "):
         found = analysis.analyse(opened, files, encoding)
     say("\n".join([opened.summary(), *found.notes()]))
     if found.exclusions:

@@ -16,6 +16,8 @@ MAX_CELLS = 160_000_000
 MAX_RELATIONS = 10_000
 MAX_PACKING = 300  # tables pack 3 to 30 times smaller, and zip bombs 1,000 times
 _ALWAYS_UNPACKED = 20_000_000
+_DATASET_OPTION = "--set data.encoding="
+OUTSIDE_OPTION = "--set data.outside_encoding="
 
 
 def check_size(name: str, size: int, packed_size: int | None = None) -> None:
@@ -88,12 +90,19 @@ def read_bytes(path: Path) -> bytes:
         return path.read_bytes()
 
 
+@contextmanager
+def encoding_option(option: str) -> Iterator[None]:
+    """For files that are not a dataset's own: messages name this option in place of `data.encoding`."""
+    try:
+        yield
+    except KgxError as error:
+        raise KgxError(str(error).replace(_DATASET_OPTION, option)) from error
+
+
 def read_text(path: Path, encoding: str) -> str:
     """The file's text, with plain line ends and no byte-order mark."""
     content = read_bytes(path)
-    advice = (
-        "Save it as UTF-8, or give its encoding with --set data.encoding=cp1252 (or utf-16, latin-1, ...)."
-    )
+    advice = f"Save it as UTF-8, or give its encoding with {_DATASET_OPTION}cp1252 (or utf-16, latin-1, ...)."
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as error:

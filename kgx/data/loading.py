@@ -17,7 +17,7 @@ from kgx.data.vocabulary import Vocabulary
 from kgx.errors import KgxError
 from kgx.files import content_digest
 
-__all__ = ["DataSettings", "known_datasets", "load", "open_folder"]
+__all__ = ["DataSettings", "in_effect", "known_datasets", "load", "open_folder"]
 
 VERSION = 6  # raise it when reading changes, so that cached datasets are not reused
 DEMO_NOTICE = "The viewers are simulated and the film facts are model-written."
@@ -58,9 +58,7 @@ class _Content:
 
 def load(source: str | Path, settings: DataSettings, seed: int) -> Dataset:
     """The demo, a downloaded or imported dataset, or a folder. The same object while its files stay."""
-    path = locate(source)
-    state = (path, _file_stats(path))
-    folder = _folders.get(state, lambda: describe(path))
+    state, folder = _look_at(source)
     settings = folder.manifest.completed(settings)
     reading = (state, settings.threshold, settings.encoding, settings.date_order)
 
@@ -73,6 +71,17 @@ def load(source: str | Path, settings: DataSettings, seed: int) -> Dataset:
         return _split(folder, content, graph, settings, seed)
 
     return _datasets.get((state, settings, seed), build)
+
+
+def in_effect(source: str | Path, settings: DataSettings) -> DataSettings:
+    """`settings`, with the dataset's own defaults for the options that were not set."""
+    return _look_at(source)[1].manifest.completed(settings)
+
+
+def _look_at(source: str | Path) -> tuple[object, Folder]:
+    path = locate(source)
+    state = (path, _file_stats(path))
+    return state, _folders.get(state, lambda: describe(path))
 
 
 def open_folder(folder: Folder, seed: int = 0) -> Dataset:

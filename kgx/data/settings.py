@@ -23,11 +23,12 @@ class DataSettings(Settings):
     threshold: float | None = Field(default=None, description="Lowest rating that counts as an interaction")
     exclude: Names = Field(default=(), description="Relations to leave out of the graph")
     encoding: str = Field(default="utf-8", description="Encoding of the text files, such as cp1252 or utf-16")
+    outside_encoding: str = Field(default="utf-8", description="Encoding of outside lists and explanations")
     date_order: DateOrder = Field(
         default="auto", description="How 03/04/2021 is read: day first (dmy) or month first (mdy)"
     )
 
-    @field_validator("encoding")
+    @field_validator("encoding", "outside_encoding")
     @classmethod
     def _known_encoding(cls, name: str) -> str:
         try:

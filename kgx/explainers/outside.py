@@ -11,6 +11,7 @@ import numpy as np
 from kgx.arrays import Ints
 from kgx.data.dataset import Dataset
 from kgx.data.interactions import History
+from kgx.data.limits import OUTSIDE_OPTION, encoding_option
 from kgx.data.vocabulary import Vocabulary
 from kgx.explainers.base import Explainer
 from kgx.explainers.explanation import UNVERIFIED, Edge, Explanation, Kind, Node, Path, Reason
@@ -42,7 +43,8 @@ class OutsideExplainer(Explainer[Settings]):
     def _claims(self) -> dict[tuple[str, str], _Claim]:
         from kgx.data.outside import read_explanations
 
-        table = read_explanations(self._file, self._encoding)
+        with encoding_option(OUTSIDE_OPTION):
+            table = read_explanations(self._file, self._encoding)
         rows = table[["user", "item", *_Claim._fields]].itertuples(index=False, name=None)
         return {(user, item): _Claim(*claim) for user, item, *claim in rows}
 

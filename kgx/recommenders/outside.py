@@ -6,6 +6,7 @@ import numpy as np
 
 from kgx.arrays import row_starts
 from kgx.data.dataset import Dataset
+from kgx.data.limits import OUTSIDE_OPTION, encoding_option
 from kgx.data.outside import read_lists
 from kgx.errors import KgxError
 from kgx.recommenders.ranking import Lists
@@ -13,7 +14,8 @@ from kgx.recommenders.ranking import Lists
 
 def outside_lists(dataset: Dataset, file: Path, encoding: str, keep_seen: bool) -> Lists:
     """The file's lists in the dataset's indices, and a note on each kind of row that was left out."""
-    table = read_lists(file, encoding)
+    with encoding_option(OUTSIDE_OPTION):
+        table = read_lists(file, encoding)
     users, items = (
         dataset.users.indices(table["user"].tolist()),
         dataset.items.indices(table["item"].tolist()),

@@ -27,7 +27,7 @@ def show(workspace: Workspace) -> None:
         background.key_of(workspace, "glance"), lambda: _summaries.get(dataset, lambda: _summarise(workspace))
     )
     folder = describe(locate(workspace.source))
-    split = splits.described(folder.manifest.completed(workspace.settings_of("data")), "test" in folder.files)
+    split = splits.described(workspace.settings_of("data"), "test" in folder.files)
     left_out = [(reason[0].upper() + reason[1:], f"{count:,}") for reason, count in dataset.dropped.items()]
     files = ", ".join(dict.fromkeys(path.name for path in folder.files.values()))
     source = f"{'' if left_out else 'Nothing. '}Read in the {folder.layout_title} layout from {files}."

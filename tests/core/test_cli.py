@@ -107,6 +107,17 @@ def test_outside_lists(tmp_path, caplog):
     assert "ghost" in kgx("explain", "--lists", file, status=2).stderr
 
 
+def test_outside_lists_have_an_encoding_of_their_own(tmp_path):
+    (tmp_path / "old.csv").write_text("user,item,rank,note\n1,se7en,1,très bien\n", "cp1252")
+    assert (
+        "data.outside_encoding=cp1252" in kgx("recommend", "--lists", tmp_path / "old.csv", status=2).stderr
+    )
+    assert (
+        "se7en"
+        in kgx("recommend", "--lists", tmp_path / "old.csv", "--set", "data.outside_encoding=cp1252").stdout
+    )
+
+
 def test_ids_stay_as_typed_and_never_become_formulas(tmp_path):
     ids = ["007", "7", "0", "NA", "nan", "null", "1e3", "a|b\\", "=1+1"]
     train = [("NA", ids[-2]), *(("007", item) for item in ids[:-2]), ("7", "=1+1")]
