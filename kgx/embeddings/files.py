@@ -39,7 +39,7 @@ def vectors_file(dataset: Dataset, vectors: Vectors, test_metrics: Record) -> by
     in_use = _rows_in_use(dataset)
     for kind, (vocabulary, rows) in _groups(dataset).items():
         kept = np.flatnonzero(np.isin(rows, in_use))
-        arrays[f"{kind}s"] = np.array([vocabulary.ids[index] for index in kept], np.str_)
+        arrays[f"{kind}s"] = np.array([vocabulary.ids[index] for index in kept.tolist()], np.str_)
         arrays[f"{kind}_vectors"] = vectors.table[rows[kept]]
     file = io.BytesIO()
     np.savez(file, allow_pickle=False, **arrays)

@@ -39,9 +39,9 @@ class Model(ABC):
         """The nearest relation vectors that the model allows."""
         return relations
 
+    @abstractmethod
     def first_relations(self, noise: Tensor) -> Tensor:
         """The relation vectors to start from, given standard normal noise."""
-        return self.rigid(noise)
 
     def score(self, heads: Tensor, relations: Tensor, tails: Tensor) -> Tensor:
         """Of each triple, as the model's paper defines it; higher is more plausible."""
@@ -57,7 +57,8 @@ class Model(ABC):
 
         −‖q − a‖²/2 is q · a − ‖a‖²/2, and a term that is the same for every answer.
         """
-        return torch.linalg.vector_norm(answers, dim=-1).square() * (-0.5 if self.by_distance else 0)
+        lengths: Tensor = torch.linalg.vector_norm(answers, dim=-1)
+        return lengths.square() * (-0.5 if self.by_distance else 0)
 
     def scorer(self, entities: Tensor, relations: Tensor) -> Scorer:
         """Ranks every entity as an answer, for link prediction."""
@@ -109,6 +110,10 @@ class ComplEx(Model):
     def rigid(self, relations: Tensor) -> Tensor:
         return relations / torch.hypot(*relations.chunk(2, -1)).tile(2)
 
+    def first_relations(self, noise: Tensor) -> Tensor:
+        # Relations that start alike don't cancel in a sum, which would let far-fetched long paths win.
+        return self.rigid(self.identity(noise) + 0.4 * noise)
+
 
 class RotatE(ComplEx):
     """−‖h ∘ r − t‖₂, where every |rᵢ| is 1 (Sun et al., 2019)."""
@@ -117,6 +122,9 @@ class RotatE(ComplEx):
 
     def constrain(self, relations: Tensor) -> Tensor:
         return self.rigid(relations)
+
+    def first_relations(self, noise: Tensor) -> Tensor:
+        return self.rigid(noise)
 
 
 MODELS: dict[str, Model] = {"TransE": TransE(), "RotatE": RotatE(), "ComplEx": ComplEx()}

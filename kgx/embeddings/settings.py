@@ -4,6 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from kgx.errors import KgxError
 from kgx.settings import Settings
 
 # PyKEEN's models that give each entity and each relation one vector, all of one length.
@@ -16,6 +17,7 @@ PykeenLoss = Literal["crossentropy", "nssa", "own"]
 PYKEEN_DEFAULTS: dict[str, Any] = {"learning_rate": 0.03, "negatives": 4}
 
 _TRIPLES_TO_SEE = 700_000  # in all epochs together: a few seconds' worth
+_MOST_GIGABYTES = 8
 _STEPS_PER_EPOCH = {"kgx": 128, "pykeen": 32}  # each of PyKEEN's steps moves every entity, so it takes fewer
 
 
@@ -57,8 +59,13 @@ class TrainingSettings(Settings):
 
     def suited_to(self, n_triples: int) -> Self:
         """These settings, with numbers for `epochs` and `batch_size` where they are 0."""
-        epochs = min(max(round(_TRIPLES_TO_SEE / max(n_triples, 1)), 5), 30)
-        batch_size = min(max(n_triples // _STEPS_PER_EPOCH[self.trainer], 128), 4096)
-        return self.model_copy(
-            update={"epochs": self.epochs or epochs, "batch_size": self.batch_size or batch_size}
-        )
+        epochs = self.epochs or min(max(round(_TRIPLES_TO_SEE / n_triples), 5), 30)
+        batch_size = self.batch_size or min(max(n_triples // _STEPS_PER_EPOCH[self.trainer], 128), 4096)
+        # Roughly: a step holds ten arrays, each with a vector for every entity that it looks up.
+        looked_up = min(batch_size, n_triples) * (2 + self.negatives * (self.trainer == "pykeen"))
+        gigabytes = 10 * 4 * looked_up * (2 * self.size + self.negatives * (self.trainer == "kgx")) / 1e9
+        if gigabytes > _MOST_GIGABYTES:
+            raise KgxError(
+                f"One step would need about {gigabytes:,.0f} GB. Lower batch_size, size or negatives."
+            )
+        return self.model_copy(update={"epochs": epochs, "batch_size": batch_size})

@@ -43,7 +43,7 @@ def train(name: str, split: Split, settings: TrainingSettings, seed: int) -> Rec
         while not watch.finished:
             # The last group is filled up from the first, so that every triple is seen in every epoch.
             order = np.resize(rng.permutation(len(split.train)), (groups, group))
-            batches = torch.as_tensor(split.train[order], device=device).split(groups_per_batch)
+            batches = torch.split(torch.as_tensor(split.train[order], device=device), groups_per_batch)
             for batch in batches:
                 watch.step(learner.step(batch), len(batches))
             entities, relations = learner.entities.values, learner.relations.values
@@ -119,7 +119,13 @@ class Learner:
             # The gradient of the loss by the scores is the softmax, less 1 at the right answer.
             errors = log_chances.exp_()
             errors.diagonal(dim1=1, dim2=2).sub_(1)
-            by_known, by_relations = torch.autograd.grad(queries, (known, relations), errors @ answers)
+            by_queries = errors @ answers
+
+        # A dot product and not `grad_outputs`, whose first use spends half a second importing SymPy.
+        by_known, by_relations = torch.autograd.grad(
+            queries.flatten() @ by_queries.flatten(), (known, relations)
+        )
+        with torch.no_grad():
             gradients = by_known.roll(heads.shape[1], 1).baddbmm_(errors.mT, queries)
             shrinking = self._penalty - errors.sum(1) * model.by_distance  # the second is from `offsets`
             gradients.addcmul_(answers, shrinking[..., None])

@@ -210,7 +210,7 @@ def _frame(rows: Sequence[Record], columns: Sequence[str]) -> pd.DataFrame:
     import pandas as pd
 
     kinds = {**dict.fromkeys([*METRICS, "seconds"], "float64"), "epochs": "Int64"}
-    return pd.DataFrame(rows, columns=columns).astype(kinds)
+    return pd.DataFrame(list(rows), columns=list(columns)).astype(kinds)
 
 
 def _check(name: str) -> None:

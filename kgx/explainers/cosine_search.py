@@ -51,8 +51,7 @@ class PathSpace:
         chosen = csr_array(
             (np.ones(parts.size, table.dtype), parts.ravel(), starts), (len(parts), len(table))
         )
-        sums: Floats = chosen @ table
-        return sums
+        return np.asarray(chosen @ table)
 
 
 class CosineSearch:
@@ -69,6 +68,8 @@ class CosineSearch:
 
     def best(self, item: int, limit: int, rare: Bools) -> list[Found]:
         """The `limit` best paths to `item`: through `rare` attributes only, if there is such a path."""
+        if not len(self._known.positions):
+            return []
         found = self._best_of(self.candidates(item, rare), limit)
         return found or self._best_of(self.candidates(item, np.ones_like(rare)), limit)
 

@@ -174,6 +174,11 @@ def test_a_graph_with_every_relation_left_out_explains_nothing(small):
     assert Table2.of(workspace).to_frame().queries.sum() == 0
 
 
+def test_a_step_too_large_for_memory_is_refused_at_once():
+    with pytest.raises(KgxError, match="would need about 18 GB"):
+        TrainingSettings(size=2048, batch_size=55_000).suited_to(200_000)
+
+
 def test_asking_for_a_missing_gpu_is_a_clear_error(small, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(KgxError, match="finds no GPU"):
