@@ -32,7 +32,8 @@ def spreadsheet_text(value: object) -> object:
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
     safe = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(spreadsheet_text))
-    return safe.rename(columns=spreadsheet_text).to_csv(index=False, lineterminator="\n").encode()
+    text: str = safe.rename(columns=spreadsheet_text).to_csv(index=False, lineterminator="\n")
+    return text.encode()
 
 
 def check_table_name(path: Path) -> None:

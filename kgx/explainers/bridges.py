@@ -38,11 +38,11 @@ def best_bridges(
         seconds = reach.attributes_of(item)
         seconds = seconds[reach.df[seconds] <= highest_df]
         owners, positions = expand(reach.by_attribute.indptr, seconds)
-        middles = reach.by_attribute.indices[positions]
-        middles, seconds, second_scores = _best_per_item(middles, seconds[owners], score)
+        holders = reach.by_attribute.indices[positions]
+        middles, seconds, second_scores = _best_per_item(holders, seconds[owners], score)
 
         owners, positions = expand(reach.matrix.indptr, middles)
-        firsts = reach.matrix.indices[positions]
+        firsts: Ints = reach.matrix.indices[positions]
         usable = in_history[firsts] & (reach.df[firsts] <= highest_df)
         rows, firsts, first_scores = _best_per_item(owners[usable], firsts[usable], score)
         if len(rows):

@@ -8,12 +8,13 @@ from kgx import progress
 from kgx.arrays import Floats, Record
 from kgx.errors import KgxError
 from kgx.recommenders.base import Queries, Recommender
+from kgx.recommenders.inverse import invert_in_place
 from kgx.recommenders.ranking import in_batches
 from kgx.settings import Settings
 
 
 class EaseSettings(Settings):
-    regularisation: float = Field(500, gt=0, description="λ: higher values lean towards popular items.")
+    regularisation: float = Field(500, ge=0.01, description="λ: higher values lean towards popular items.")
     memory_limit: float = Field(
         8, gt=0, description="Refuse to fit if it would take more gigabytes than this."
     )
@@ -32,7 +33,7 @@ class Ease(Recommender[EaseSettings]):
 
     @cached_property
     def _by_item(self) -> csr_array:
-        return csr_array(self.dataset.train.matrix.T, dtype=float)
+        return csr_array(self.dataset.train.matrix.T)
 
     @property
     def _fewer_users(self) -> bool:
@@ -58,27 +59,20 @@ class Ease(Recommender[EaseSettings]):
 
     def _inverse_gram(self, vectors: csr_array) -> Floats:
         """(VVᵀ + λI)⁻¹, computed within one square array."""
-        from scipy.linalg import lapack  # slow to import, and cached lists never need it
-
         size = vectors.shape[0]
-        gigabytes = 8 * size**2 / 1e9
+        # Double precision keeps near ties in order; past this size, time and memory matter more.
+        precision = np.dtype(np.float64 if size <= 8000 else np.float32)
+        gigabytes = precision.itemsize * size**2 / 1e9
         if gigabytes > self.settings.memory_limit:
             raise KgxError(
                 f"EASE needs {gigabytes:,.1f} GB for {len(self.dataset.users):,} users and "
                 f"{len(self.dataset.items):,} items, and ease.memory_limit is {self.settings.memory_limit:g}. "
                 "Use userknn or bpr instead, or raise the limit."
             )
-        gram, transposed = np.empty((size, size)), csr_array(vectors.T)
+        gram, transposed = np.empty((size, size), precision), csr_array(vectors.T)
         for rows in in_batches(size, size):
-            progress.report("Fitting EASE", 0.3 * rows.start / size)
+            progress.report("Counting pairs for EASE", rows.start / size)
             gram[rows] = (vectors[rows] @ transposed).toarray()
         gram[np.diag_indices(size)] += self.settings.regularisation
-        progress.report("Fitting EASE", 0.3)
-        factor, failed = lapack.dpotrf(gram.T, overwrite_a=True)
-        if failed:
-            raise KgxError("EASE's matrix can't be inverted. Raise ease.regularisation.")
-        progress.report("Fitting EASE", 0.55)
-        inverse: Floats = lapack.dpotri(factor, overwrite_c=True)[0].T
-        for row in range(size):  # LAPACK fills one triangle
-            inverse[row, row:] = inverse[row:, row]
-        return inverse
+        invert_in_place(gram, "Fitting EASE")
+        return gram

@@ -44,8 +44,8 @@ class PageRank(Recommender[PageRankSettings]):
 
     @cached_property
     def _walk(self) -> _Walk:
-        edges = csr_array(
-            hstack([self.dataset.train.matrix.T, self.dataset.graph.reach().matrix]), dtype=float
+        edges = csr_array(hstack([self.dataset.train.matrix.T, self.dataset.graph.reach().matrix])).astype(
+            np.float64
         )
         item_degree, other_degree = edges.sum(axis=1), edges.sum(axis=0)
         leaving_item = diags_array(1 / np.maximum(item_degree, 1))

@@ -54,7 +54,7 @@ async def lifespan(_app: st.App) -> AsyncIterator[dict[str, Any] | None]:
 
 def _warm_up() -> None:
     """Import what the first page needs while the browser is still loading."""
-    for module in ("pyvis.network", "scipy.linalg", "pandas"):
+    for module in ("pyvis.network", "scipy.optimize", "pandas"):
         importlib.import_module(module)
 
 

@@ -74,7 +74,7 @@ def one_of(
     **arguments: Any,
 ) -> str:
     """A selectbox, radio or segmented control for the choice `name`. Changing it drops those in `resets`."""
-    value = get(name) if get(name) in options else default if default in options else options[0]
+    value = next(choice for choice in (get(name), default or options[0], options[0]) if choice in options)
     widget(label, options, **bound(name, value, lambda chosen: chosen, resets), **arguments)
     return value
 

@@ -10,6 +10,7 @@ from kgx.data.interactions import Interactions
 from kgx.metrics.accuracy import accuracy
 from kgx.metrics.faithfulness import falls
 from kgx.recommenders import Queries
+from kgx.recommenders.inverse import invert_in_place
 from kgx.recommenders.ranking import Lists
 from tests.folders import random_tables, write_folder
 
@@ -34,6 +35,15 @@ def test_ease_is_stecks_closed_form(small, more_users):
     p = np.linalg.inv(x.T @ x + 2 * np.eye(x.shape[1]))
     weights = np.eye(len(p)) - p / np.diag(p)
     np.testing.assert_allclose(all_scores(workspace, "ease"), x @ weights, atol=1e-9)
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [(np.float64, 1e-10), (np.float32, 1e-3)])
+def test_the_inverse_over_several_blocks(precision, tolerance):
+    x = (np.random.default_rng(0).random((1200, 300)) < 0.1).astype(float)
+    gram = x @ x.T + 50 * np.eye(1200)
+    inverse = gram.astype(precision)
+    invert_in_place(inverse, "")
+    np.testing.assert_allclose(inverse @ gram, np.eye(1200), atol=tolerance)
 
 
 def test_ease_refuses_what_would_not_fit():
