@@ -14,7 +14,7 @@ def main() -> None:
             st.Page("pages/models.py", title="Models"),
             st.Page("pages/study.py", title="Study"),
             st.Page("pages/data.py", title="Data"),
-            st.Page("pages/present.py", title="Present"),
+            st.Page("pages/present.py", title="Tours"),
         ]
     )
     tour_saving.buttons(st.session_state["url.page"] or "explore")

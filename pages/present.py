@@ -14,7 +14,7 @@ read_only = launch.current().read_only
 tours, problems = store.stored()
 tour = tour_editor.choose(tours)
 
-text.heading("Present", "How do I show this to a room?")
+text.heading("Tours", "How do I show this to a room?")
 for problem in problems:
     text.notice("A stored tour could not be opened." if read_only else problem, "warning")
 with st.container(horizontal=True, gap="xsmall"):

@@ -96,7 +96,7 @@ def _measure(box: Box, narrow: bool) -> None:
     outside = box.role in ("history", "recommended")
     room = {"history": 170, "recommended": 130}.get(box.role, 130) * (0.72 if narrow else 1)
     characters = max(int(room * len(box.label) / max(text_width(box.label), 1)), 4)
-    characters = max(characters, min(max(map(len, box.label.split()), default=0), 20) * box.label.isascii())
+    characters = max(characters, min(max(map(len, box.label.split()), default=0), 24) * box.label.isascii())
     lines = 2 if box.role == "history" else 4
     box.lines = textwrap.wrap(box.label, characters, max_lines=lines, placeholder="…") or [box.label]
     box.caption = textwrap.shorten(box.caption, 20 if narrow else 30, placeholder="…")

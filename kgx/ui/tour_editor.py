@@ -1,4 +1,4 @@
-"""The Present page when nothing is playing: the tours, their views in order, export and import."""
+"""The Tours page when nothing is playing: the tours, their views in order, export and import."""
 
 from collections.abc import Callable
 from functools import partial

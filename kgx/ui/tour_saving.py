@@ -51,5 +51,5 @@ def _save(page: str) -> None:
         text.notice(str(error), "error")
         return
     url.update({"tour": saved.name})
-    st.toast(f"Saved as view {len(saved.views)} of the tour. It is on the Present page.")
+    st.toast(f"Saved as view {len(saved.views)} of the tour. It is on the Tours page.")
     st.rerun()

@@ -1,18 +1,25 @@
 """`visit` opens a page in Chromium. Every visit fails on a script error or a request to another host."""
 
+from contextlib import ExitStack
 from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
 
+from kgx.errors import KgxError
 from kgx.snapshots.browser import chromium, running_app, wait_until_drawn
+from tests.conftest import unavailable
 
 expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="session")
 def browser():
-    with chromium() as browser:
+    with ExitStack() as stack:
+        try:
+            browser = stack.enter_context(chromium())
+        except KgxError as error:
+            unavailable(str(error))
         yield browser
 
 

@@ -68,7 +68,7 @@ def test_saving_ordering_playing_and_deleting(visit, server):
     page.get_by_role("textbox", name="Note").fill(MARKUP)
     in_dialog(page, "Save")
 
-    page.get_by_role("link", name="Present").click()
+    page.get_by_role("link", name="Tours").click()
     names = page.locator(".kgx-saved b")
     expect(names).to_have_text(["First", "M*A*S*H"])
     button(page, "Move up").last.click()
