@@ -93,7 +93,7 @@ class TransE(Model):
 class ComplEx(Model):
     """Re⟨h, r, conj t⟩ (Trouillon et al., 2016)."""
 
-    parts, by_distance, relation_rate = 2, False, 0.1
+    parts, by_distance, relation_rate = 2, False, 0.05
 
     def query(self, known: Tensor, relations: Tensor) -> Tensor:
         (a, b), (c, d) = known.chunk(2, -1), relations.chunk(2, -1)
@@ -111,14 +111,14 @@ class ComplEx(Model):
         return relations / torch.hypot(*relations.chunk(2, -1)).tile(2)
 
     def first_relations(self, noise: Tensor) -> Tensor:
-        # Relations that start alike don't cancel in a sum, which would let far-fetched long paths win.
-        return self.rigid(self.identity(noise) + 0.4 * noise)
+        # Relations that start somewhat alike seldom cancel in a sum, which lets far-fetched long paths win.
+        return self.rigid(self.identity(noise) + 0.8 * noise)
 
 
 class RotatE(ComplEx):
     """−‖h ∘ r − t‖₂, where every |rᵢ| is 1 (Sun et al., 2019)."""
 
-    by_distance = True
+    by_distance, relation_rate = True, 0.1
 
     def constrain(self, relations: Tensor) -> Tensor:
         return self.rigid(relations)

@@ -60,7 +60,7 @@ class ComplExSettings(EmbeddingSettings):
     }
 
     size: int = default(EmbeddingSettings, "size", 64)
-    learning_rate: float = default(EmbeddingSettings, "learning_rate", 0.1)
+    learning_rate: float = default(EmbeddingSettings, "learning_rate", 0.2)
     regularization: float = default(EmbeddingSettings, "regularization", 0.25)
 
 
