@@ -37,7 +37,7 @@ FAMOUS = """
 SHOWCASE_TASTES = ["gangster film", "heist film", "Christopher Nolan"]
 SHOWCASE_UNSEEN = {"the-prestige", "the-departed", "the-town", "reservoir-dogs"}
 SHOWCASE_LENGTH = 24
-SHOWCASE_SEED = 108  # its own, so that it can be chosen for a varied first list
+SHOWCASE_SEED = 372  # its own, so that it can be chosen for a varied first list
 
 
 @dataclass(frozen=True)

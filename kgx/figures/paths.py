@@ -82,6 +82,7 @@ class _Builder:
         if key not in self.boxes:
             label = self.wording.label(self.dataset, node)
             self.boxes[key] = Box(f"n{len(self.boxes)}", role, label, column, self._about(node, label, role))
+            self.boxes[key].caption = "another user" if role == "user" else ""
         box = self.boxes[key]
         if pick not in box.picks:
             box.picks.append(pick)

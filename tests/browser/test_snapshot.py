@@ -60,12 +60,12 @@ def test_one_label_and_one_highlighted_edge_are_caught(tmp_path):
     snapshot("--out", shots, "--dataset", films, "--tour", tmp_path / "tour.json")
 
     items = films / "items.csv"
-    items.write_text(items.read_text("utf-8").replace("Se7en", "Seven"), "utf-8")
+    items.write_text(items.read_text("utf-8").replace("The Departed", "The Deported"), "utf-8")
     (tmp_path / "wrong.py").write_text(WRONG_EDGE)
     said = snapshot("--check", shots, "--plugin", tmp_path / "wrong.py", status=1)
     assert said.splitlines()[:2] == ["edge: drawing changed", "label: explanations changed"]
     report = (shots / "report.html").read_text("utf-8")
-    assert "Seven (1995)" in report
+    assert "The Deported (2006)" in report
     assert report.count("data:image/png") == 6
 
 
