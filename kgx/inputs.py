@@ -30,6 +30,7 @@ class Inputs:
     ) -> None:
         self.source, self.settings, self.seed = str(source), dict(settings or {}), seed
         options.check(self.settings, seed)
+        self._dataset: Dataset | None = None
         self.explanation_files = _files(store.imported_explanations(self.source), explanations)
         self.list_files = _files(store.imported_lists(self.source), lists)
 
@@ -48,9 +49,12 @@ class Inputs:
         settings = options.settings_of(name, self.settings)
         return in_effect(self.source, settings) if isinstance(settings, DataSettings) else settings
 
-    @cached_property
+    @property
     def dataset(self) -> Dataset:
-        return load(self.source, self.settings_of("data"), self.seed)
+        # Not a cached_property: on Python 3.11 its one lock would make every visitor wait for one reading.
+        if self._dataset is None:
+            self._dataset = load(self.source, self.settings_of("data"), self.seed)
+        return self._dataset
 
     @cached_property
     def wording(self) -> Wording:

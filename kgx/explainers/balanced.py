@@ -57,12 +57,16 @@ class Balanced(AttributeExplainer[BalancedSettings]):
         """For every attribute, the mean recency of the items that it would cite; 0 if none has a time."""
         reach, recency = self.dataset.graph.reach(), history_recency(history, self.settings.smoothing)
         places, positions = expand(reach.matrix.indptr, history.items[~np.isnan(recency)])
-        order = np.argsort(reach.matrix.indices[positions], kind="stable")
-        attributes, places = reach.matrix.indices[positions[order]], places[order]
-        distinct, first, group = np.unique(attributes, return_index=True, return_inverse=True)
-        cited = np.arange(len(group)) - first[group] < self.settings.citations
+        keys = np.sort(reach.matrix.indices[positions].astype(np.int64) * len(history) + places)
+        attributes, places = np.divmod(keys, len(history))  # each attribute's items, the latest first
+        cited, most = np.ones(len(keys), bool), self.settings.citations
+        cited[most:] = attributes[most:] != attributes[:-most]
+        attributes, places = attributes[cited], places[cited]
+        first = np.flatnonzero(np.diff(attributes, prepend=-1))
         means = np.zeros(len(reach.df))
-        means[distinct] = np.bincount(group[cited], recency[places[cited]]) / np.bincount(group[cited])
+        means[attributes[first]] = np.add.reduceat(recency[places], first) / np.diff(
+            first, append=len(places)
+        )
         return means
 
     def _assign(self, ranked: Shared, scores: Floats, n_items: int) -> Bools:

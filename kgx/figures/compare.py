@@ -77,14 +77,12 @@ def bars(
         title=heading(metric),
         barmode="overlay",
         showlegend=grouped,
-        legend={"y": -0.14, "yanchor": "top", "font": {"size": 11}, "itemwidth": 30},
+        legend={"yref": "container", "y": 0, "yanchor": "bottom", "font": {"size": 11}, "itemwidth": 30},
         xaxis=categories(labels, range=[-0.55, len(labels) - 0.45]),
         yaxis={"rangemode": "tozero", "automargin": True},
     )
     if intervals["low"].min() >= 0 and 0.3 < intervals["high"].max() <= 1:
-        figure.update_yaxes(
-            range=[0, 1.04]
-        )  # one scale for the usual metrics, which sliders then leave alone
+        figure.update_yaxes(range=[0, 1.04])  # one scale, which sliders then leave alone
     return _note_if_empty(figure, intervals["mean"])
 
 

@@ -89,7 +89,7 @@ def some_of(
 ) -> list[str]:
     """A multiselect, or pills with `selection_mode="multi"`, for the choice `name`."""
     values = [value for value in (get_list(name) if name in st.query_params else default) if value in options]
-    widget(label, options, **bound(name, values, list), **arguments)
+    widget(label, options, **bound(name, values, list), **{"wrap": True, **arguments})
     return values
 
 
