@@ -18,9 +18,13 @@ def row_starts(sorted_rows: Ints, n_rows: int) -> Ints:
     return np.concatenate([[0], np.cumsum(np.bincount(sorted_rows, minlength=n_rows))])
 
 
+def spread(first: Ints, counts: Ints) -> tuple[Ints, Ints]:
+    """Every member of the runs that begin at `first`: (which run it belongs to, its position)."""
+    owners = np.arange(len(first)).repeat(counts)
+    return owners, np.arange(len(owners)) + (first + counts - counts.cumsum())[owners]
+
+
 def expand(starts: Ints, rows: Ints) -> tuple[Ints, Ints]:
     """Every entry of the given CSR rows: (which of `rows` it belongs to, its position in the data)."""
     first = starts[rows]
-    lengths = starts[rows + 1] - first
-    owners = np.repeat(np.arange(len(rows)), lengths)
-    return owners, np.arange(len(owners)) + (first - (np.cumsum(lengths) - lengths))[owners]
+    return spread(first, starts[rows + 1] - first)

@@ -1,4 +1,4 @@
-"""Writing files so that a crash or a full disk never leaves half of one."""
+"""Reading and writing files: a failure is one clear message, and never leaves half a file."""
 
 import hashlib
 import os
@@ -12,10 +12,19 @@ from kgx.errors import KgxError
 
 
 @contextmanager
+def trying_to(action: str) -> Iterator[None]:
+    """Turn the system's refusal into a message that starts "Could not" and the action."""
+    try:
+        yield
+    except OSError as error:
+        raise KgxError(f"Could not {action}: {error.strerror or error}.") from error
+
+
+@contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """A file that replaces `path` once it is complete and on the disk."""
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
-    try:
+    with trying_to(f"write {path}"):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as file:
@@ -25,14 +34,19 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise KgxError(f"Could not write {path}: {error.strerror or error}.") from error
+
+
+def write_file(path: Path, content: bytes) -> None:
+    with atomic_write(path) as file:
+        file.write(content)
+
+
+def read_file(path: Path) -> bytes:
+    with trying_to(f"read {path}"):
+        return path.read_bytes()
 
 
 def content_digest(path: Path) -> str:
     """A digest of the file's bytes."""
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise KgxError(f"Could not read {path}: {error.strerror}.") from error
+    with trying_to(f"read {path}"), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -10,6 +10,7 @@ from typing import Any, Self
 from kgx import options
 from kgx.data import store
 from kgx.data.dataset import Dataset
+from kgx.data.folders import as_source
 from kgx.data.loading import DataSettings, in_effect, load
 from kgx.errors import KgxError
 from kgx.explainers import EXPLAINERS, AnyExplainer
@@ -28,7 +29,8 @@ class Inputs:
         lists: Mapping[str, str | Path] | None = None,
         explanations: Mapping[str, str | Path] | None = None,
     ) -> None:
-        self.source, self.settings, self.seed = str(source), dict(settings or {}), seed
+        self.source = source if isinstance(source, str) else as_source(source)
+        self.settings, self.seed = dict(settings or {}), seed
         options.check(self.settings, seed)
         self._dataset: Dataset | None = None
         self.explanation_files = _files(store.imported_explanations(self.source), explanations)
@@ -59,6 +61,11 @@ class Inputs:
     @cached_property
     def wording(self) -> Wording:
         return options.wording(self.settings_of("sentences"))
+
+    @property
+    def outside_files(self) -> dict[str, Path]:
+        """Every file that gives lists, by name."""
+        return self.explanation_files | self.list_files
 
     def recommenders(self) -> list[str]:
         return list(dict.fromkeys([*RECOMMENDERS, *self.list_files, *self.explanation_files]))
@@ -105,7 +112,7 @@ class Inputs:
             )
 
     def _check_recommender(self, name: str) -> None:
-        if not self._file_of(name):
+        if name not in self.outside_files:
             _ = RECOMMENDERS[name]
 
     def _check_pair(self, recommender: str, explainer: str) -> None:
@@ -116,9 +123,6 @@ class Inputs:
     def _applies(self, recommender: str, explainer: str) -> bool:
         reads = () if explainer in self.explanation_files else EXPLAINERS[explainer].reads
         return not reads or recommender in reads
-
-    def _file_of(self, recommender: str) -> Path | None:
-        return self.list_files.get(recommender) or self.explanation_files.get(recommender)
 
 
 def _files(imported: Mapping[str, Path], given: Mapping[str, str | Path] | None) -> dict[str, Path]:

@@ -3,6 +3,7 @@
 import json
 import os
 from dataclasses import asdict, dataclass, field
+from ipaddress import ip_address
 from pathlib import Path
 
 VARIABLE = "KGX_LAUNCH"
@@ -32,7 +33,10 @@ def current() -> Launch:
 
 
 def is_loopback(host: str) -> bool:
-    return host in {"localhost", "::1"} or host.startswith("127.")
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:  # a name
+        return host == "localhost"
 
 
 def file_names(files: tuple[Path, ...], taken: list[str]) -> dict[str, str]:

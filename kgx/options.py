@@ -16,7 +16,7 @@ from kgx.explainers.sentences import Wording
 from kgx.files import content_digest
 from kgx.metrics.base import MetricSettings
 from kgx.recommenders import RECOMMENDERS
-from kgx.settings import Settings, resolve
+from kgx.settings import Settings, as_text, resolve
 
 MAX_SEED = 2**31 - 1
 
@@ -70,6 +70,11 @@ def check(given: Mapping[str, object], seed: int) -> None:
         settings_of(name, given)
 
 
+def check_length(k: int) -> None:
+    if k < 1:
+        raise KgxError(f"A list needs at least one item; k is {k}.")
+
+
 @lru_cache
 def settings_schema(name: str) -> dict[str, dict[str, Any]]:
     """Each option as JSON Schema. `path` marks a file's name, and `prominent` one that is always on show."""
@@ -80,6 +85,11 @@ def names_a_file(key: str) -> bool:
     """Whether this setting holds a path on this machine, which a visitor must never choose."""
     name, _, option = key.rpartition(".")
     return bool(settings_schema(name).get(option, {}).get("path"))
+
+
+def shareable(given: Mapping[str, object]) -> dict[str, str]:
+    """The settings as text, without those that name a file."""
+    return {key: as_text(value) for key, value in given.items() if not names_a_file(key)}
 
 
 def wording(settings: SentenceSettings) -> Wording:

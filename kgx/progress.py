@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 
 Listener = Callable[[str, float], None]
 
@@ -23,3 +23,11 @@ def listening(listener: Listener) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+@contextmanager
+def relayed(relay: Listener) -> Iterator[None]:
+    """Send this block's reports to `relay`, whose own reports reach the listener around the block."""
+    outer = copy_context()
+    with listening(lambda task, fraction: outer.run(relay, task, fraction)):
+        yield

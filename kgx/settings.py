@@ -35,7 +35,7 @@ def resolve(kind: type[SettingsT], name: str, options: Mapping[str, object]) -> 
         key.rpartition(".")[2]: value for key, value in options.items() if key.rpartition(".")[0] == name
     }
     preset = given.pop("preset", None)
-    if preset is not None and preset not in kind.presets:
+    if preset is not None and str(preset) not in kind.presets:
         raise KgxError(f"{name} has no preset {preset!r}. Its presets: {', '.join(kind.presets) or 'none'}.")
     try:
         return kind(**{**kind.presets.get(str(preset), {}), **given})

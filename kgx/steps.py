@@ -12,11 +12,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from kgx import cache, progress
+from kgx import cache, options, progress
 from kgx.algorithm import Algorithm
 from kgx.arrays import Ints, Record
 from kgx.data.interactions import History
-from kgx.errors import KgxError
 from kgx.explainers import AnyExplainer, Explanation
 from kgx.files import content_digest
 from kgx.inputs import Inputs
@@ -55,7 +54,7 @@ class Steps(Inputs):
 
     def is_fitted(self, name: str) -> bool:
         """Whether asking for this recommender or explainer would start no training."""
-        if name in self.list_files or name in self.explanation_files:
+        if name in self.outside_files:
             return True
         model = self.unfitted_recommender(name) if name in RECOMMENDERS else self.unfitted_explainer(name)
         return type(model).fit is Algorithm.fit or cache.contains("models", model.fit_key)
@@ -115,7 +114,7 @@ class Steps(Inputs):
 
     def lists_key(self, recommender: str, k: int = 5) -> str:
         """Names these lists in the cache."""
-        if file := self._file_of(recommender):
+        if file := self.outside_files.get(recommender):
             reading = (self.settings_of("data").outside_encoding, recommender in self.explanation_files)
             return cache.fingerprint(self.dataset.interactions_fingerprint, content_digest(file), *reading)
         model = self.unfitted_recommender(recommender)
@@ -123,8 +122,7 @@ class Steps(Inputs):
 
     def quality_key(self, recommender: str, explainer: str, k: int = 5, users: Ints | None = None) -> str:
         """Names the result of `quality` in the cache."""
-        if k < 1:
-            raise KgxError(f"A list needs at least one item; k is {k}.")
+        options.check_length(k)
         self._check_pair(recommender, explainer)
         method = self.unfitted_explainer(explainer)
         inputs = (self.dataset.fingerprint, self.lists_key(recommender, k), method.fit_key, method.settings)
@@ -139,7 +137,7 @@ class Steps(Inputs):
 
     def _rank_all(self, recommender: str, k: int) -> Lists:
         data = self.dataset
-        if file := self._file_of(recommender):
+        if file := self.outside_files.get(recommender):
             from kgx.recommenders.outside import outside_lists  # needs pandas, which cached lists do not
 
             keep_seen = recommender in self.explanation_files  # they are scored as they were made

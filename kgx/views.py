@@ -29,8 +29,7 @@ def whole_number(choices: Mapping[str, str], name: str, default: int, low: int, 
 def with_choices(workspace: Workspace, choices: Mapping[str, str]) -> Workspace:
     """The workspace under the settings and seed of an address. An address never names a file."""
     owners = options.owners()
-    asked = {key: value for key, value in choices.items() if key.rpartition(".")[0] in owners}
-    settings = {key: value for key, value in asked.items() if not options.names_a_file(key)}
+    settings = options.shareable({k: value for k, value in choices.items() if k.rpartition(".")[0] in owners})
     return workspace.changed(settings, whole_number(choices, "seed", workspace.seed, 0, options.MAX_SEED))
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from kgx import options
 from kgx.data.interactions import History
 from kgx.errors import KgxError
 from kgx.explainers import DEFAULT_EXPLAINER, PAPER_EXPLAINERS
@@ -42,8 +43,7 @@ class Workspace(Steps):
         `history` (item ids, oldest first) asks for a new person, or with `user`, for that user if these
         were their items.
         """
-        if k < 1:
-            raise KgxError(f"A list needs at least one item; k is {k}.")
+        options.check_length(k)
         index = None if user is None else self.dataset.user_index(str(user))
         if history is not None:
             edited = self.dataset.history_with(index, history)

@@ -36,6 +36,7 @@ def app(
     browser: bool,
 ) -> None:
     """Open the dashboard."""
+    from kgx.data.folders import known_datasets, locate
     from kgx.launch import Launch, file_names, is_loopback
     from kgx.options import owners
     from kgx.ui.server import serve
@@ -43,7 +44,7 @@ def app(
 
     list_files = file_names(lists, owners())
     launch = Launch(
-        datasets=[str(Path(name).resolve()) if Path(name).is_dir() else name for name in datasets],
+        datasets=[name if name in known_datasets() else str(locate(name).resolve()) for name in datasets],
         lists=list_files,
         explanations=file_names(explanations, [*owners(), *list_files]),
         plugins=[str(file.resolve()) for file in plugins],

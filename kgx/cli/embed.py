@@ -7,14 +7,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from kgx.cli.options import comma_list, with_workspace
+from kgx.cli.options import OUTPUT_FILE, comma_list, table_file, with_workspace
 from kgx.cli.output import deliver, say
-from kgx.export import check_table_name
 
 if TYPE_CHECKING:
     from kgx.workspace import Workspace
-
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 def _axes(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, list[str]]:
@@ -33,8 +30,13 @@ def _axes(context: click.Context, option: click.Parameter, values: tuple[str, ..
     metavar="M,...",
     help="transe, rotate, complex, or a PyKEEN model such as distmult.  [default: the first three]",
 )
-@click.option("--out", type=_FILE, help="Write one model's vectors to this .npz file.")
-@click.option("--table", type=_FILE, help="Write the figures, or a search's trials, to a table file too.")
+@click.option("--out", type=OUTPUT_FILE, help="Write one model's vectors to this .npz file.")
+@click.option(
+    "--table",
+    type=OUTPUT_FILE,
+    callback=table_file,
+    help="Write the figures, or a search's trials, to a table file too.",
+)
 @click.option("--search", is_flag=True, help="First find the best size, rate, batch and negatives.")
 @click.option(
     "--try",
@@ -54,15 +56,13 @@ def embed(
 ) -> None:
     """Train graph embeddings, and test them on link prediction."""
     from kgx.experiments.embeddings import PAPER_MODELS, Table2, export, with_models
-    from kgx.files import atomic_write
+    from kgx.files import write_file
 
     workspace, names = with_models(workspace, model or PAPER_MODELS)
     if (out or search or axes) and len(names) > 1:
         raise click.UsageError("--out and --search take one --model.")
     if out and out.suffix.lower() != ".npz":
         raise click.UsageError(f"Vectors are written as .npz, which {out.name!r} does not end in.")
-    if table:
-        check_table_name(table)
     if search or axes:
         workspace, table = _search(workspace, names[0], axes, table), None
     results = Table2.of(workspace, names)
@@ -72,9 +72,7 @@ def embed(
     if table:
         deliver(results.to_frame(), table)
     if out:
-        content = export(workspace, names[0])
-        with atomic_write(out) as file:
-            file.write(content)
+        write_file(out, export(workspace, names[0]))
 
 
 def _search(workspace: Workspace, name: str, axes: dict[str, list[str]], table: Path | None) -> Workspace:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-from click.core import ParameterSource
 
 from kgx.cli.options import (
     EXISTING_FILE,
@@ -17,10 +16,11 @@ from kgx.cli.options import (
     plugin_option,
     seed_option,
     set_option,
+    typed_only,
 )
 from kgx.cli.output import deliver
 from kgx.export import check_table_name, write_table
-from kgx.files import atomic_write
+from kgx.files import write_file
 
 if TYPE_CHECKING:
     from kgx.experiments.description import Description
@@ -102,8 +102,7 @@ def _description(config: Path | None, chosen: dict[str, Any]) -> Description:
     from kgx.experiments.description import Description
 
     described = Description.read(config) if config else Description()
-    source = click.get_current_context().get_parameter_source
-    typed = {key: value for key, value in chosen.items() if source(key) is not ParameterSource.DEFAULT}
+    typed = typed_only(chosen)
     lists = described.lists | _named(chosen["lists"], [*described.lists, *described.explanations])
     explanations = described.explanations | _named(chosen["explanations"], [*lists, *described.explanations])
     typed |= {
@@ -142,7 +141,6 @@ def _write(evaluation: Evaluation, described: Description) -> None:
     if described.tests:
         write_table(evaluation.tests(described.metrics), Path(described.tests))
     if described.latex:
-        with atomic_write(Path(described.latex)) as file:
-            file.write(evaluation.latex(described.metrics).encode())
+        write_file(Path(described.latex), evaluation.latex(described.metrics).encode())
     if described.report:
         evaluation.report(described.report, described.metrics)

@@ -9,6 +9,7 @@ import click
 
 from kgx.cli.options import (
     EXISTING_FILE,
+    OUTPUT_FILE,
     k_option,
     one_recommender,
     out_option,
@@ -60,7 +61,7 @@ def recommend(
 @out_option
 @click.option(
     "--graph",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=OUTPUT_FILE,
     help="Also write one person's paths as an .svg, .png or .graphml file.",
 )
 def explain(

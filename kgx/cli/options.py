@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from kgx.export import check_table_name
 
 Command = Callable[..., None]
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 def _pairs(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
@@ -31,9 +33,10 @@ def _plugins(_context: click.Context, _option: click.Parameter, files: tuple[Pat
     return files
 
 
-def _table_file(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
+def table_file(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
+    """A callback that refuses a table's unknown ending now, and not after the work."""
     if path:
-        check_table_name(path)  # now, not after the work
+        check_table_name(path)
     return path
 
 
@@ -70,8 +73,8 @@ recommender_option = click.option("--recommender", help="The recommender.  [defa
 k_option = click.option("-k", default=5, type=click.IntRange(min=1), help="Items in each list.")
 out_option = click.option(
     "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
-    callback=_table_file,
+    type=OUTPUT_FILE,
+    callback=table_file,
     help="Write a .csv, .json or .parquet file in place of printing.",
 )
 
@@ -106,6 +109,12 @@ def with_workspace(command: Command) -> Command:
         command(Workspace(dataset, settings=settings, seed=seed, lists=files), **others)
 
     return run
+
+
+def typed_only(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Of the running command's options, those that were typed, and so override a file's."""
+    source = click.get_current_context().get_parameter_source
+    return {name: value for name, value in values.items() if source(name) is not ParameterSource.DEFAULT}
 
 
 def one_recommender(recommender: str | None, listed: list[str]) -> str:

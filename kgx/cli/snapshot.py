@@ -7,9 +7,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-from click.core import ParameterSource
 
-from kgx.cli.options import dataset_option, lists_option, plugin_option, seed_option, set_option
+from kgx.cli.options import (
+    OUTPUT_FILE,
+    dataset_option,
+    lists_option,
+    plugin_option,
+    seed_option,
+    set_option,
+    typed_only,
+)
 from kgx.cli.output import say
 from kgx.errors import KgxError
 
@@ -29,7 +36,7 @@ def _size(_context: click.Context, _option: click.Parameter, value: str) -> tupl
 @click.option("--out", type=_FOLDER, metavar="DIR", help="Save a snapshot in this folder.")
 @click.option("--check", type=_FOLDER, metavar="DIR", help="Take this folder's snapshot again, and compare.")
 @click.option("--update", is_flag=True, help="With --check: accept the changes.")
-@click.option("--report", type=click.Path(dir_okay=False, path_type=Path), help="[default: DIR/report.html]")
+@click.option("--report", type=OUTPUT_FILE, help="[default: DIR/report.html]")
 @click.option("--tour", metavar="NAME|FILE", help="Take this tour's views.  [default: every page]")
 @dataset_option
 @lists_option
@@ -90,8 +97,7 @@ def _plan(before: Snapshot | None, tour: str | None, choices: dict[str, Any]) ->
     from kgx.talks import store
     from kgx.talks.tours import first_problem
 
-    source = click.get_current_context().get_parameter_source
-    given = {name: value for name, value in choices.items() if source(name) is not ParameterSource.DEFAULT}
+    given = typed_only(choices)
     given |= {name: [str(file.resolve()) for file in given[name]] for name in {"lists", "plugins"} & {*given}}
     earlier = before.plan if before else Plan()
     if earlier.plugins and "plugins" not in given:  # a folder from elsewhere must not choose code to run

@@ -9,11 +9,13 @@ import click
 
 from kgx.cli.options import (
     EXISTING_FILE,
+    OUTPUT_FILE,
     comma_list,
     k_option,
     one_recommender,
     out_option,
     recommender_option,
+    table_file,
     with_workspace,
 )
 from kgx.cli.output import deliver, say
@@ -25,7 +27,6 @@ if TYPE_CHECKING:
     from kgx.study.questionnaire import Design
     from kgx.workspace import Workspace
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
 design_option = click.option(
     "--design",
@@ -110,8 +111,10 @@ def _write(made: Study, out: Path) -> None:
 @study_argument
 @click.argument("answers", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @out_option
-@click.option("--scores", type=_FILE, help="Write every answer, unblinded, to a table file.")
-@click.option("--report", type=_FILE, help="Write the charts and tables to an .html file.")
+@click.option(
+    "--scores", type=OUTPUT_FILE, callback=table_file, help="Write every answer, unblinded, to a table file."
+)
+@click.option("--report", type=OUTPUT_FILE, help="Write the charts and tables to an .html file.")
 @click.option("--encoding", default="utf-8", help="Of the answers, such as utf-16.")
 def analyse(
     source: str,
@@ -122,15 +125,13 @@ def analyse(
     encoding: str,
 ) -> None:
     """Test the ANSWERS: the questionnaire's files, folders of them, or a survey tool's CSV export."""
-    from kgx.export import check_table_name, write_table
+    from kgx.export import write_table
     from kgx.figures.study import text_bars
-    from kgx.files import atomic_write
+    from kgx.files import write_file
     from kgx.study import analysis, store
     from kgx.study.answers import answer_files
     from kgx.study.report import report_html
 
-    if scores:
-        check_table_name(scores)
     if report and report.suffix.lower() != ".html":
         raise KgxError(f"The report is a web page, so end {report.name!r} with .html.")
     opened, files = store.read(source), answer_files(answers)
@@ -152,8 +153,7 @@ def analyse(
     if scores:
         write_table(found.scores, scores)
     if report:
-        with atomic_write(report) as file:
-            file.write(report_html(found))
+        write_file(report, report_html(found))
 
 
 @study.command()

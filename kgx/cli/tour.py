@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from kgx.cli.options import EXISTING_FILE, comma_list, one_recommender, recommender_option, with_workspace
+from kgx.cli.options import (
+    EXISTING_FILE,
+    OUTPUT_FILE,
+    comma_list,
+    one_recommender,
+    recommender_option,
+    with_workspace,
+)
 from kgx.cli.output import say
 
 if TYPE_CHECKING:
@@ -85,13 +92,13 @@ def add(
 @click.option(
     "--out",
     required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=OUTPUT_FILE,
     help="A .json file to import elsewhere, or an .html page that plays by itself.",
 )
 def export(name: str, out: Path) -> None:
     """Write a tour as one file."""
     from kgx.errors import KgxError
-    from kgx.files import atomic_write
+    from kgx.files import write_file
     from kgx.talks import store
     from kgx.talks.slides import standalone_html
     from kgx.talks.tours import Tour
@@ -100,9 +107,7 @@ def export(name: str, out: Path) -> None:
     if out.suffix.lower() not in writers:
         raise KgxError(f"Can't tell a format from {out.name!r}. End it with .json or .html.")
     found = store.find(name)
-    content = writers[out.suffix.lower()](found)
-    with atomic_write(out) as file:
-        file.write(content)
+    write_file(out, writers[out.suffix.lower()](found))
     if out.suffix.lower() == ".html" and (live := [view.name for view in found.views if not view.content]):
         click.echo(
             f"Only the running app can draw these, so the page has just their notes: {', '.join(live)}.",

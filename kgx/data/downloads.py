@@ -16,7 +16,7 @@ from kgx.data.loading import open_folder
 from kgx.data.manifest import Kind, Manifest
 from kgx.data.pins import Pin, checksum, pins
 from kgx.errors import KgxError
-from kgx.files import atomic_write
+from kgx.files import atomic_write, write_file
 
 BASE_VARIABLE = "KGX_DOWNLOAD_BASE"
 _GITHUB = "https://raw.githubusercontent.com"
@@ -99,8 +99,7 @@ def download(name: str, base: str | None = None) -> Dataset:
                         f"Could not download {pin.name}: {error}.\n{_by_hand(wanted, base)}"
                     ) from None
             _verify(pin, draft / pin.name)
-        with atomic_write(draft / manifest.NAME) as file:
-            file.write(Manifest(kind=kind).to_bytes())
+        write_file(draft / manifest.NAME, Manifest(kind=kind).to_bytes())
         return open_folder(describe(draft))
 
 

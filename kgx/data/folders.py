@@ -8,6 +8,7 @@ from pathlib import Path
 from kgx import paths
 from kgx.data.manifest import Manifest, read_manifest
 from kgx.errors import KgxError
+from kgx.files import trying_to
 
 DEMO = "demo"
 PUBLISHED = ("movielens", "lastfm", "kgat-amazon-book", "kgat-last-fm")
@@ -93,11 +94,14 @@ def locate(source: str | Path) -> Path:
     )
 
 
+def as_source(folder: str | Path) -> str:
+    """A folder's path as text that `locate` won't take for a dataset's name."""
+    return f"./{folder}" if str(folder) in known_datasets() else str(folder)
+
+
 def file_names(path: Path) -> list[str]:
-    try:
+    with trying_to(f"read {path}"):
         return sorted(entry.name for entry in os.scandir(path) if entry.is_file() and entry.name[0] != ".")
-    except OSError as error:
-        raise KgxError(f"Could not read {path}: {error.strerror}.") from None
 
 
 def recognise(names: list[str]) -> tuple[str, dict[str, str]]:

@@ -9,13 +9,14 @@ from typing import Any, BinaryIO
 
 from kgx import progress
 from kgx.data import limits, manifest, store
+from kgx.data.cells import is_delimited
 from kgx.data.dataset import Dataset
 from kgx.data.folders import Folder, describe, file_names, table_layout
 from kgx.data.guessing import TABLE_LAYOUTS, is_companion
 from kgx.data.loading import open_folder
 from kgx.data.manifest import Manifest
 from kgx.errors import KgxError
-from kgx.files import atomic_write
+from kgx.files import atomic_write, write_file
 
 MAX_FILES = 200
 
@@ -26,17 +27,17 @@ def safe_name(name: str) -> str:
     return name.encode(errors="replace")[-150:].decode(errors="ignore") or "unnamed"
 
 
-def receive(name: str, content: BinaryIO, folder: Path) -> None:
+def receive(name: str, content: BinaryIO, folder: Path, most_files: int = MAX_FILES) -> None:
     """Put a file in a scratch folder. An archive of several is unpacked there, without its subfolders."""
     path = _write(safe_name(name), content, folder)
     if path.suffix.lower() != ".zip":
         return
     with limits.reading(path), zipfile.ZipFile(path) as archive:
         members = limits.members(archive, path)
-        if len(members) > MAX_FILES:
-            raise KgxError(f"{path.name} holds {len(members):,} files, and the limit is {MAX_FILES}.")
-        if len(members) == 1:
-            return
+        if len(members) > most_files:
+            raise KgxError(f"{path.name} holds {len(members):,} files, and the limit is {most_files:,}.")
+        if len(members) == 1 and is_delimited(Path(members[0].filename)):
+            return  # it is read as it is; other formats are known only by the name inside
         for member in members:
             with archive.open(member) as file:
                 _write(safe_name(member.filename), file, folder)
@@ -90,8 +91,7 @@ def import_dataset(name: str, source: Folder) -> Dataset:
             _copy(companion, draft)
         files = {role: copies[path] for role, path in source.files.items()}
         stated = source.manifest.model_copy(update={"files": files if source.layout in TABLE_LAYOUTS else {}})
-        with atomic_write(draft / manifest.NAME) as file:
-            file.write(stated.to_bytes())
+        write_file(draft / manifest.NAME, stated.to_bytes())
         return open_folder(describe(draft))
 
 

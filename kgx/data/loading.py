@@ -14,8 +14,7 @@ from kgx.data.graph import KnowledgeGraph
 from kgx.data.interactions import Interactions
 from kgx.data.settings import DataSettings
 from kgx.data.vocabulary import Vocabulary
-from kgx.errors import KgxError
-from kgx.files import content_digest
+from kgx.files import content_digest, trying_to
 
 __all__ = ["DataSettings", "in_effect", "known_datasets", "load", "open_folder"]
 
@@ -92,10 +91,8 @@ def open_folder(folder: Folder, seed: int = 0) -> Dataset:
 
 
 def _file_stats(path: Path) -> frozenset[tuple[str, int, int, int]]:
-    try:
+    with trying_to(f"read {path}"):
         stats = [(entry.name, entry.stat()) for entry in os.scandir(path) if entry.is_file()]
-    except OSError as error:
-        raise KgxError(f"Could not read {path}: {error.strerror}.") from None
     return frozenset((name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats)
 
 

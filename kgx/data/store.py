@@ -15,6 +15,7 @@ from kgx import paths
 from kgx.cache import fingerprint
 from kgx.data.folders import DEMO, known_datasets, locate, stored_datasets
 from kgx.errors import KgxError
+from kgx.files import trying_to
 
 Result = Literal["lists", "explanations"]
 RESULTS: tuple[Result, ...] = ("lists", "explanations")
@@ -41,31 +42,22 @@ def check_unused(name: str) -> None:
         raise KgxError(f"There is already a dataset named {name}. Choose another name{remedy}.")
 
 
-def _write_failure(error: OSError) -> KgxError:
-    return KgxError(f"Could not write in {paths.home()}: {error.strerror or error}.")
-
-
 def scratch_folder() -> TemporaryDirectory[str]:
     """An empty folder on the same disk as the datasets, which lasts as long as the object."""
     root = paths.home() / "drafts"
-    try:
+    with trying_to(f"write in {paths.home()}"):
         root.mkdir(parents=True, exist_ok=True)
         for other in root.iterdir():  # left by a process that was killed
             with suppress(FileNotFoundError):
                 if time.time() - other.stat().st_mtime > _ABANDONED_AFTER:
                     shutil.rmtree(other, ignore_errors=True)
         return TemporaryDirectory(dir=root, ignore_cleanup_errors=True)
-    except OSError as error:
-        raise _write_failure(error) from error
 
 
 @contextmanager
 def scratch() -> Iterator[Path]:
-    with scratch_folder() as folder:
-        try:
-            yield Path(folder)
-        except OSError as error:
-            raise _write_failure(error) from error
+    with scratch_folder() as folder, trying_to(f"write in {paths.home()}"):
+        yield Path(folder)
 
 
 @contextmanager
@@ -78,23 +70,19 @@ def new_dataset(name: str) -> Iterator[Path]:
         yield draft
         check_unused(name)
         stored_datasets().mkdir(exist_ok=True)
-        draft.rename(
-            stored_datasets() / name
-        )  # fails, and harms nothing, if another import just took the name
+        draft.rename(stored_datasets() / name)  # fails harmlessly if another import just took the name
 
 
 def remove_dataset(name: str) -> None:
     """Delete a stored dataset, with the lists and explanations imported for it."""
     check_removable(name)
     results = _results_folder(name)
-    try:
+    with trying_to(f"delete {name}"):
         for folder in (stored_datasets() / name, results):
             if folder.is_symlink():
                 folder.unlink()
             elif folder.is_dir():  # hidden first, so that half a dataset is never listed
                 shutil.rmtree(folder.rename(folder.with_name(f".{uuid.uuid4().hex}")))
-    except OSError as error:
-        raise KgxError(f"Could not delete {name}: {error.strerror}.") from error
 
 
 def check_removable(name: str) -> None:
@@ -138,10 +126,8 @@ def find_result(dataset: str, kind: Result, name: str) -> Path:
 
 
 def remove_result(dataset: str, kind: Result, name: str) -> None:
-    try:
+    with trying_to(f"delete {name}"):
         find_result(dataset, kind, name).unlink()
-    except OSError as error:
-        raise KgxError(f"Could not delete {name}: {error.strerror}.") from error
 
 
 def size_of(name: str) -> int:

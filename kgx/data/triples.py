@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from kgx.arrays import Ints
+from kgx.arrays import Ints, spread
 
 _MOSTLY = 0.5  # the share of a relation's triples that its inverse must mirror
 
@@ -68,5 +68,5 @@ def _mirrors(heads: Ints, tails: Ints) -> tuple[Ints, Ints]:
     forward, backward = forward[by_forward], backward[by_backward]
     low, high = forward.searchsorted(backward, "left"), forward.searchsorted(backward, "right")
     counts = np.where(heads[by_backward] == tails[by_backward], 0, high - low)
-    places = np.arange(counts.sum()) + np.repeat(low - (np.cumsum(counts) - counts), counts)
-    return np.repeat(by_backward, counts), by_forward[places]
+    owners, places = spread(low, counts)
+    return by_backward[owners], by_forward[places]

@@ -21,7 +21,7 @@ from kgx.errors import KgxError
 from kgx.experiments.pools import Pending
 from kgx.experiments.recipe import Recipe
 from kgx.experiments.tasks import Entry, Task, failure_text
-from kgx.files import atomic_write, content_digest
+from kgx.files import content_digest, write_file
 
 _CONNECT_SECONDS = 10
 _unpacking = threading.Lock()
@@ -127,8 +127,7 @@ def _work(
     with _unpacking:
         for name, content in (item for folder in folders for item in folder.items()):
             if not (root / name).exists():
-                with atomic_write(root / name) as file:
-                    file.write(content)
+                write_file(root / name, content)
         for entry, record in inputs:
             if record is not None and not cache.contains(*entry):
                 cache.write(*entry, record)

@@ -12,7 +12,7 @@ from typing import Any
 import pydantic
 
 from kgx import options
-from kgx.data.folders import PUBLISHED, known_datasets
+from kgx.data.folders import PUBLISHED, as_source, known_datasets
 from kgx.data.store import imported_explanations, imported_lists
 from kgx.errors import KgxError
 from kgx.experiments.experiment import Experiment
@@ -116,7 +116,7 @@ class Description(pydantic.BaseModel):
             if value and options.names_a_file(key)
         }
         moved = {
-            "dataset": self.dataset if named else move(self.dataset),
+            "dataset": self.dataset if named else as_source(move(self.dataset)),
             "plugins": [move(file) for file in self.plugins],
             "lists": {name: move(file) for name, file in self.lists.items()},
             "explanations": {name: move(file) for name, file in self.explanations.items()},

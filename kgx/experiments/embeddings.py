@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextvars
 import itertools
 import math
 import time
@@ -170,7 +169,7 @@ class Search:
         ]
         trials = []
         for number, variant in enumerate(variants):
-            with progress.listening(_as_part(number, len(variants))):
+            with progress.relayed(_as_part(number, len(variants))):
                 settings = {option: getattr(variant.settings_of(name), option) for option in grid}
                 trials.append({**settings, **_trial(variant, name)})
         order = sorted(range(len(trials)), key=lambda number: -trials[number].get("mrr", -math.inf))
@@ -200,10 +199,7 @@ def _trial(workspace: Workspace, name: str) -> Record:
 
 def _as_part(number: int, total: int) -> progress.Listener:
     """Passes a trial's reports on as the progress of the whole search."""
-    outer = contextvars.copy_context()
-    return lambda task, _: outer.run(
-        progress.report, f"Trial {number + 1} of {total}: {task}", number / total
-    )
+    return lambda task, _: progress.report(f"Trial {number + 1} of {total}: {task}", number / total)
 
 
 def _frame(rows: Sequence[Record], columns: Sequence[str]) -> pd.DataFrame:

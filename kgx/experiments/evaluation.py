@@ -16,7 +16,7 @@ from kgx.experiments.experiment import Experiment
 from kgx.experiments.grid import Grid, describe
 from kgx.experiments.run import Run
 from kgx.experiments.sweep import sweep
-from kgx.files import atomic_write
+from kgx.files import write_file
 from kgx.metrics import PAPER_METRICS
 from kgx.metrics.quality import Summary
 
@@ -122,8 +122,7 @@ class Evaluation(Grid):
         from kgx.experiments.report import report_html
 
         page = report_html(self, self.experiment.shown(metrics), self.to_frame())
-        with atomic_write(Path(file)) as opened:
-            opened.write(page.encode())
+        write_file(Path(file), page.encode())
 
     def _repr_html_(self) -> str:
         return f"<style>{(paths.ASSETS / 'compare.css').read_text('utf-8')}</style>{self.table().html()}"

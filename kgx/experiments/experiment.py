@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cached_property
 
+from kgx import options
 from kgx.errors import KgxError
 from kgx.experiments.paper import PUBLISHED_METRICS, preset_settings
 from kgx.experiments.tasks import Action, Step, Task
@@ -39,8 +40,7 @@ class Experiment:
         self.seeds = [workspace.seed] if counted is None else list(dict.fromkeys(counted))
         if not self.recommenders or not self.seeds:
             raise KgxError("An experiment needs at least one recommender and one seed.")
-        if k < 1:
-            raise KgxError(f"A list needs at least one item; k is {k}.")
+        options.check_length(k)
         if folds is not None and not 2 <= folds <= MOST_FOLDS:
             raise KgxError(f"The number of folds must be from 2 to {MOST_FOLDS}; it is {folds}.")
         self.given_settings = workspace.settings
@@ -92,8 +92,7 @@ class Experiment:
         return names
 
     def _check_outside_files(self, original: Workspace) -> None:
-        files = original.list_files | original.explanation_files
-        outside = [name for name in (*self.recommenders, *self.explainers) if name in files]
+        outside = [name for name in (*self.recommenders, *self.explainers) if name in original.outside_files]
         for name in outside:
             own = original.dataset.interactions_fingerprint
             if any(repeat.dataset.interactions_fingerprint != own for repeat in self.repeats):

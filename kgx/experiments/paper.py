@@ -11,6 +11,7 @@ from kgx import options, paths
 from kgx.data.folders import describe, locate
 from kgx.data.pins import published_as
 from kgx.errors import KgxError
+from kgx.experiments.embeddings import PAPER_MODELS
 from kgx.explainers import PAPER_EXPLAINERS
 from kgx.settings import as_text
 from kgx.workspace import Workspace
@@ -33,8 +34,6 @@ WHY_THEY_DIFFER = (
     "on a path, not one for each explanation, so longer paths raise it and it can exceed 1. The metrics "
     "marked “as published” follow those readings; LIR and ETD everywhere else follow the equations."
 )
-
-_EMBEDDINGS = ("transe", "rotate", "complex")
 
 
 class Figure(NamedTuple):
@@ -61,7 +60,7 @@ def preset_settings(preset: str, workspace: Workspace) -> dict[str, str]:
         raise KgxError(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
     settings = {f"{name}.preset": "paper" for name in PAPER_EXPLAINERS}
     if preset == "paper":
-        for name in _EMBEDDINGS:
+        for name in PAPER_MODELS:
             del settings[f"{name}.preset"]
             settings[f"{name}.commonplace"] = as_text(
                 options.settings_type(name).presets["paper"]["commonplace"]

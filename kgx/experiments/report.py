@@ -140,7 +140,7 @@ def _details(grid: Grid, recommender: str, metrics: Sequence[str]) -> Section:
 
 def _record(grid: Grid) -> dict[str, str]:
     experiment, data = grid.experiment, grid.dataset
-    files = experiment.workspace.list_files | experiment.workspace.explanation_files
+    files = experiment.workspace.outside_files
     used = [name for name in files if name in (*experiment.recommenders, *experiment.explainers)]
     versions = [f"kgx {__version__}", f"Python {platform.python_version()}"]
     versions += [

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextvars
 import time
 from collections.abc import Callable, Iterable
 from contextlib import closing
@@ -73,10 +72,9 @@ class Run:
             time.sleep(_POLL_SECONDS)
 
     def _do_here(self, task: Task, tell: progress.Listener = lambda *_: None) -> None:
-        outer = contextvars.copy_context()  # in which a report reaches the listener around this run
         tell(task.title, 0)
         try:
-            with progress.listening(lambda _, fraction: outer.run(tell, task.title, fraction)):
+            with progress.relayed(lambda _, fraction: tell(task.title, fraction)):
                 self.results[task.key] = task.step.perform(task.workspace)
         except Cancelled:
             raise

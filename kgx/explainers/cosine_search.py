@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgx.arrays import Bools, Floats, Ints, expand, row_starts
+from kgx.arrays import Bools, Floats, Ints, expand, row_starts, spread
 from kgx.data.interactions import History
 from kgx.embeddings.vectors import Vectors, cosines
 
@@ -92,7 +92,7 @@ class CosineSearch:
     def _endings(self, middles: "_SortedFacts", item: int) -> Ints:
         """Every m – b – item whose first edge is among `middles`."""
         own = np.arange(self._facts.starts[item], self._facts.starts[item + 1])
-        ours, theirs = _spread(*middles.runs(self._facts.attributes[own]))
+        ours, theirs = spread(*middles.runs(self._facts.attributes[own]))
         return np.column_stack([middles.positions[theirs], own[ours]])
 
     def _bridges(self, openings: "_SortedFacts", middles: "_SortedFacts", endings: Ints) -> Iterator[Ints]:
@@ -159,17 +159,11 @@ class _SortedFacts(NamedTuple):
         return first, self.attributes.searchsorted(attributes, "right") - first
 
 
-def _spread(first: Ints, counts: Ints) -> tuple[Ints, Ints]:
-    """Every member of some runs: (which run, its position)."""
-    owners = np.arange(len(first)).repeat(counts)
-    return owners, np.arange(len(owners)) + (first + counts - counts.cumsum())[owners]
-
-
 def _in_batches(first: Ints, counts: Ints, size: int) -> Iterator[tuple[Ints, Ints]]:
-    """As `_spread`, in whole runs of about `size` members at a time."""
+    """As `spread`, in whole runs of about `size` members at a time."""
     ends, low, done = counts.cumsum(), 0, 0
     while done < ends[-1]:
         high = int(ends.searchsorted(done + size)) + 1
-        owners, positions = _spread(first[low:high], counts[low:high])
+        owners, positions = spread(first[low:high], counts[low:high])
         yield owners + low, positions
         low, done = high, done + len(owners)

@@ -9,9 +9,9 @@ from typing import Any, Literal, TypeVar
 import pydantic
 
 from kgx import options
-from kgx.data.folders import known_datasets
+from kgx.data.folders import as_source, known_datasets
 from kgx.errors import KgxError
-from kgx.files import atomic_write
+from kgx.files import read_file, write_file
 from kgx.snapshots.plan import Plan, Shot, Snapshot, Stem
 from kgx.talks.tours import Data, first_problem
 
@@ -40,7 +40,7 @@ def read(folder: Path) -> Snapshot:
     shots = {}
     for stem, rows in explanations.items():
         file = folder / f"{stem}.png"
-        picture = _bytes(file) if stem in manifest.pictures and file.is_file() else None
+        picture = read_file(file) if stem in manifest.pictures and file.is_file() else None
         shots[stem] = Shot(rows, picture, manifest.pictures.get(stem, ()))
     plan = _with_paths(manifest.plan, lambda path: os.path.normpath(folder.resolve() / path))
     return Snapshot(plan, manifest.browser, shots)
@@ -81,14 +81,13 @@ def write(folder: Path, snapshot: Snapshot) -> None:
         **{f"{stem}.png": shot.picture or b"" for stem, shot in pictures.items()},
     }
     for name, content in files.items():
-        with atomic_write(folder / name) as file:
-            file.write(content)
+        write_file(folder / name, content)
 
 
 def _with_paths(plan: Plan, change: Callable[[str], str]) -> Plan:
     """The manifest gives paths from its own folder, so that a baseline works in any checkout."""
     changed = {
-        "dataset": plan.dataset if plan.dataset in known_datasets() else change(plan.dataset),
+        "dataset": plan.dataset if plan.dataset in known_datasets() else as_source(change(plan.dataset)),
         "lists": list(map(change, plan.lists)),
         "plugins": list(map(change, plan.plugins)),
         "settings": {
@@ -109,16 +108,9 @@ def _manifest(folder: Path) -> _Manifest:
 
 def _parse(file: Path, kind: pydantic.TypeAdapter[T]) -> T:
     try:
-        return kind.validate_json(_bytes(file))
+        return kind.validate_json(read_file(file))
     except pydantic.ValidationError as error:
         raise KgxError(f"{file} is not as this kgx writes it. {first_problem(error)}") from None
-
-
-def _bytes(file: Path) -> bytes:
-    try:
-        return file.read_bytes()
-    except OSError as error:
-        raise KgxError(f"Could not read {file}: {error.strerror}.") from None
 
 
 def _json(value: object) -> bytes:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kgx.errors import KgxError
 from kgx.figures.markup import render
-from kgx.files import atomic_write
+from kgx.files import trying_to, write_file
 from kgx.snapshots.changes import Change
 from kgx.snapshots.plan import Snapshot
 
@@ -32,17 +32,14 @@ def write(path: Path, before: Snapshot, after: Snapshot, changes: list[Change]) 
     unchanged = [stem for stem in after.shots if stem not in {change.stem for change in changes}]
     notice = browser_notice(before, after)
     page = render("snapshot_report.html", changes=changes, unchanged=unchanged, notice=notice, embed=_embed)
-    with atomic_write(path) as file:
-        file.write(_OWN + b"\n" + page.encode())
+    write_file(path, _OWN + b"\n" + page.encode())
 
 
 def discard(path: Path) -> None:
     """Delete a report that is out of date."""
     if _is_a_report(path):
-        try:
+        with trying_to(f"delete the old {path}"):
             path.unlink()
-        except OSError as error:
-            raise KgxError(f"Could not delete the old {path}: {error.strerror}.") from error
 
 
 def _is_a_report(path: Path) -> bool:

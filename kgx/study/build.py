@@ -13,7 +13,6 @@ from kgx.errors import KgxError
 from kgx.explainers.explained import ExplainedList
 from kgx.figures.paths import path_diagram
 from kgx.recommenders import DEFAULT_RECOMMENDER
-from kgx.settings import as_text
 from kgx.study import counterbalance, personas
 from kgx.study.forms import forms
 from kgx.study.likes import read_likes
@@ -94,11 +93,7 @@ def create(
             "kgx": kgx.__version__,
             "seed": str(workspace.seed),
             "data": workspace.dataset.fingerprint,
-            **{
-                key: as_text(value)
-                for key, value in workspace.settings.items()
-                if not options.names_a_file(key)
-            },
+            **options.shareable(workspace.settings),
         },
         notes=tuple(notes),
         picture_address=picture_address.rstrip("/"),

@@ -13,7 +13,7 @@ from kgx import paths
 from kgx.data import limits
 from kgx.data.store import check_name
 from kgx.errors import KgxError
-from kgx.files import atomic_write
+from kgx.files import trying_to, write_file
 from kgx.study import handouts, key
 from kgx.study.forms import forms, survey
 from kgx.study.model import Study
@@ -58,8 +58,7 @@ def _write_whole(folder: Path, files: Files) -> None:
         for name, content in files:
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             if name == key.STUDY_FILE:  # the one file that the others can't bring back
-                with atomic_write(draft / name) as file:
-                    file.write(content)
+                write_file(draft / name, content)
             else:
                 (draft / name).write_bytes(content)
         if not existed:
@@ -130,9 +129,7 @@ def read_stored(name: str) -> Study:
 
 def delete(name: str) -> None:
     file = stored_file(name)
-    try:
+    with trying_to(f"delete {name}"):
         file.unlink()
-    except OSError as error:
-        raise KgxError(f"Could not delete {name}: {error.strerror}.") from error
     with suppress(OSError):  # anything else in the folder was put there by its owner, and stays
         file.parent.rmdir()

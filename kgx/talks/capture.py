@@ -15,7 +15,6 @@ from kgx.figures.cards import cards
 from kgx.figures.paths import path_diagram
 from kgx.figures.person import likes
 from kgx.metrics import METRICS, PAPER_METRICS
-from kgx.settings import as_text
 from kgx.talks.tours import NAME_LENGTH, Content, Graph, Item, Panel, SavedView, page_title
 from kgx.views import View, with_choices
 from kgx.workspace import Workspace
@@ -50,7 +49,7 @@ def views_of(workspace: Workspace, page: str, choices: Mapping[str, str]) -> lis
     if page not in LIST_PAGES:
         return []
     view = View.of(workspace, choices)
-    if "user" not in choices and view.recommender in workspace.list_files | workspace.explanation_files:
+    if "user" not in choices and view.recommender in workspace.outside_files:
         listed = workspace.lists(view.recommender).users
         view = replace(view, user=workspace.dataset.users.ids[listed[0]]) if len(listed) else view
     if page == "explore":
@@ -67,9 +66,7 @@ def first_compared(explainer: str) -> list[str]:
 
 def capture(workspace: Workspace, page: str, choices: Mapping[str, str]) -> SavedView:
     """What the page shows now, with every default spelt out so that a later default cannot change it."""
-    settings = {
-        key: as_text(value) for key, value in workspace.settings.items() if not options.names_a_file(key)
-    }
+    settings = options.shareable(workspace.settings)
     kept = {name: value for name, value in choices.items() if name not in _OF_THE_PRESENT_PAGE}
     dataset = name_of(workspace.source)
     dataset += "-folder" * (dataset != workspace.source and dataset in known_datasets())

@@ -12,7 +12,7 @@ from filelock import FileLock
 from kgx import paths
 from kgx.cache import fingerprint
 from kgx.errors import KgxError
-from kgx.files import atomic_write
+from kgx.files import read_file, trying_to, write_file
 from kgx.talks.tours import MOST_VIEWS, NAME_LENGTH, SavedView, Tour, checked_name, labelled
 
 DEFAULT_TOUR = "My tour"
@@ -27,10 +27,7 @@ def _path(name: str) -> Path:
 
 
 def read(path: Path) -> Tour:
-    try:
-        return _parsed(path.read_bytes(), str(path))
-    except OSError as error:
-        raise KgxError(f"Could not read {path}: {error.strerror}.") from None
+    return _parsed(read_file(path), str(path))
 
 
 @lru_cache(maxsize=32)
@@ -57,7 +54,7 @@ def stored() -> tuple[dict[str, Tour], list[str]]:
 def load(name: str) -> Tour:
     if not _path(name).exists():
         raise KgxError(f"There is no tour named {name!r}. The tours: {', '.join(stored()[0]) or 'none yet'}.")
-    return read(_path(name))
+    return _parsed(read_file(_path(name)), f"The tour {name!r}")  # visitors see this, so not its path
 
 
 def find(name_or_file: str) -> Tour:
@@ -131,15 +128,11 @@ def _with_new_id(view: SavedView) -> SavedView:
 
 def _write(name: str, views: list[SavedView]) -> Tour:
     tour = Tour(name=name, views=views)
-    with atomic_write(_path(name)) as file:
-        file.write(tour.to_bytes())
+    write_file(_path(name), tour.to_bytes())
     return tour
 
 
 @contextmanager
 def _turn() -> Iterator[None]:
-    try:
-        with FileLock(folder() / ".lock"):
-            yield
-    except OSError as error:
-        raise KgxError(f"Could not write in {folder()}: {error.strerror or error}.") from error
+    with trying_to(f"write in {folder()}"), FileLock(folder() / ".lock"):
+        yield

@@ -13,6 +13,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from kgx.data import importing
 from kgx.errors import KgxError
 from kgx.study import key
+from kgx.study.build import MAX_PARTICIPANTS
 from kgx.study.forms import form, survey
 from kgx.study.model import Study
 from kgx.study.web_form import questionnaire_html
@@ -30,7 +31,7 @@ def on_disk(uploads: Sequence[UploadedFile]) -> Iterator[list[Path]]:
         folders = [Path(scratch, str(number)) for number in range(len(uploads))]  # names may repeat
         for upload, folder in zip(uploads, folders, strict=True):
             upload.seek(0)
-            importing.receive(upload.name, upload, folder)
+            importing.receive(upload.name, upload, folder, most_files=2 * MAX_PARTICIPANTS)  # some repeat
         yield [file for folder in folders for file in sorted(folder.glob("*"))]
 
 

@@ -12,7 +12,7 @@ from kgx.data.folders import file_names, recognise
 from kgx.data.vocabulary import natural_order
 from kgx.data.wikidata.service import Row, Service, short
 from kgx.errors import KgxError
-from kgx.files import atomic_write
+from kgx.files import write_file
 
 JOURNAL = ".wikidata-progress.jsonl"
 
@@ -127,5 +127,4 @@ def _write_rows(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]
     text = io.StringIO()
     ordered = sorted(rows, key=lambda row: (natural_order(row[0]), row))
     csv.writer(text, lineterminator="\n").writerows([header, *ordered])
-    with atomic_write(path) as file:
-        file.write(text.getvalue().encode())
+    write_file(path, text.getvalue().encode())

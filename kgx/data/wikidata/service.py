@@ -14,6 +14,7 @@ from typing import Any
 from kgx import __version__, progress
 from kgx.cache import fingerprint
 from kgx.errors import KgxError
+from kgx.files import trying_to
 
 BATCH = 200
 
@@ -50,12 +51,10 @@ class Journal:
 
     def add(self, **entry: object) -> None:
         self._apply(entry)
-        try:
+        with trying_to(f"write {self.path}"):
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with self.path.open("a", encoding="ascii") as file:
                 file.write("\n" + json.dumps(entry))
-        except OSError as error:
-            raise KgxError(f"Could not write {self.path}: {error.strerror}.") from error
 
 
 class Service:
