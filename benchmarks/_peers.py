@@ -59,7 +59,7 @@ def recbole_kgat(data):
     options = {"data_path": ".", "use_gpu": False, "eval_args": {"split": {"RS": [0.9, 0.05, 0.05]}}}
     config = Config("KGAT", "data", config_dict=options)
     train = data_preparation(config, create_dataset(config))[0]
-    trainer, started = KGATTrainer(config, KGAT(config, train.dataset)), time.perf_counter()
+    trainer, started = KGATTrainer(config, KGAT(config, train._dataset)), time.perf_counter()
     trainer._train_epoch(train, 0)
     return {"seconds": time.perf_counter() - started}
 

@@ -63,7 +63,9 @@ class Contest:
             finding = "BGANR is ahead of KGAT"
         if gain.high < 0 and (leads < 0).all():
             finding = "BGANR is behind KGAT"
-        seeds = "one seed" if len(leads) == 1 else f"ahead under {(leads > 0).sum()} of {len(leads)} seeds"
+        seeds = f"ahead under {(leads > 0).sum()} of {len(leads)} seeds"
+        if len(leads) == 1:
+            seeds = "one seed, whose luck the interval leaves out"
         return (
             f"{finding}: pooled Recall@{K} {gain.mean:+.2f}% (95% interval over users {gain.low:+.2f}% to "
             f"{gain.high:+.2f}%; {seeds}). Ning et al. report {PAPER_GAIN:+.2f}% on Last-FM."

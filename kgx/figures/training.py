@@ -45,7 +45,8 @@ def accuracy_chart(standings: Sequence[Standing], metric: str, title: str) -> go
             },
             hovertemplate=f"{plain(standing.title)}: {mean:.3f}{bounds}<extra></extra>",
         )
-    return _by_recommender(figure, standings, title)
+    figure = _by_recommender(figure, standings, title)
+    return figure if any(one.users for one in standings) else figure.update_xaxes(range=[0, 1])
 
 
 def time_chart(standings: Sequence[Standing]) -> go.Figure:
@@ -80,26 +81,21 @@ def _by_recommender(figure: go.Figure, standings: Sequence[Standing], title: str
     )
 
 
-def curve_chart(standings: Sequence[Standing], measure: str, title: str) -> go.Figure:
-    """`recall` or `ndcg` on validation data against epochs. A ring marks the epoch that was kept."""
+def curve_chart(runs: Sequence[tuple[str, str, Record]], measure: str, y_title: str) -> go.Figure:
+    """A measure against epochs, for each (title, colour, learnt). A ring marks the epoch that was kept."""
     figure = go.Figure()
-    for standing in standings:
-        curve, colour = standing.training["curve"], colour_of(standing.name)
-        kept = [point["epoch"] == standing.training.get("best_epoch") for point in curve]
+    for title, colour, learnt in runs:
+        epochs = [point["epoch"] for point in learnt["curve"]]
+        rings = [11 * (epoch == learnt.get("best_epoch")) for epoch in epochs]
         figure.add_scatter(
-            x=[point["epoch"] for point in curve],
-            y=[point[measure] for point in curve],
-            name=plain(standing.title),
+            x=epochs,
+            y=[point[measure] for point in learnt["curve"]],
+            name=plain(title),
             mode="lines+markers",
             line={"color": colour, "width": 2},
-            marker={
-                "symbol": "circle-open",
-                "size": [11 * is_kept for is_kept in kept],
-                "opacity": 1,
-                "line_width": 2,
-            },
+            marker={"symbol": "circle-open", "size": rings, "opacity": 1, "line_width": 2},
             hovertemplate="epoch %{x}: %{y:.4f}",
         )
     return styled(
-        figure, 360, showlegend=True, xaxis={"title": "Epoch", "rangemode": "tozero"}, yaxis_title=title
+        figure, 320, showlegend=True, xaxis={"title": "Epoch", "rangemode": "tozero"}, yaxis_title=y_title
     )

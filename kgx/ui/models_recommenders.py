@@ -46,7 +46,7 @@ def _give_up_all_but(wanted: set[str]) -> None:
     """Stop the training of a recommender that was removed, or whose settings have changed since."""
     visitor = background.visitor()
     for key in st.session_state.get("models.wanted", set()) - wanted:
-        jobs.leave(jobs.join(key, lambda: None, visitor), visitor)
+        jobs.give_up(key, visitor)
     st.session_state["models.wanted"] = wanted
 
 
@@ -70,16 +70,8 @@ def _choose(workspace: Workspace, names: list[str], fitted: list[str]) -> list[s
             )
         panel = st.popover("Training settings", key="models.settings", on_change="rerun")
     if panel.open:
-        url.update(
-            {_CHOICE: chosen}
-        )  # or a change would make a model untrained, and so drop it from the page
+        url.update({_CHOICE: chosen})  # or a change would make a model untrained, and drop it from the page
         with panel:
             tunable = [name for name in RECOMMENDERS if settings_form.schema_of(name)]
-            first = next((name for name in reversed(chosen) if name in tunable), None)
-            name = url.one_of(
-                st.selectbox, "Settings of", "tune", tunable, first, format_func=workspace.title
-            )
-            text.caption(RECOMMENDERS[name].summary())
-            settings_form.preset(workspace, name)
-            settings_form.form(workspace, name, lambda *_: True)
+            settings_form.of_any(workspace, "tune", tunable, chosen)
     return chosen

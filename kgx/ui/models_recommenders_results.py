@@ -11,6 +11,7 @@ from kgx import cache
 from kgx.arrays import Record
 from kgx.errors import KgxError
 from kgx.experiments import bganr
+from kgx.figures.theme import colour_of
 from kgx.figures.training import Standing, accuracy_chart, curve_chart, time_chart
 from kgx.metrics.statistics import Interval, bootstrap_interval
 from kgx.recommenders import RECOMMENDERS
@@ -93,6 +94,9 @@ def show(workspace: Workspace, names: Sequence[str]) -> None:
         "The whole catalogue is ranked, less each user's history. Lines are 95% intervals over users. "
         "Pooled Recall (all hits over all test items) and coverage are not means over users, and have none."
     )
+    for standing in standings:
+        for note in workspace.lists(standing.name).notes if standing.name in workspace.outside_files else ():
+            text.caption(note)
     if verdict:
         text.notice(verdict)
     _curves([standing for standing in standings if standing.training.get("curve")])
@@ -106,7 +110,8 @@ def _curves(standings: Sequence[Standing]) -> None:
         return
     for column, measured, title in zip(st.columns(2), ("recall", "ndcg"), ("Recall", "NDCG"), strict=True):
         with column:
-            figure = curve_chart(standings, measured, f"{title}@{CURVE_K} on validation data")
+            runs = [(one.title, colour_of(one.name), one.training) for one in standings]
+            figure = curve_chart(runs, measured, f"{title}@{CURVE_K} on validation data")
             widgets.chart(figure, f"{measured}-by-epoch")
     text.caption(
         "Validation data is a part of the training data, so these values are not those of the test above. "
