@@ -22,6 +22,7 @@
     constructor(onPick) {
       this.element = Object.assign(document.createElement("div"), { className: "kgx-canvas" });
       this.network = new vis.Network(this.element, {}, OPTIONS);
+      this.element.firstChild.tabIndex = -1; // the cards are the keyboard's way to choose
       this.network.on("afterDrawing", (context) => this.drawHeadings(context));
       this.element.addEventListener("click", (event) => {
         const picks = this.nodeAt(event)?.look.picks;

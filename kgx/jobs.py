@@ -56,6 +56,12 @@ def join(key: Hashable, work: Callable[[], T], visitor: str) -> Job[T]:
         return job
 
 
+def give_up(key: Hashable, visitor: str) -> None:
+    """`leave`, for one who kept only the key."""
+    if job := _jobs.get(key):
+        leave(job, visitor)
+
+
 def leave(job: Job[Any], visitor: str) -> None:
     """Stop waiting. Work that nobody waits for is cancelled at its next report."""
     with _lock:

@@ -2,11 +2,14 @@
 
 import json
 import os
+import re
 from dataclasses import asdict, dataclass, field
 from ipaddress import ip_address
 from pathlib import Path
 
 VARIABLE = "KGX_LAUNCH"
+
+_FOLDERS = re.compile(r"(?<!\S)(/|[A-Z]:\\)([^\s/\\][^/\\:\n]*[/\\])+")
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,11 @@ class Launch:
 
 def current() -> Launch:
     return Launch(**json.loads(os.environ.get(VARIABLE, "{}")))
+
+
+def for_visitors(message: str) -> str:
+    """On a read-only server, the message with each path cut to its last name."""
+    return _FOLDERS.sub("", message) if current().read_only else message
 
 
 def is_loopback(host: str) -> bool:

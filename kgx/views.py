@@ -33,6 +33,12 @@ def with_choices(workspace: Workspace, choices: Mapping[str, str]) -> Workspace:
     return workspace.changed(settings, whole_number(choices, "seed", workspace.seed, 0, options.MAX_SEED))
 
 
+def listed_users(workspace: Workspace, recommender: str) -> Ints:
+    """Those who can be browsed. An outside file may have lists for only a few."""
+    users = workspace.lists(recommender).users if recommender in workspace.outside_files else ()
+    return np.asarray(users) if len(users) else workspace.dataset.active_users
+
+
 @dataclass(frozen=True)
 class View:
     workspace: Workspace
@@ -46,13 +52,14 @@ class View:
     @classmethod
     def of(cls, workspace: Workspace, choices: Mapping[str, str]) -> "View":
         """The view that an address describes. An empty `user` is a new person."""
-        data = workspace.dataset
+        recommender = choices.get("recommender", DEFAULT_RECOMMENDER)
+        first = workspace.dataset.users.ids[listed_users(workspace, recommender)[0]]
         return cls(
             workspace,
-            choices.get("recommender", DEFAULT_RECOMMENDER),
+            recommender,
             choices.get("explainer", DEFAULT_EXPLAINER),
             whole_number(choices, "k", 5, 1, MAX_K),
-            choices.get("user", data.users.ids[data.active_users[0]]) or None,
+            choices.get("user", first) or None,
             tuple(split_ids(choices.get("add", ""))),
             tuple(split_ids(choices.get("remove", ""))),
         )
@@ -60,6 +67,13 @@ class View:
     @property
     def is_edited(self) -> bool:
         return self.user is None or bool(self.added or self.removed)
+
+    @property
+    def has_list(self) -> bool:
+        """Not so for an empty history, or an edited one that the recommender can't serve."""
+        return not self.is_edited or (
+            bool(self.items()) and self.workspace.serves_new_histories(self.recommender)
+        )
 
     def own_items(self) -> list[str]:
         """The user's real history, latest first."""

@@ -1,41 +1,47 @@
 """Why does this user get these five items?"""
 
+from collections.abc import Callable
+
 import streamlit as st
 
+from kgx.explainers.explained import ExplainedList
 from kgx.figures.cards import board_content
 from kgx.figures.person import tile
 from kgx.metrics import PAPER_METRICS
 from kgx.ui import background, explore_panels, export_panel, person, sidebar, text, url, what_if
 from kgx.ui.board import board
+from kgx.views import View
+
+PANELS: dict[str, tuple[str, Callable[[View, ExplainedList, str], None]]] = {
+    "why": ("Why this path?", explore_panels.why),
+    "history": ("History", explore_panels.history),
+    "what-if": ("What if?", what_if.editor),
+    "export": ("Export", export_panel.panel),
+}
 
 selection = sidebar.choose()
 header = person.header()
 with header:
     view = person.choose_user(selection)
 
-if view.is_edited and not (view.items() and view.workspace.serves_new_histories(view.recommender)):
-    text.heading("What if?", "Name a few favourites, and see the list and its reasons.")
-    what_if.editor(view, None, None)
-    st.stop()
-
-shown = person.explained(view)
-if not shown.explanations:
+shown = person.explained(view) if view.has_list else None
+if shown and not shown.explanations:
     text.notice("There is nothing left to recommend: this history has every item.")
     st.stop()
 
-chosen = person.chosen_item(shown)
-board("explore-board", board_content(shown, chosen), person.pick_item)
+if shown:
+    chosen = person.chosen_item(shown)
+    board("explore-board", board_content(shown, chosen), person.pick_item)
+else:  # the editor keeps its place on the page, and so the keyboard's focus
+    text.heading("What if?", "Name a few favourites, and see the list and its reasons.")
+    url.update({"panel": "what-if"})
 
-titles = {"why": "Why this path?", "history": "History", "what-if": "What if?", "export": "Export"}
-panels = {
-    "why": explore_panels.why,
-    "history": explore_panels.history,
-    "what-if": what_if.editor,
-    "export": export_panel.panel,
-}
-panel, container = url.tabs("panel", titles)
+panel, container = url.tabs("panel", {id_: title for id_, (title, _) in PANELS.items()})
 with container:
-    panels[panel](view, shown, chosen)
+    if not shown:
+        what_if.editor(view, None, None)
+        st.stop()
+    PANELS[panel][1](view, shown, chosen)
 
 # Last, and without waiting: everyone's metrics take far longer than one user's.
 key = background.key_of(view.workspace, "population", view.recommender, view.explainer, view.k)

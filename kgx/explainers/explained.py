@@ -30,6 +30,12 @@ class ExplainedList:
     def item_ids(self) -> list[str]:
         return [self.dataset.items.ids[found.item] for found in self.explanations]
 
+    def chosen(self, asked: str) -> str:
+        """The item asked for, if it is in the list; otherwise the first that has paths to show."""
+        ids = self.item_ids
+        explained = [item for item, found in zip(ids, self.explanations, strict=True) if found.paths]
+        return asked if asked in ids else (explained or ids)[0]
+
     def sentences(self) -> list[str]:
         return [self.wording.sentence(self.dataset, found) for found in self.explanations]
 

@@ -161,11 +161,11 @@ def trade_off(
             )
         )
     for name, symbol in symbols.items() if len(symbols) > 1 else ():
-        marker = {"color": NEUTRAL, "size": 10, "symbol": symbol}
+        marker = {"color": NEUTRAL, "size": 10, "symbol": f"{symbol}-open", "line_width": 1.5}
         traces.append(go.Scatter(name=plain(title(name)), x=[None], y=[None], mode="markers", marker=marker))
     return styled(
         go.Figure(traces),
-        470,
+        380,
         legend={"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top"},
         xaxis={"title": plain(x_title), "showgrid": True, "automargin": True},
         yaxis={"title": plain(y_title), "automargin": True},

@@ -89,7 +89,8 @@ def arrange(boxes: list[Box], links: list[Link], headings: tuple[str, ...] = ())
     _untangle(columns, links, height)
     for box in boxes:
         box.y = round(box.y + top + (CAPTION_HEIGHT / 2 if box.caption or box.notes else 0), 1)
-    return Diagram(boxes, links, headings, _place_columns(columns), top + height + _MARGIN)
+    left_heading = text_width(headings[0].upper(), 11) if headings else 0
+    return Diagram(boxes, links, headings, _place_columns(columns, left_heading), top + height + _MARGIN)
 
 
 def _measure(box: Box, narrow: bool) -> None:
@@ -119,11 +120,12 @@ def extent(box: Box) -> tuple[float, float]:
     return half, half
 
 
-def _place_columns(columns: list[list[Box]]) -> float:
+def _place_columns(columns: list[list[Box]], left_heading: float) -> float:
     edge: float = _MARGIN
     gap = _COLUMN_GAP * (2.2 if len(columns) <= 3 else 1)
     for column in columns:
         left, right = (max(side) for side in zip(*map(extent, column), strict=True))
+        left = max(left, left_heading) if column is columns[0] else left
         for box in column:
             box.x = round(edge + left, 1)
         edge += left + right + gap

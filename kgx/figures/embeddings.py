@@ -36,25 +36,6 @@ def link_chart(rows: Sequence[Record], colours: Sequence[str]) -> go.Figure:
     return styled(figure, 300, showlegend=True, bargap=0.3, yaxis_title="On test triples")
 
 
-def curve_chart(runs: Sequence[tuple[str, str, Record]], measure: str) -> go.Figure:
-    """`loss`, `mrr` or `hits@10` of each (title, colour, learnt). A ring marks the epoch that was kept."""
-    figure = go.Figure()
-    for title, colour, learnt in runs:
-        epochs = [point["epoch"] for point in learnt["curve"]]
-        rings = [11 * (epoch == learnt["best_epoch"]) for epoch in epochs]
-        figure.add_scatter(
-            x=epochs,
-            y=[point[measure] for point in learnt["curve"]],
-            name=plain(title),
-            mode="lines+markers",
-            line={"color": colour, "width": 2},
-            marker={"symbol": "circle-open", "size": rings, "opacity": 1, "line_width": 2},
-            hovertemplate="epoch %{x}: %{y:.4f}",
-        )
-    y_title = TITLES[measure] if measure == "loss" else f"{TITLES[measure]} on validation triples"
-    return styled(figure, 300, showlegend=True, xaxis_title="Epoch", yaxis_title=y_title)
-
-
 class Plane:
     """Directions, seen from one user's: x is exactly the cosine with it, and y the main axis of the rest."""
 

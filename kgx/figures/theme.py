@@ -54,3 +54,13 @@ def styled(figure: go.Figure, height: int = 340, **layout: Any) -> go.Figure:
         hoverlabel={"namelength": -1},
     )
     return figure.update_layout(**layout)
+
+
+def toolbar(file_stem: str) -> dict[str, Any]:
+    """Plotly's configuration: a camera that saves SVG, and nothing that reaches a cloud service."""
+    return {
+        "displaylogo": False,
+        "showSendToCloud": False,
+        "modeBarButtons": [["toImage", "resetScale2d"]],
+        "toImageButtonOptions": {"format": "svg", "filename": file_stem},
+    }

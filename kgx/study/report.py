@@ -4,14 +4,8 @@ from markupsafe import Markup
 
 from kgx.figures.markup import render
 from kgx.figures.study import diverging_bars
+from kgx.figures.theme import toolbar
 from kgx.study.analysis import Analysis
-
-_TOOLBAR = {
-    "displaylogo": False,
-    "showSendToCloud": False,
-    "modeBarButtons": [["toImage"]],
-    "toImageButtonOptions": {"format": "svg", "filename": "answers"},
-}
 
 
 def report_html(analysis: Analysis) -> bytes:
@@ -19,7 +13,7 @@ def report_html(analysis: Analysis) -> bytes:
     for number, bars in enumerate(analysis.bars()):
         figure = diverging_bars(bars).update_layout(template="plotly_white")
         html = figure.to_html(
-            _TOOLBAR, include_plotlyjs=number == 0, full_html=False, div_id=f"bars-{number}"
+            toolbar("answers"), include_plotlyjs=number == 0, full_html=False, div_id=f"bars-{number}"
         )
         charts.append((bars.title, Markup(html)))
     return render("study/report.html", analysis=analysis, charts=charts).encode()

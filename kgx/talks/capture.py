@@ -49,9 +49,6 @@ def views_of(workspace: Workspace, page: str, choices: Mapping[str, str]) -> lis
     if page not in LIST_PAGES:
         return []
     view = View.of(workspace, choices)
-    if "user" not in choices and view.recommender in workspace.outside_files:
-        listed = workspace.lists(view.recommender).users
-        view = replace(view, user=workspace.dataset.users.ids[listed[0]]) if len(listed) else view
     if page == "explore":
         return [view]
     names = split_ids(choices["explainers"]) if "explainers" in choices else first_compared(view.explainer)

@@ -24,7 +24,7 @@ def visitor() -> str:
 
 def key_of(workspace: Workspace, *what: object) -> str:
     """Names a piece of work: the workspace, and JSON values that say what is asked of it."""
-    files = {name: str(file) for name, file in (workspace.list_files | workspace.explanation_files).items()}
+    files = {name: str(file) for name, file in workspace.outside_files.items()}
     return cache.fingerprint(workspace.source, workspace.settings, workspace.seed, files, *what)
 
 

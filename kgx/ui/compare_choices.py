@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlencode
 
+import numpy as np
 import streamlit as st
 from markupsafe import Markup
 
@@ -43,7 +44,7 @@ def experiment(selection: Selection, header: Any) -> Experiment:
     first = (
         url.get("recommender") if url.get("recommender") in workspace.recommenders() else DEFAULT_RECOMMENDER
     )
-    left, right = st.columns([5, 6])
+    left, right = st.container(key="off-stage").columns([5, 6])
     with left:
         recommenders = _algorithms(workspace, "recommenders", workspace.recommenders(), [first])
     with right:
@@ -136,6 +137,12 @@ def metric(label: str, name: str, offered: Sequence[str], default: str | None = 
     return url.one_of(
         st.selectbox, label, name, offered, default, format_func=lambda m: describe(m).title, width=190
     )
+
+
+def any_metric(evaluation: Grid) -> str:
+    """The one metric that a section shows. Without timestamps it starts on SEP, since LIR is n/a."""
+    untimed = np.isnan(evaluation.dataset.train.times).all()
+    return metric("Metric", "metric", evaluation.experiment.metrics(), "sep" if untimed else None)
 
 
 def define(*metrics: str) -> None:

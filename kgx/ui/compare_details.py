@@ -15,16 +15,14 @@ from kgx.figures import compare_users as charts
 from kgx.figures.markup import render
 from kgx.ui import background, text, url, widgets
 from kgx.ui import compare_choices as choices
-from kgx.ui.compare_results import has_cells, subheading
+from kgx.ui.compare_results import has_cells
 
 _LISTED_USERS = 10
 
 
 def _focus(evaluation: Evaluation) -> tuple[str, str]:
     """Call it inside a horizontal container."""
-    return choices.recommender(evaluation), choices.metric(
-        "Metric", "metric", evaluation.experiment.metrics()
-    )
+    return choices.recommender(evaluation), choices.any_metric(evaluation)
 
 
 def _clickable(evaluation: Evaluation, recommender: str, figure: go.Figure, name: str, points: int) -> str:
@@ -83,8 +81,10 @@ def attributes(evaluation: Evaluation) -> None:
     if not has_cells(evaluation, recommender):
         return
     favourites = breakdowns.favourite_attributes(evaluation, recommender)
-    if len(favourites):
-        widgets.chart(charts.favourites(favourites, evaluation.title), "attributes")
+    if not len(favourites):
+        text.notice("No explanation of these lists names an attribute.")
+        return
+    widgets.chart(charts.favourites(favourites, evaluation.title), "attributes")
     text.caption(
         "The share of an explainer's explanations that have this key attribute: the one next to the item."
     )
@@ -122,14 +122,14 @@ def users(evaluation: Evaluation) -> None:
             figure = charts.one_against_another(values, first, second, title, evaluation.title)
             text.caption(_clickable(evaluation, recommender, figure, "one-against-another", len(values)))
         with right:
-            subheading("Where they disagree most")
+            text.subheading("Where they disagree most")
             found = breakdowns.disagreements(evaluation, recommender, first, second, metric, _LISTED_USERS)
             header = [
                 "Different reasons",
                 *(f"{title}, {evaluation.title(name)}" for name in (first, second)),
             ]
             _users_table(found, header, link, "disagreements")
-    subheading(f"Worst explained by {evaluation.title(first)}")
+    text.subheading(f"Worst explained by {evaluation.title(first)}")
     found = breakdowns.worst_explained(evaluation, recommender, first, metric, _LISTED_USERS)
     _users_table(found, [describe(name).title for name in found.columns[2:]], link, "worst-explained")
     choices.define("coverage", metric)

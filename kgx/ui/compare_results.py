@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pandas as pd
 import streamlit as st
-from markupsafe import Markup
 
 from kgx import cache, launch
 from kgx.experiments import breakdowns, paper, sweep, tables
@@ -31,10 +30,6 @@ def _in_columns(names: Sequence[str]) -> Iterator[str]:
         ):
             with column:
                 yield name
-
-
-def subheading(title: str) -> None:
-    st.html(Markup('<h3 class="kgx-subheading">{}</h3>').format(title))
 
 
 def has_cells(evaluation: Evaluation, recommender: str | None = None, at_least: int = 1) -> bool:
@@ -76,7 +71,7 @@ def results(evaluation: Evaluation) -> None:
             widgets.downloads(frame[frame["metric"].isin(metrics)], "results", table.latex())
     whiskers = ["Whiskers are 95% bootstrap intervals over users."] if experiment.explainers else []
     text.caption(" ".join([*whiskers, *evaluation.notes()]))
-    subheading("Accuracy of the lists")
+    text.subheading("Accuracy of the lists")
     table = tables.accuracy_table(evaluation)
     st.html(table.html())
     widgets.downloads(frame[frame["explainer"] == ""], "accuracy", table.latex())
@@ -84,7 +79,7 @@ def results(evaluation: Evaluation) -> None:
 
 
 def heat_map(evaluation: Evaluation) -> None:
-    metric = choices.metric("Metric", "metric", evaluation.experiment.metrics())
+    metric = choices.any_metric(evaluation)
     if has_cells(evaluation):
         means = breakdowns.means(evaluation, [metric])
         widgets.chart(compare.heat_map(means, metric, describe(metric).title, evaluation.title), "heat-map")
@@ -154,7 +149,7 @@ def against_paper(evaluation: Evaluation) -> None:
         text.caption(describe(metric).definition)
     st.html(table.html())
     widgets.downloads(beside, "against-paper", table.latex())
-    subheading("Why “as published”?")
+    text.subheading("Why “as published”?")
     text.caption(paper.WHY_THEY_DIFFER)
 
 
@@ -181,7 +176,7 @@ def export(evaluation: Evaluation) -> None:
         "The report is one HTML file with the tables and charts, the data's fingerprint, every setting, the seeds "
         "and the versions. The camera over any chart saves it as SVG."
     )
-    subheading("The same from the command line")
+    text.subheading("The same from the command line")
     st.code(described.command(), "bash", wrap_lines=True)
     text.caption("Or save this, and run kgx evaluate --config experiment.toml")
     st.code(described.toml(), "toml")

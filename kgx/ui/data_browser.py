@@ -9,7 +9,6 @@ from kgx.figures.dataset import about, facts_table, neighbourhood, node_of, pick
 from kgx.figures.markup import render
 from kgx.figures.network import content_of
 from kgx.ui import board, export_panel, text, url, widgets
-from kgx.ui.data_parts import subject
 from kgx.workspace import Workspace
 
 _RESULTS = 15  # of each kind
@@ -36,7 +35,7 @@ def show(workspace: Workspace) -> None:
     with showing:
         vocabulary = dataset.items if node.kind is Kind.ITEM else dataset.graph.attributes
         label, id_ = vocabulary.labels[node.number], vocabulary.ids[node.number]
-        subject(label, about(dataset, wording, node) + ("" if id_ == label else f" · id {id_}"))
+        text.subheading(label, about(dataset, wording, node) + ("" if id_ == label else f" · id {id_}"))
         diagram = neighbourhood(dataset, wording, node)
         if not diagram.links:
             is_item = node.kind is Kind.ITEM

@@ -14,8 +14,7 @@ from kgx.data.glance import Glance, glance
 from kgx.figures import theme
 from kgx.figures.dataset import distribution
 from kgx.figures.markup import render
-from kgx.ui import background, widgets
-from kgx.ui.data_parts import subject
+from kgx.ui import background, text, widgets
 from kgx.workspace import Workspace
 
 _summaries = cache.Memory(4)
@@ -42,10 +41,10 @@ def show(workspace: Workspace) -> None:
 
     for column, (title, (median, chart)) in zip(st.columns(len(charts)), charts.items(), strict=False):
         with column:
-            subject(title, f"median {median:,.0f}")
+            text.subheading(title, f"median {median:,.0f}")
             widgets.chart(chart, title.lower().replace(" ", "-"))
     if summary.relations:
-        subject("Relations", "Settings, in the sidebar, can leave any of them out.")
+        text.subheading("Relations", "Settings, in the sidebar, can leave any of them out.")
         _relations(summary)
 
 

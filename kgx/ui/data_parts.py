@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 import streamlit as st
-from markupsafe import Markup
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from kgx import cache
@@ -22,10 +21,6 @@ T = TypeVar("T")
 
 _ENCODINGS = ("utf-8", "cp1252", "latin-1", "utf-16", "cp1250", "cp1251", "shift_jis", "gb18030")
 _PREVIEW_ROWS = 4
-
-
-def subject(title: str, aside: str = "") -> None:
-    st.html(Markup('<h3 class="kgx-subject">{}<small>{}</small></h3>').format(title, aside))
 
 
 def refusal(error: KgxError) -> None:

@@ -14,7 +14,7 @@ from kgx.data.folders import file_names, known_datasets
 from kgx.data.keeping import default_name, keep_result, receipt
 from kgx.errors import KgxError
 from kgx.figures.markup import render
-from kgx.ui import data_parts, text, url
+from kgx.ui import confirm, data_parts, text, url
 from kgx.workspace import Workspace
 
 _SHAPES = {
@@ -62,7 +62,7 @@ def _outside_form(workspace: Workspace, kind: store.Result, uploads: data_parts.
         name = st.text_input("Name", default_name(file, options.owners()), width=220).strip()
         encoding = data_parts.encoding_choice()
     with card:
-        data_parts.subject(file)
+        text.subheading(file)
         table = data_parts.preview(uploads, file, kind, encoding)
         with st.container(horizontal=True):
             chosen = data_parts.column_choices(table, kind, uploads.key, {})
@@ -92,14 +92,14 @@ def _outside_form(workspace: Workspace, kind: store.Result, uploads: data_parts.
 
 def stored(workspace: Workspace) -> None:
     source, names = workspace.source, known_datasets()[1:]
-    data_parts.subject("Datasets", "Downloaded or imported. Clearing the cache leaves them alone.")
+    text.subheading("Datasets", "Downloaded or imported. Clearing the cache leaves them alone.")
     for name in names:
         about = f"{store.size_of(name) / 1e6:,.1f} MB"
         also = "Its imported lists and explanations go with it. The files that you imported it from stay."
         _entry(name, about, also, partial(store.remove_dataset, name), leaves=name == source)
     if not names:
         text.caption("None yet.")
-    data_parts.subject("Lists and explanations", f"Imported for {workspace.dataset.name}.")
+    text.subheading("Lists and explanations", f"Imported for {workspace.dataset.name}.")
     results = [(kind, name) for kind in store.RESULTS for name in store.imported(source, kind)]
     for kind, name in results:
         _entry(
@@ -111,23 +111,15 @@ def stored(workspace: Workspace) -> None:
 
 def _entry(name: str, about: str, consequence: str, remove: Callable[[], None], leaves: bool = False) -> None:
     with st.container(border=True, horizontal=True, vertical_alignment="center", width=640):
-        data_parts.subject(name, about)
+        text.subheading(name, about)
         if st.button("Delete…", key=f"data.delete:{name}:{about}", icon=":material/delete:"):
             _confirm(name, consequence, remove, leaves)
 
 
-@st.dialog("Delete?")
 def _confirm(name: str, consequence: str, remove: Callable[[], None], leaves: bool) -> None:
-    text.notice(f"Delete {name}? This can't be undone. {consequence}", "warning")
-    with st.container(horizontal=True, horizontal_alignment="right"):
-        if st.button("Keep it"):
-            st.rerun()
-        confirmed = st.button("Delete", type="primary")
-    if confirmed:
-        try:
-            remove()
-        except KgxError as error:
-            data_parts.refusal(error)
-            return
+    def delete() -> None:
+        remove()
         url.update({role: None for role in ("recommender", "explainer") if url.get(role) == name})
         data_parts.announce(f"Deleted {name}.", "" if leaves else None)
+
+    confirm.deletion(f"Delete {name}? This can't be undone. {consequence}", delete)

@@ -31,10 +31,10 @@ def graphs_menu(views: Sequence[View], diagrams: Sequence[Diagram]) -> None:
     """The downloads of several explainers' graphs, folded away."""
     with st.container(horizontal=True, horizontal_alignment="right"):
         menu = st.popover("Export the graphs", icon=":material/download:", type="tertiary")
-    for view, diagram in zip(views, diagrams, strict=True):
+    for place, (view, diagram) in enumerate(zip(views, diagrams, strict=True), 1):
         with menu.container(gap=None):
             text.caption(view.workspace.title(view.explainer))
-            graph_downloads(diagram, _stem(view), side="left")
+            graph_downloads(diagram, f"{place}-{_stem(view)}", side="left")
 
 
 def _stem(view: View) -> str:

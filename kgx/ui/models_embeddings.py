@@ -9,9 +9,9 @@ import streamlit as st
 from kgx.embeddings.link_prediction import HITS
 from kgx.experiments import embeddings
 from kgx.experiments.embeddings import PAPER_MODELS, PUBLISHED, Table2
-from kgx.explainers import EXPLAINERS
 from kgx.figures import theme
-from kgx.figures.embeddings import TITLES, curve_chart, link_chart
+from kgx.figures.embeddings import TITLES, link_chart
+from kgx.figures.training import curve_chart
 from kgx.ui import background, models_embeddings_space, settings_form, text, url, widgets
 from kgx.workspace import Workspace
 
@@ -19,6 +19,9 @@ _VIEWS = {"links": "Link prediction", "neighbours": "Nearest neighbours", "map":
 
 
 def render(workspace: Workspace) -> None:
+    if not len(workspace.dataset.graph.triples):
+        text.notice("This dataset has no graph, so there is nothing to embed.")
+        return
     names = embeddings.embedding_names()
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         view = url.one_of(
@@ -60,11 +63,7 @@ def _settings(workspace: Workspace, names: Sequence[str], chosen: Sequence[str])
     panel = st.popover("Training settings", key="embeddings.settings", on_change="rerun")
     if panel.open:
         with panel:
-            first = chosen[-1] if chosen else None
-            name = url.one_of(st.selectbox, "Settings of", "train", names, first, format_func=workspace.title)
-            text.caption(EXPLAINERS[name].summary())
-            settings_form.preset(workspace, name)
-            settings_form.form(workspace, name, lambda *_: True)
+            settings_form.of_any(workspace, "train", names, chosen)
 
 
 def _link_prediction(workspace: Workspace, names: Sequence[str]) -> None:
@@ -119,4 +118,5 @@ def _curves(workspace: Workspace, names: Sequence[str]) -> None:
     titled = [
         (embeddings.title(workspace, name), theme.colour_of(name), record) for name, record in runs.items()
     ]
-    widgets.chart(curve_chart(titled, measure), "embedding-curves")
+    y_title = TITLES[measure] if measure == "loss" else f"{TITLES[measure]} on validation triples"
+    widgets.chart(curve_chart(titled, measure, y_title), "embedding-curves")

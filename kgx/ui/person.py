@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import streamlit as st
@@ -14,7 +13,7 @@ from kgx.figures.markup import render
 from kgx.figures.person import Tile, likes
 from kgx.ui import background, url
 from kgx.ui.sidebar import Selection
-from kgx.views import View
+from kgx.views import View, listed_users
 
 _OF_ONE_USER = ("item", "add", "remove")
 _LISTED = 2000  # a longer menu would slow every click; any other id can be typed
@@ -27,14 +26,11 @@ def header() -> DeltaGenerator:
 def choose_user(selection: Selection) -> View:
     """The user picker, with previous, next and random. Call it inside the `header`."""
     workspace, data = selection.workspace, selection.workspace.dataset
-    view = replace(
-        View.of(workspace, url.current()), recommender=selection.recommender, explainer=selection.explainer
+    algorithms = {"recommender": selection.recommender, "explainer": selection.explainer}
+    view, users = (
+        View.of(workspace, url.current() | algorithms),
+        listed_users(workspace, selection.recommender),
     )
-    users = data.active_users
-    if view.recommender in workspace.list_files | workspace.explanation_files:
-        users = workspace.lists(view.recommender).users
-        if "user" not in url.current() and len(users):
-            view = replace(view, user=data.users.ids[users[0]])
     known = None if view.user is None else data.users.find(view.user)
     place = 0 if known is None else min(int(np.searchsorted(users, known)), len(users) - 1)
     first = place // _LISTED * _LISTED
@@ -72,7 +68,7 @@ def explained(view: View) -> ExplainedList:
 
 
 def chosen_item(shown: ExplainedList) -> str:
-    return url.get("item") if url.get("item") in shown.item_ids else shown.item_ids[0]
+    return shown.chosen(url.get("item"))
 
 
 def pick_item(item: str) -> None:

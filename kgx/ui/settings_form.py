@@ -1,6 +1,6 @@
 """Widgets for any algorithm's settings, built from their types, bounds and descriptions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import streamlit as st
@@ -33,6 +33,14 @@ def preset(workspace: Workspace, name: str) -> None:
         chosen = workspace.settings.get(key, "default")
         binding = url.bound(key, chosen, lambda value: None if value == "default" else str(value), own)
         st.selectbox("Preset", ["default", *presets], **binding)
+
+
+def of_any(workspace: Workspace, choice: str, names: Sequence[str], on_show: Sequence[str]) -> None:
+    """A menu of algorithms, and all the settings of the one picked: at first, the last of those on show."""
+    first = next((name for name in reversed(on_show) if name in names), None)
+    name = url.one_of(st.selectbox, "Settings of", choice, names, first, format_func=workspace.title)
+    preset(workspace, name)
+    form(workspace, name, lambda *_: True)
 
 
 def _widget(key: str, field: dict[str, Any], value: object) -> None:

@@ -18,7 +18,16 @@ from kgx.ui import background, settings_form, text, url
 from kgx.views import MAX_K, whole_number, with_choices
 from kgx.workspace import Workspace
 
-_OF_ONE_DATASET = ("user", "item", "add", "remove", "data.exclude", "data.split", "data.fold")
+_OF_ONE_DATASET = (
+    "user",
+    "item",
+    "add",
+    "remove",
+    "data.exclude",
+    "data.split",
+    "data.fold",
+    "data.threshold",
+)
 _SPLIT_OPTIONS = ("split", "test_share", "folds", "fold", "threshold")
 
 

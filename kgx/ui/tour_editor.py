@@ -1,17 +1,15 @@
 """The Tours page when nothing is playing: the tours, their views in order, export and import."""
 
-from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
 from kgx import launch
-from kgx.errors import KgxError
 from kgx.figures.markup import render
 from kgx.talks import store
 from kgx.talks.slides import file_stem, standalone_html, thumbnail
 from kgx.talks.tours import NAME_LENGTH, NOTE_LENGTH, SavedView, Tour, page_title
-from kgx.ui import presenting, text, url, widgets
+from kgx.ui import confirm, presenting, url, widgets
 from kgx.ui.tour_saving import tour_picker
 
 
@@ -25,7 +23,7 @@ def choose(tours: dict[str, Tour]) -> Tour | None:
             _rename(tour)
         if tour and st.button("Delete tour", icon=":material/delete:", width="stretch"):
             consequence = f"“{tour.name}” and all its views will be gone for good."
-            _confirm(consequence, partial(store.remove_tour, tour.name))
+            confirm.deletion(consequence, partial(store.remove_tour, tour.name))
         if st.button("Import a tour", icon=":material/upload:", width="stretch"):
             _import()
     return tour
@@ -64,28 +62,21 @@ def _view_buttons(tour: Tour, view: SavedView, number: int) -> None:
     if launch.current().read_only:
         return
     if button("Move up", "arrow_upward", number == 1):
-        _attempt(lambda: store.move_view(tour.name, view.id, -1))
+        confirm.attempt(lambda: store.move_view(tour.name, view.id, -1))
     if button("Move down", "arrow_downward", number == len(tour.views)):
-        _attempt(lambda: store.move_view(tour.name, view.id, 1))
+        confirm.attempt(lambda: store.move_view(tour.name, view.id, 1))
     if button("Edit or copy", "edit"):
         _edit(tour, view)
     if button("Delete view", "delete"):
-        _confirm(f"“{view.name}” will be gone for good.", lambda: store.remove_view(tour.name, view.id))
-
-
-def _attempt(change: Callable[[], object]) -> None:
-    try:
-        change()
-    except KgxError as error:
-        text.notice(str(error), "error")
-    else:
-        st.rerun()
+        confirm.deletion(
+            f"“{view.name}” will be gone for good.", lambda: store.remove_view(tour.name, view.id)
+        )
 
 
 @st.dialog("Import a tour")
 def _import() -> None:
     if file := st.file_uploader("A tour file", type="json", max_upload_size=64):
-        _attempt(
+        confirm.attempt(
             lambda: url.update({"tour": store.add_tour(Tour.from_bytes(file.getvalue(), file.name)).name})
         )
 
@@ -95,7 +86,7 @@ def _rename(tour: Tour) -> None:
     with st.form("tour.rename", border=False):
         name = st.text_input("Name", tour.name, max_chars=NAME_LENGTH)
         if st.form_submit_button("Save", type="primary"):
-            _attempt(lambda: url.update({"tour": store.rename_tour(tour.name, name)}))
+            confirm.attempt(lambda: url.update({"tour": store.rename_tour(tour.name, name)}))
 
 
 @st.dialog("Edit the view")
@@ -104,18 +95,8 @@ def _edit(tour: Tour, view: SavedView) -> None:
         name = st.text_input("Name", view.name, max_chars=NAME_LENGTH)
         note = st.text_area("Note", view.note, max_chars=NOTE_LENGTH, height=80)
         if st.form_submit_button("Save", type="primary"):
-            _attempt(lambda: store.relabel_view(tour.name, view.id, name, note))
+            confirm.attempt(lambda: store.relabel_view(tour.name, view.id, name, note))
     with st.form("tour.copy", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         other = tour_picker("Put a copy in", tour.name)
         if st.form_submit_button("Copy"):
-            _attempt(lambda: store.add_view(other, view))
-
-
-@st.dialog("Delete?")
-def _confirm(consequence: str, delete: Callable[[], None]) -> None:
-    text.notice(consequence, "warning")
-    with st.container(horizontal=True):
-        if st.button("Delete", type="primary"):
-            _attempt(delete)
-        if st.button("Keep"):
-            st.rerun()
+            confirm.attempt(lambda: store.add_view(other, view))

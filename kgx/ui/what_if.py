@@ -25,7 +25,6 @@ def editor(view: View, shown: ExplainedList | None, chosen: str | None) -> None:
         if view.is_edited:
             st.button("Back to a real user", on_click=url.update, args=({**undone, "user": view.user},))
         return
-    url.update({"panel": "what-if"})  # so that the editor stays open once a first item gives a list
     adding, removing = st.columns(2)
     with adding:
         _additions(view)
@@ -49,7 +48,9 @@ def _or_nothing(items: list[str]) -> list[str] | None:
 
 
 def _label(view: View, item: str) -> str:
-    return view.workspace.dataset.items.labels[view.workspace.dataset.item_index(item)]
+    data, index = view.workspace.dataset, view.workspace.dataset.item_index(item)
+    described = data.graph.facts.starts[index] < data.graph.facts.starts[index + 1]
+    return data.items.labels[index] + ("" if described else " · no facts")
 
 
 def _additions(view: View) -> None:
@@ -88,8 +89,9 @@ def _movements(view: View) -> None:
 def _faithfulness(view: View, shown: ExplainedList, place: int) -> None:
     found, model = shown.explanations[place], view.workspace.recommender(view.recommender)
     for fall in falls(model, shown.history, [found], _RANDOM_DRAWS, view.workspace.seed):
+        moves = "stays at rank" if fall.before == fall.without_cited else f"moves from rank {fall.before} to"
         text.notice(
             f"Does the explanation matter to the recommender? Without the {len(found.cited)} cited, "
-            f"{shown.dataset.items.labels[found.item]} moves from rank {fall.before} to {fall.without_cited}. "
+            f"{shown.dataset.items.labels[found.item]} {moves} {fall.without_cited}. "
             f"Without as many at random, it is at {fall.without_random:.1f} on average."
         )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 
 from kgx.export import csv_bytes, latex_text
+from kgx.figures.theme import toolbar
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,10 +36,4 @@ def download(label: str, content: Any, file_name: str, kind: Any = "tertiary") -
 
 def chart(figure: go.Figure, name: str, **arguments: Any) -> Any:
     """A chart whose camera button saves SVG. `name` is the file's stem, and unique on the page."""
-    config = {
-        "displaylogo": False,
-        "showSendToCloud": False,
-        "modeBarButtons": [["toImage", "resetScale2d"]],
-        "toImageButtonOptions": {"format": "svg", "filename": name},
-    }
-    return st.plotly_chart(figure, key=f"chart:{name}", config=config, **arguments)
+    return st.plotly_chart(figure, key=f"chart:{name}", config=toolbar(name), **arguments)

@@ -150,7 +150,7 @@ def test_choices_reach_the_address_and_survive_other_pages_and_reloads(visit, se
 def test_what_if(visit, server):
     workspace = kgx.open()
     page = visit(server, "", {"panel": "what-if"})
-    expect(page.locator(".kgx-notice")).to_contain_text("moves from rank 1 to")
+    expect(page.locator(".kgx-notice")).to_contain_text(re.compile("(moves from|stays at) rank 1"))
     page.get_by_role("button", name="Take out what item 1 cites").click()
     shown = workspace.explain(user="1")[0]
     cited = {node.number for node in shown.explanations[0].cited}
@@ -162,6 +162,7 @@ def test_what_if(visit, server):
     page.get_by_role("combobox", name="Add to the history").fill("Spirited")
     page.get_by_role("option", name="Spirited Away (2001)").click()
     expect_list(page, workspace.explain(history=["spirited-away"])[0])
+    expect(page.get_by_role("combobox", name="Add to the history")).to_be_focused()
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,7 @@ def test_saving_ordering_playing_and_deleting(visit, server):
     page.keyboard.press("Escape")
 
     button(page, "Delete view").last.click()
-    in_dialog(page, "Keep")
+    in_dialog(page, "Keep it")
     assert len(store.load("In order").views) == 2
     button(page, "Delete view").last.click()
     in_dialog(page, "Delete")

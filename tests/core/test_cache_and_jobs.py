@@ -8,7 +8,7 @@ import threading
 import numpy as np
 import pytest
 
-from kgx import cache, jobs, progress
+from kgx import cache, jobs, launch, progress
 from kgx.errors import Cancelled, KgxError
 from kgx.files import atomic_write
 
@@ -82,6 +82,13 @@ def test_a_full_disk_costs_neither_the_result_nor_the_old_file(home, tmp_path, m
 def test_a_store_that_cannot_be_made_still_gives_results(home):
     home.write_text("a file where the folder should be")
     assert cache.stored("kind", "key", lambda: RECORD) is RECORD
+
+
+def test_a_read_only_server_keeps_its_folders_to_itself(monkeypatch):
+    message = "Could not read /srv/my data/set/kg.csv: gone. Is 03/04/2021 a date?"
+    assert launch.for_visitors(message) == message
+    monkeypatch.setenv(launch.VARIABLE, '{"read_only": true}')
+    assert launch.for_visitors(message) == "Could not read kg.csv: gone. Is 03/04/2021 a date?"
 
 
 def test_work_is_shared_and_ends_only_when_nobody_waits():
