@@ -17,16 +17,27 @@ Names = Annotated[tuple[str, ...], pydantic.BeforeValidator(_split_names)]
 Sizes = Annotated[tuple[pydantic.PositiveInt, ...], pydantic.BeforeValidator(_split_names)]
 
 
+Presets = Mapping[str, Mapping[str, Any]]
+
+
 class Settings(pydantic.BaseModel):
     """The options of one algorithm. The app builds its widgets from each field's bounds and description."""
 
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     # Named sets of values, chosen with `name.preset=...`; options given beside a preset win.
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    presets: ClassVar[Presets] = {}
 
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
+
+
+def default(kind: type[Settings], name: str, value: object) -> Any:
+    """An inherited setting with another default, and the same bounds and description."""
+    inherited = kind.model_fields[name]
+    field: Any = pydantic.Field(value, description=inherited.description)
+    field.metadata = list(inherited.metadata)
+    return field
 
 
 def resolve(kind: type[SettingsT], name: str, options: Mapping[str, object]) -> SettingsT:

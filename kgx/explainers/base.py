@@ -1,7 +1,6 @@
 """The interface of an explainer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from pydantic import Field
@@ -11,11 +10,11 @@ from kgx.arrays import Ints
 from kgx.data.interactions import History
 from kgx.explainers.explanation import Explanation, Reason
 from kgx.recommenders.base import AnyRecommender
-from kgx.settings import Settings, SettingsT
+from kgx.settings import Presets, Settings, SettingsT
 
 
 class PostHocSettings(Settings):
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {"commonplace": 1}}
+    presets: ClassVar[Presets] = {"paper": {"commonplace": 1}}
 
     commonplace: float = Field(
         0.5, ge=0, le=1, description="Avoid attributes that more than this share of items have; 1 allows all."

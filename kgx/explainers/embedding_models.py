@@ -1,15 +1,12 @@
 """The first paper's three embedding explainers, and one for PyKEEN's other models."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
 from kgx.embeddings.settings import PYKEEN_DEFAULTS, PykeenLoss, PykeenModel
 from kgx.explainers.embedding import EmbeddingExplainer, EmbeddingSettings
-from kgx.recommenders.trained import default
-
-Presets = Mapping[str, Mapping[str, Any]]
+from kgx.settings import Presets, default
 
 # The recipe of Zanon et al. Where they name no negatives or rate, the defaults of PyKEEN and torch apply.
 _PAPER = {"trainer": "pykeen", "loss": "own", "epochs": 40, "patience": 0, "commonplace": 1}

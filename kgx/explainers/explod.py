@@ -1,16 +1,16 @@
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from pydantic import Field
 
 from kgx.arrays import Ints
 from kgx.data.interactions import History
 from kgx.explainers.attribute_based import AttributeExplainer, AttributeSettings, Scored, Scorer
+from kgx.settings import Presets
 
 
 class ExpLODSettings(AttributeSettings):
     # The paper's published runs amount to β = 0.
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {"commonplace": 1, "beta": 0}}
+    presets: ClassVar[Presets] = {"paper": {"commonplace": 1, "beta": 0}}
 
     alpha: float = Field(0.5, ge=0, le=1, description="α: the weight of links to the history.")
     beta: float = Field(0.5, ge=0, le=1, description="β: the weight of links to the recommended list.")

@@ -2,7 +2,8 @@
 
 from pydantic import Field
 
-from kgx.recommenders.trained import DotProduct, TranslationSettings, default
+from kgx.recommenders.trained import DotProduct, TranslationSettings
+from kgx.settings import default
 
 
 class CfkgSettings(TranslationSettings):

@@ -1,7 +1,8 @@
 """Zhang et al., "Collaborative knowledge base embedding for recommender systems", 2016."""
 
 from kgx.recommenders.folding import FoldingIn
-from kgx.recommenders.trained import TranslationSettings, default
+from kgx.recommenders.trained import TranslationSettings
+from kgx.settings import default
 
 
 class CkeSettings(TranslationSettings):

@@ -10,8 +10,8 @@ from typing import ClassVar
 from pydantic import Field
 
 from kgx.recommenders.collaborative import Edges, entity_edges
-from kgx.recommenders.trained import DotProduct, Presets, TranslationSettings, default
-from kgx.settings import Sizes
+from kgx.recommenders.trained import DotProduct, TranslationSettings
+from kgx.settings import Presets, Sizes, default
 
 
 class KgatSettings(TranslationSettings):

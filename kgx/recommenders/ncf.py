@@ -7,8 +7,8 @@ from pydantic import Field
 
 from kgx.arrays import Floats, Ints, Record
 from kgx.recommenders.perceptron import later_layers
-from kgx.recommenders.trained import PLAIN, Presets, Trained, TrainingSettings, default
-from kgx.settings import Sizes
+from kgx.recommenders.trained import PLAIN, Trained, TrainingSettings
+from kgx.settings import Presets, Sizes, default
 
 
 class NcfSettings(TrainingSettings):

@@ -5,8 +5,8 @@ from pydantic import Field
 
 from kgx.arrays import Floats, Ints, Record
 from kgx.recommenders.perceptron import later_layers
-from kgx.recommenders.trained import GraphSettings, Trained, default
-from kgx.settings import Sizes
+from kgx.recommenders.trained import GraphSettings, Trained
+from kgx.settings import Sizes, default
 
 
 class NfmSettings(GraphSettings):

@@ -5,19 +5,16 @@ namesake in `networks` needs torch, and is imported only to train.
 """
 
 from abc import abstractmethod
-from collections.abc import Mapping
 from pkgutil import resolve_name
-from typing import Any, ClassVar, Literal, TypeVar
+from typing import ClassVar, Literal, TypeVar
 
 from pydantic import Field
 
 from kgx.arrays import Floats, Ints, Record
 from kgx.recommenders.base import Queries, Recommender
-from kgx.settings import Settings
+from kgx.settings import Presets, Settings
 
 CURVE_K = 20  # the length of the lists that validation judges
-
-Presets = Mapping[str, Mapping[str, Any]]
 
 # Plain training: one negative each, all weighed alike, and the best epoch kept as it is.
 PLAIN = {
@@ -84,14 +81,6 @@ class TranslationSettings(GraphSettings):
     presets: ClassVar[Presets] = {"paper": {**GRAPH_PAPER, "graph_weight": 1}}
 
     graph_weight: float = Field(0.1, ge=0, description="The weight of the triples' loss beside the users'.")
-
-
-def default(kind: type[Settings], name: str, value: object) -> Any:
-    """An inherited setting with another default, and the same bounds and description."""
-    inherited = kind.model_fields[name]
-    field: Any = Field(value, description=inherited.description)
-    field.metadata = list(inherited.metadata)
-    return field
 
 
 TrainingT = TypeVar("TrainingT", bound=TrainingSettings)

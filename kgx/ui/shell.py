@@ -1,6 +1,5 @@
 """What surrounds every page: start-up, navigation, styles and errors."""
 
-import gc
 import importlib
 import logging
 import os
@@ -66,7 +65,6 @@ def run(pages: Sequence[StreamlitPage]) -> None:
     st.html(paths.ASSETS / "board.css")
     st.html(paths.ASSETS / "app.css")
     url.carry_over(page.url_path)
-    _freeze_imports()
     try:
         page.run()
     except KgxError as error:
@@ -80,14 +78,3 @@ def _apologise(message: str) -> None:
     text.notice(message, "error")
     if st.query_params:
         st.button("Start again with the defaults", on_click=url.clear)
-
-
-_frozen_modules = 0
-
-
-def _freeze_imports() -> None:
-    """Streamlit collects garbage after every click. Freezing spares it a scan of the libraries."""
-    global _frozen_modules
-    if len(sys.modules) > _frozen_modules + 100:
-        _frozen_modules = len(sys.modules)
-        gc.freeze()
