@@ -3,9 +3,12 @@
 import json
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from ipaddress import ip_address
 from pathlib import Path
+
+from kgx.errors import KgxError
 
 VARIABLE = "KGX_LAUNCH"
 
@@ -47,12 +50,21 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def file_names(files: tuple[Path, ...], taken: list[str]) -> dict[str, str]:
-    """A short name for each outside file: its own, unless something else has that."""
+def name_and_file(value: str) -> tuple[str, Path]:
+    """The parts of `[NAME=]FILE`. A file whose own name has `=` in it wins."""
+    name, _, file = value.partition("=")
+    is_named = name and file and Path(name).name == name and not os.path.lexists(value)
+    return (name, Path(file)) if is_named else ("", Path(value))
+
+
+def file_names(values: Iterable[str | Path], taken: list[str]) -> dict[str, str]:
+    """Each `[NAME=]FILE` by its name: the one given, or the file's own unless something else has that."""
     named: dict[str, str] = {}
-    for file in files:
-        name = file.name.partition(".")[0] or file.name
-        while name in taken or name in named:
+    for given, file in map(name_and_file, map(str, values)):
+        if given in named:
+            raise KgxError(f"Two files are named {given}. Give each a name of its own.")
+        name = given or file.name.partition(".")[0] or file.name
+        while not given and (name in taken or name in named):
             name += "-file"
         named[name] = str(file.resolve())
     return named

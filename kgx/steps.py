@@ -25,13 +25,16 @@ from kgx.metrics.base import Case
 from kgx.metrics.faithfulness import measure_faithfulness
 from kgx.metrics.quality import VERSION, Quality, measure_all, unknown_note
 from kgx.recommenders import DEFAULT_RECOMMENDER, RECOMMENDERS, AnyRecommender, Queries
-from kgx.recommenders.ranking import Lists, rank
+from kgx.recommenders.ranking import ACCURACY_CUTOFFS, Lists, rank
 from kgx.results import Explanations, Recommendations
+
+__all__ = ["ACCURACY_CUTOFFS", "UNTIMED", "Steps"]
 
 AlgorithmT = TypeVar("AlgorithmT", bound=Algorithm[Any])
 
-ACCURACY_CUTOFFS = (5, 20)
 UNTIMED = "KGX_UNTIMED"  # snapshots set this variable, since no two runs take the same time
+
+_OUTSIDE_VERSION = 2  # raise it when reading outside lists changes, so that cached ones are not reused
 
 _log = logging.getLogger("kgx")
 _models = cache.Memory(24)
@@ -72,8 +75,13 @@ class Steps(Inputs):
         return _results.get(key, build)
 
     def accuracy(self, recommender: str, k: int) -> Accuracy:
+        """Over no users, and so n/a, where a file's lists can't be judged. Their notes say why."""
+
         def build() -> Accuracy:
-            return accuracy(self.lists(recommender, k), self.dataset.train, self.dataset.test, k)
+            lists = self.lists(recommender, k)
+            if lists.deepest_cutoff is not None and k > lists.deepest_cutoff:
+                lists = lists.part(k, lists.users[:0])
+            return accuracy(lists, self.dataset.train, self.dataset.test, k)
 
         return _results.get(("accuracy", self.lists_key(recommender, k), k), build)
 
@@ -116,7 +124,8 @@ class Steps(Inputs):
         """Names these lists in the cache."""
         if file := self.outside_files.get(recommender):
             reading = (self.settings_of("data").outside_encoding, recommender in self.explanation_files)
-            return cache.fingerprint(self.dataset.interactions_fingerprint, content_digest(file), *reading)
+            content = (self.dataset.interactions_fingerprint, content_digest(file))
+            return cache.fingerprint(_OUTSIDE_VERSION, *content, *reading)
         model = self.unfitted_recommender(recommender)
         return cache.fingerprint(model.fit_key, model.settings, self._depth(k))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from kgx.cli.options import EXISTING_FILE, lists_option, plugin_option, seed_option, set_option
+from kgx.cli.options import explanations_option, lists_option, plugin_option, seed_option, set_option
 
 
 @click.command()
@@ -13,7 +13,7 @@ from kgx.cli.options import EXISTING_FILE, lists_option, plugin_option, seed_opt
     "--dataset", "datasets", multiple=True, metavar="NAME|FOLDER", help="Open this first; repeatable."
 )
 @lists_option
-@click.option("--explanations", multiple=True, type=EXISTING_FILE, help="Another program's explanations.")
+@explanations_option
 @set_option
 @seed_option
 @plugin_option
@@ -25,8 +25,8 @@ from kgx.cli.options import EXISTING_FILE, lists_option, plugin_option, seed_opt
 @click.option("--browser/--no-browser", default=True, help="Open a browser window, if there is a screen.")
 def app(
     datasets: tuple[str, ...],
-    lists: tuple[Path, ...],
-    explanations: tuple[Path, ...],
+    lists: tuple[str, ...],
+    explanations: tuple[str, ...],
     settings: dict[str, str],
     seed: int,
     plugins: tuple[Path, ...],

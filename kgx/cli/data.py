@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from kgx.cli.data_import import check, import_, summarise
-from kgx.cli.options import EXISTING_FILE, dataset_option
+from kgx.cli.options import EXISTING_FILE, dataset_option, seed_option, set_option
 from kgx.cli.output import say
 from kgx.data.limits import encoding_option
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @click.group()
 def data() -> None:
-    """Download, check, import and remove datasets."""
+    """Download, check, import, export and remove datasets."""
 
 
 data.add_command(check)
@@ -43,6 +43,29 @@ def get(name: str, base_url: str | None) -> None:
     say(f"Open it with: kgx app --dataset {name}")
 
 
+@data.command()
+@dataset_option
+@set_option
+@seed_option
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="A new or empty folder.",
+)
+def export(dataset: str, settings: dict[str, str], seed: int, out: Path) -> None:
+    """Write the training and test split and the graph, to train a recommender of your own on."""
+    from kgx.data import exporting
+    from kgx.workspace import Workspace
+
+    exporting.check_free(out)  # now, not after the reading
+    found = Workspace(dataset, settings=settings, seed=seed).dataset
+    exporting.write(found, out)
+    say(f"Wrote {len(found.train):,} training and {len(found.test):,} test interactions to {out}.")
+    say("Train on train.csv and mask its items. Give your lists as --lists, with the same options as here.")
+
+
 @data.command("list")
 def list_() -> None:
     """List the datasets that are here, their imported lists and explanations, and the downloads."""
@@ -52,7 +75,7 @@ def list_() -> None:
     say(str(stored_datasets()))
     here = known_datasets()
     for name in here:
-        say(f"  {name:<24} " + ("built in" if name == DEMO else f"{store.size_of(name) / 1e6:,.1f} MB"))
+        say(f"  {name:<24} " + ("built in" if name == DEMO else store.size_text(name)))
         for kind in store.RESULTS:
             if found := store.imported(name, kind):
                 say(f"    {kind}: {', '.join(found)}")

@@ -11,16 +11,20 @@ from kgx.cli.options import (
     EXISTING_FILE,
     comma_list,
     dataset_option,
+    explanations_option,
     k_option,
+    lists_option,
     out_option,
     plugin_option,
     seed_option,
     set_option,
     typed_only,
 )
-from kgx.cli.output import deliver
+from kgx.cli.output import deliver, remarks
+from kgx.cli.overwriting import files_of, protect
 from kgx.export import check_table_name, write_table
 from kgx.files import write_file
+from kgx.launch import file_names
 
 if TYPE_CHECKING:
     from kgx.experiments.description import Description
@@ -49,13 +53,8 @@ def _seeds(_context: click.Context, _option: click.Parameter, value: str | None)
 @click.option(
     "--explainer", "explainers", callback=comma_list, metavar="E,...|none", help="[default: the paper's six]"
 )
-@click.option(
-    "--lists",
-    multiple=True,
-    metavar="[NAME=]FILE",
-    help="Another program's lists: user,item with rank or score.",
-)
-@click.option("--explanations", multiple=True, metavar="[NAME=]FILE", help="Another program's explanations.")
+@lists_option
+@explanations_option
 @k_option
 @set_option
 @click.option(
@@ -89,22 +88,28 @@ def evaluate(config: Path | None, jobs: int | None, scheduler: str | None, **cho
     described = _description(config, chosen)
     for table in filter(None, (described.out, described.tests)):
         check_table_name(Path(table))
-    experiment = described.experiment()
-    experiment.shown(described.metrics)  # a mistaken name is refused before the work
-    evaluation = Evaluation.of(experiment, jobs, scheduler)
-    if evaluation.cells:
-        _write(evaluation, described)
+    with remarks() as remark:
+        experiment = described.experiment()
+        outputs = (described.out, described.tests, described.latex, described.report)
+        protect([*files_of(experiment.workspace), *described.plugins], outputs)
+        experiment.shown(described.metrics)  # a mistaken name is refused before the work
+        evaluation = Evaluation.of(experiment, jobs, scheduler)
+        if evaluation.cells:
+            _write(evaluation, described)
+            remark(evaluation.notes())
     evaluation.complete()
 
 
 def _description(config: Path | None, chosen: dict[str, Any]) -> Description:
     """The file's experiment, or the default one, changed by the options that were typed."""
     from kgx.experiments.description import Description
+    from kgx.options import owners
 
     described = Description.read(config) if config else Description()
     typed = typed_only(chosen)
-    lists = described.lists | _named(chosen["lists"], [*described.lists, *described.explanations])
-    explanations = described.explanations | _named(chosen["explanations"], [*lists, *described.explanations])
+    taken = [*owners(), *described.lists, *described.explanations]
+    lists = described.lists | file_names(chosen["lists"], taken)
+    explanations = described.explanations | file_names(chosen["explanations"], [*taken, *lists])
     typed |= {
         "lists": lists,
         "explanations": explanations,
@@ -113,19 +118,6 @@ def _description(config: Path | None, chosen: dict[str, Any]) -> Description:
     if typed.get("explainers") == ["none"]:
         typed["explainers"] = []
     return described.model_copy(update=typed)
-
-
-def _named(values: tuple[str, ...], taken: list[str]) -> dict[str, str]:
-    """Outside files by name: the one before `=`, or else the file's own."""
-    from kgx.launch import file_names
-    from kgx.options import owners
-
-    named: dict[str, str] = {}
-    for value in values:
-        name, _, file = value.partition("=")
-        plain = not (name and file) or Path(value).exists()
-        named |= file_names((Path(value),), [*owners(), *taken, *named]) if plain else {name: file}
-    return named
 
 
 def _write(evaluation: Evaluation, described: Description) -> None:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import click
 
 from kgx.cli.options import (
-    EXISTING_FILE,
     OUTPUT_FILE,
     k_option,
     one_recommender,
@@ -26,7 +25,7 @@ history_option = click.option(
     "--history",
     multiple=True,
     metavar="ITEM",
-    help="An item of a new person's history; repeat it, oldest first.",
+    help="The id or label of an item in a new person's history; repeat it, oldest first.",
 )
 
 
@@ -40,6 +39,7 @@ history_option = click.option(
 def recommend(
     workspace: Workspace,
     listed: list[str],
+    explained: list[str],
     recommender: str | None,
     user: str | None,
     history: tuple[str, ...],
@@ -47,7 +47,7 @@ def recommend(
     out: Path | None,
 ) -> None:
     """Rank items for users."""
-    name = one_recommender(recommender, listed)
+    name = one_recommender(recommender, listed, explained)
     deliver(workspace.recommend(name, user=user, history=history or None, k=k).to_frame(), out)
 
 
@@ -67,6 +67,7 @@ def recommend(
 def explain(
     workspace: Workspace,
     listed: list[str],
+    explained: list[str],
     recommender: str | None,
     explainer: str | None,
     user: str | None,
@@ -84,22 +85,21 @@ def explain(
         check_picture_name(graph)
         if user is None and not history:
             raise click.UsageError("--graph draws one person's list. Give --user or --history too.")
-    names = (one_recommender(recommender, listed), explainer or DEFAULT_EXPLAINER)
-    explained = workspace.explain(*names, user=user, history=history or None, k=k)
+    if len(explained) > 1 and not explainer:
+        raise click.UsageError("Give one --explanations file, or choose among them with --explainer.")
+    explainer = explainer or [*explained, DEFAULT_EXPLAINER][0]
+    source = one_recommender(recommender, listed, [explainer] if explainer in explained else explained)
+    found = workspace.explain(source, explainer, user=user, history=history or None, k=k)
     if graph:
-        write_picture(path_diagram(explained[0]), graph)
-    deliver(explained.to_frame(), out, shown=["user", "rank", "item", "label", "sentence"])
+        write_picture(path_diagram(found[0]), graph)
+    deliver(found.to_frame(), out, shown=["user", "rank", "item", "label", "sentence"])
 
 
 @click.command()
 @with_workspace
-@click.option(
-    "--explanations",
-    required=True,
-    type=EXISTING_FILE,
-    help="A table of user,rank,item,history_items,attributes, as `kgx explain` writes.",
-)
 @out_option
-def score(workspace: Workspace, explanations: Path, out: Path | None) -> None:
-    """Measure the explanations in a file."""
-    deliver(workspace.score(explanations), out)
+def score(workspace: Workspace, explained: list[str], out: Path | None) -> None:
+    """Measure the explanations in the file given as --explanations."""
+    if len(explained) != 1:
+        raise click.UsageError("Give one file as --explanations. `kgx evaluate` compares several.")
+    deliver(workspace.score(workspace.explanation_files[explained[0]]), out)

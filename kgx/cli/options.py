@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
+from kgx.cli.overwriting import files_of, protect
 from kgx.export import check_table_name
+from kgx.launch import file_names, name_and_file
 
 Command = Callable[..., None]
 
@@ -31,6 +33,13 @@ def _plugins(_context: click.Context, _option: click.Parameter, files: tuple[Pat
 
         load_plugin(file.resolve())
     return files
+
+
+def _outside(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
+    """Each `[NAME=]FILE`, once the file is seen to exist, with its whole path."""
+    for _, file in (parts := list(map(name_and_file, values))):
+        EXISTING_FILE.convert(file, option, context)
+    return tuple(f"{name}={file.absolute()}" if name else str(file.absolute()) for name, file in parts)
 
 
 def table_file(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
@@ -66,8 +75,16 @@ plugin_option = click.option(
 lists_option = click.option(
     "--lists",
     multiple=True,
-    type=EXISTING_FILE,
-    help="Another program's lists: user,item with rank or score.",
+    callback=_outside,
+    metavar="[NAME=]FILE",
+    help="Another program's lists: user,item with rank or score. `kgx data export` gives the split to train on.",
+)
+explanations_option = click.option(
+    "--explanations",
+    multiple=True,
+    callback=_outside,
+    metavar="[NAME=]FILE",
+    help="Another program's explanations: user,rank,item,history_items,attributes, as `kgx explain` writes.",
 )
 recommender_option = click.option("--recommender", help="The recommender.  [default: ease]")
 k_option = click.option("-k", default=5, type=click.IntRange(min=1), help="Items in each list.")
@@ -82,7 +99,8 @@ out_option = click.option(
 def with_workspace(command: Command) -> Command:
     """Add --dataset, --lists, --set, --seed and --plugin, and pass the workspace that they describe first.
 
-    A command that takes a `listed` argument gets the names of the --lists files.
+    A command that takes a `listed` argument gets the names of the --lists files. One that takes `explained`
+    has --explanations too, and gets their names. No output may replace an input.
     """
 
     @dataset_option
@@ -93,22 +111,25 @@ def with_workspace(command: Command) -> Command:
     @functools.wraps(command)
     def run(
         dataset: str,
-        lists: tuple[Path, ...],
+        lists: tuple[str, ...],
         settings: dict[str, str],
         seed: int,
         plugins: tuple[Path, ...],
+        explanations: tuple[str, ...] = (),
         **others: Any,
     ) -> None:
-        from kgx.launch import file_names
         from kgx.options import owners
         from kgx.workspace import Workspace
 
-        files = file_names(lists, owners()) if lists else {}
-        if "listed" in command.__annotations__:
-            others["listed"] = list(files)
-        command(Workspace(dataset, settings=settings, seed=seed, lists=files), **others)
+        listed = file_names(lists, owners()) if lists else {}
+        explained = file_names(explanations, [*owners(), *listed]) if explanations else {}
+        names = {"listed": list(listed), "explained": list(explained)}
+        others |= {argument: names[argument] for argument in names.keys() & command.__annotations__}
+        workspace = Workspace(dataset, settings=settings, seed=seed, lists=listed, explanations=explained)
+        protect(files_of(workspace))
+        command(workspace, **others)
 
-    return run
+    return explanations_option(run) if "explained" in command.__annotations__ else run
 
 
 def typed_only(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -117,11 +138,11 @@ def typed_only(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if source(name) is not ParameterSource.DEFAULT}
 
 
-def one_recommender(recommender: str | None, listed: list[str]) -> str:
-    """The one source of lists that --recommender or --lists names."""
+def one_recommender(recommender: str | None, listed: list[str], explained: Sequence[str]) -> str:
+    """The one source of lists that --recommender or --lists names, or else the first --explanations file."""
     from kgx.recommenders import DEFAULT_RECOMMENDER
 
     named = [recommender, *listed] if recommender else listed
     if len(named) > 1:
         raise click.UsageError("Give either --recommender or one --lists file.")
-    return named[0] if named else DEFAULT_RECOMMENDER
+    return [*named, *explained, DEFAULT_RECOMMENDER][0]

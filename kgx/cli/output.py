@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import logging
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -55,6 +56,29 @@ def progress_bar() -> Iterator[None]:
             yield
     finally:
         _line.clear()
+
+
+@contextmanager
+def remarks() -> Iterator[Callable[[Sequence[str]], None]]:
+    """A function that prints notes on standard error, but for those that the work has just logged there."""
+    logged: set[str] = set()
+
+    def remember(record: logging.LogRecord) -> bool:
+        logged.add(record.getMessage())
+        return True
+
+    def remark(notes: Sequence[str]) -> None:
+        _line.clear()
+        for note in notes:
+            if note not in logged:
+                click.echo(note, err=True)
+
+    log = logging.getLogger("kgx")
+    log.addFilter(remember)
+    try:
+        yield remark
+    finally:
+        log.removeFilter(remember)
 
 
 def say(text: str = "") -> None:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 def prepare(
     workspace: Workspace,
     listed: list[str],
+    explained: list[str],
     recommender: list[str] | None,
     explainer: list[str] | None,
     tour: str | None,
@@ -33,8 +34,9 @@ def prepare(
     from kgx.talks import store
 
     if tour is None:
-        recommenders = recommender and [*recommender, *listed]
-        steps = work.prepare(workspace, recommenders, [] if explainer == ["none"] else explainer, k)
+        recommenders = recommender and [*recommender, *listed, *explained]
+        explainers = [] if explainer == ["none"] else explainer and [*explainer, *explained]
+        steps = work.prepare(workspace, recommenders, explainers, k)
     elif recommender or explainer:
         raise click.UsageError(
             "A tour names its own algorithms. Give --tour, or --recommender and --explainer."

@@ -98,7 +98,10 @@ def _plan(before: Snapshot | None, tour: str | None, choices: dict[str, Any]) ->
     from kgx.talks.tours import first_problem
 
     given = typed_only(choices)
-    given |= {name: [str(file.resolve()) for file in given[name]] for name in {"lists", "plugins"} & {*given}}
+    if "lists" in given:
+        given["lists"] = list(given["lists"])
+    if "plugins" in given:
+        given["plugins"] = [str(file.resolve()) for file in given["plugins"]]
     earlier = before.plan if before else Plan()
     if earlier.plugins and "plugins" not in given:  # a folder from elsewhere must not choose code to run
         flags = " ".join(f"--plugin {file}" for file in earlier.plugins)

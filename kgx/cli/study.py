@@ -19,6 +19,7 @@ from kgx.cli.options import (
     with_workspace,
 )
 from kgx.cli.output import deliver, say
+from kgx.cli.overwriting import protect
 from kgx.data.limits import encoding_option
 from kgx.errors import KgxError
 
@@ -49,7 +50,11 @@ def study() -> None:
 @with_workspace
 @recommender_option
 @click.option(
-    "--explainer", "explainers", required=True, callback=comma_list, metavar="A,B", help="Two or more."
+    "--explainer",
+    "explainers",
+    callback=comma_list,
+    metavar="A,B",
+    help="Two or more, with any --explanations.",
 )
 @design_option
 @click.option("--participants", type=int, help="How many, each with a persona.")
@@ -67,6 +72,8 @@ def study() -> None:
 def create(
     workspace: Workspace,
     listed: list[str],
+    explained: list[str],
+    explainers: list[str] | None,
     recommender: str | None,
     questionnaire: Path | None,
     out: Path,
@@ -78,9 +85,11 @@ def create(
 
     store.check_free(out)  # now, not after the work
     wording = read_changes(questionnaire) if questionnaire else None
-    name, _ = one_recommender(recommender, listed), workspace.dataset
+    name, _ = one_recommender(recommender, listed, explained), workspace.dataset
     with encoding_option("--encoding "):
-        made = build.create(workspace, recommender=name, wording=wording, **plan)
+        made = build.create(
+            workspace, [*(explainers or []), *explained], recommender=name, wording=wording, **plan
+        )
     _write(made, out)
 
 
@@ -135,9 +144,7 @@ def analyse(
     if report and report.suffix.lower() != ".html":
         raise KgxError(f"The report is a web page, so end {report.name!r} with .html.")
     opened, files = store.read(source), answer_files(answers)
-    precious = {file.resolve() for file in (*files, *store.own_files(source))}
-    if taken := next((file for file in (out, scores) if file and file.resolve() in precious), None):
-        raise KgxError(f"{taken} holds answers or the study itself. Write the results elsewhere.")
+    protect([*files, *store.own_files(source)])
 
     with encoding_option("--encoding "):
         found = analysis.analyse(opened, files, encoding)

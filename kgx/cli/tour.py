@@ -16,6 +16,7 @@ from kgx.cli.options import (
     with_workspace,
 )
 from kgx.cli.output import say
+from kgx.cli.overwriting import protect
 
 if TYPE_CHECKING:
     from kgx.workspace import Workspace
@@ -60,6 +61,7 @@ def list_(name: str | None) -> None:
 def add(
     workspace: Workspace,
     listed: list[str],
+    explained: list[str],
     tour_name: str,
     name: str,
     recommender: str | None,
@@ -76,7 +78,8 @@ def add(
     from kgx.talks.capture import capture
     from kgx.talks.tours import labelled
 
-    source, methods = one_recommender(recommender, listed), explainer or []
+    source = one_recommender(recommender, listed, explained)
+    methods = list(dict.fromkeys([*(explainer or []), *explained]))
     workspace.pairs([source], methods)
     page, key = ("side_by_side", "explainers") if len(methods) > 1 else ("explore", "explainer")
     asked = {"recommender": source, key: join_ids(methods), "user": user, "item": item, "k": str(k)}
@@ -106,6 +109,7 @@ def export(name: str, out: Path) -> None:
     writers = {".json": Tour.to_bytes, ".html": standalone_html}
     if out.suffix.lower() not in writers:
         raise KgxError(f"Can't tell a format from {out.name!r}. End it with .json or .html.")
+    protect([name])
     found = store.find(name)
     write_file(out, writers[out.suffix.lower()](found))
     if out.suffix.lower() == ".html" and (live := [view.name for view in found.views if not view.content]):

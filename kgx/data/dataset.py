@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import cached_property
 
 import numpy as np
@@ -54,11 +55,16 @@ class Dataset:
         return index
 
     def item_index(self, item: str) -> int:
-        index = self.items.find(item)
-        if index is None:
-            examples = ", ".join(self.items.ids[:3])
-            raise KgxError(f"There is no item {item!r} in {self.name}. Its item ids look like: {examples}.")
-        return index
+        """The index of the item with this id, or else with exactly this label."""
+        if (index := self.items.find(item)) is not None:
+            return index
+        labels = self.items.labels
+        if item in labels:
+            return labels.index(item)
+        near = [labels[found] for found in self.items.search(item, 3)] or get_close_matches(item, labels)
+        hint = f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
+        examples = ", ".join(self.items.ids[:3])
+        raise KgxError(f"There is no item {item!r} in {self.name}. Its item ids look like: {examples}.{hint}")
 
     def history_with(self, user: int | None, item_ids: Sequence[str]) -> History:
         """A history of just these items, given oldest first, for a new person or in place of a user's own.
@@ -67,7 +73,8 @@ class Dataset:
         """
         if isinstance(item_ids, str) or not len(item_ids):
             raise KgxError("A history is a list of at least one item id.")
-        wanted = np.array([self.item_index(str(id_)) for id_ in dict.fromkeys(reversed(item_ids))], np.int32)
+        indices = dict.fromkeys(self.item_index(str(id_)) for id_ in reversed(item_ids))
+        wanted = np.array(list(indices), np.int32)
         own = History(wanted[:0], np.empty(0)) if user is None else self.train.history(user)
         kept, added = np.isin(own.items, wanted), wanted[~np.isin(wanted, own.items)]
         latest = own.times[0] if len(own) else np.nan

@@ -23,6 +23,14 @@ def preview(path: Path, role: str, encoding: str, chosen: Mapping[str, str] | No
     return read_table(path, columns.BY_ROLE[role], encoding, chosen, limit=_PREVIEW_ROWS)
 
 
+def holds_explanations(path: Path) -> bool:
+    """Whether an outside file has the columns that tell explanations from lists."""
+    # Only the header matters, and latin-1 reads any bytes.
+    headers = (_header(path, encoding) for encoding in ("latin-1", "utf-16"))
+    found = columns.EXPLANATIONS.guess(next(filter(None, headers), []))
+    return {"history_items", "attributes"} <= found.keys()
+
+
 def guess_files(folder: Path, encoding: str) -> tuple[str, dict[str, str]]:
     """The layout of a folder and what each file holds: by names where they tell, else by headers."""
     names = file_names(folder)

@@ -104,7 +104,10 @@ def read_text(path: Path, encoding: str) -> str:
     content = read_bytes(path)
     advice = f"Save it as UTF-8, or give its encoding with {_DATASET_OPTION}cp1252 (or utf-16, latin-1, ...)."
     try:
-        text = content.decode(encoding)
+        # Valid UTF-8 is not in a single-byte encoding, which would garble it without an error.
+        is_single_byte = encoding != "utf-8" and len(bytes(range(256)).decode(encoding, "replace")) == 256
+        is_utf8 = is_single_byte and content.decode(errors="ignore").encode() == content
+        text = content.decode("utf-8" if is_utf8 else encoding)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise KgxError(f"{path.name}, line {line}, is not {encoding} text. {advice}") from None

@@ -86,8 +86,11 @@ class Experiment:
         ]
         names = _distinct(metrics or usual)
         if unknown := [name for name in names if name not in self.metrics()]:
+            hint = " Accuracy is always measured, and `--explainer none` gives its table." * (
+                "@" in unknown[0]
+            )
             raise KgxError(
-                f"There is no metric {unknown[0]!r} here. Choose from: {', '.join(self.metrics())}."
+                f"There is no metric {unknown[0]!r} here. Choose from: {', '.join(self.metrics())}.{hint}"
             )
         return names
 

@@ -76,7 +76,8 @@ class Cell:
             if metric in self.values:
                 return summarise(self.values[metric])
             judged = np.unique(np.concatenate([parts[0].users for parts in self.repeats]))
-            return Summary(self.over_repeats(metric).mean, math.nan, len(judged))
+            mean = self.over_repeats(metric).mean
+            return Summary(mean, math.nan, 0 if math.isnan(mean) else len(judged))
 
         return {metric: pooled(metric) for metric in self.by_repeat[0]}
 

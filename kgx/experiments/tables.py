@@ -74,6 +74,7 @@ class Table:
     columns: Sequence[Heading]
     rows: Sequence[Row]
     legend: str
+    notes: Sequence[str] = ()  # for the LaTeX, which leaves without the page that shows them
 
     def html(self) -> Markup:
         return render("report_table.html", table=self)
@@ -90,7 +91,8 @@ class Table:
             for row in self.rows
         ]
         alignment = "l" * len(self.corner) + "r" * (len(self.columns) + 1)
-        return f"% {self.legend.replace('±', '+/-')}\n{latex_table(header, rows, alignment)}"
+        comments = "\n".join([self.legend.replace("±", "+/-"), *self.notes]).splitlines()
+        return "".join(f"% {line}\n" for line in comments) + latex_table(header, rows, alignment)
 
 
 def results_table(grid: Grid, metrics: Sequence[str]) -> Table:
@@ -103,14 +105,17 @@ def results_table(grid: Grid, metrics: Sequence[str]) -> Table:
                 grid, {explainer: (recommender, explainer) for explainer in explainers}, metric
             )
             rows.append(Row([name, Heading(*describe(metric))], entries))
-    return Table(["Recommender", "Metric"], _algorithms(grid, explainers), rows, _LEGEND + _STAR)
+    return Table(
+        ["Recommender", "Metric"], _algorithms(grid, explainers), rows, _LEGEND + _STAR, grid.notes()
+    )
 
 
 def accuracy_table(grid: Grid) -> Table:
     pairs = {name: (name, "") for name in grid.experiment.recommenders}
     columns = [_compared(grid, pairs, metric) for metric in ACCURACY_METRICS]
     rows = [Row([Heading(grid.title(name))], entries) for name, *entries in zip(pairs, *columns, strict=True)]
-    return Table(["Recommender"], [Heading(*describe(m)) for m in ACCURACY_METRICS], rows, _LEGEND + _STAR)
+    headings = [Heading(*describe(metric)) for metric in ACCURACY_METRICS]
+    return Table(["Recommender"], headings, rows, _LEGEND + _STAR, grid.notes())
 
 
 def paper_table(grid: Grid, table: str) -> Table:
@@ -126,7 +131,9 @@ def paper_table(grid: Grid, table: str) -> Table:
             rows.append(Row([name, Heading(*describe(metric)), Heading("here")], ours))
             rows.append(Row([Heading(""), Heading(""), Heading("paper")], theirs))
     legend = f"{_LEGEND} The paper's rows are from {paper.TABLES[table]}, of {paper.CREDIT}."
-    return Table(["Recommender", "Metric", "Source"], _algorithms(grid, explainers), rows, legend)
+    return Table(
+        ["Recommender", "Metric", "Source"], _algorithms(grid, explainers), rows, legend, grid.notes()
+    )
 
 
 def _algorithms(grid: Grid, names: Sequence[str]) -> list[Heading]:

@@ -9,7 +9,9 @@ from kgx.data.dataset import Dataset
 from kgx.data.limits import OUTSIDE_OPTION, encoding_option
 from kgx.data.outside import read_lists
 from kgx.errors import KgxError
-from kgx.recommenders.ranking import Lists
+from kgx.recommenders.ranking import ACCURACY_CUTOFFS, Lists
+
+_MOST_SEEN = 0.01  # lists made for this split recommend nothing that the user already has
 
 
 def outside_lists(dataset: Dataset, file: Path, encoding: str, keep_seen: bool) -> Lists:
@@ -39,6 +41,16 @@ def outside_lists(dataset: Dataset, file: Path, encoding: str, keep_seen: bool) 
         )
     seen = np.zeros(len(users), bool)
     seen[kept] = dataset.train.matrix[users[kept], items[kept]] > 0
+    deepest = int(np.bincount(users[kept]).max())
+    if (share := seen[kept].mean()) > _MOST_SEEN:
+        deepest = 0
+        notes.append(
+            f"Accuracy is n/a for {file.name}: {share:.1%} of its rows recommend an item that the user already "
+            "has in training here. It was made for another split, or seen items were not masked. Use the seed "
+            "and data settings that it was made with, or train on `kgx data export` and mask seen items."
+        )
+    elif deepest < max(ACCURACY_CUTOFFS):
+        notes.append(f"The lists in {file.name} end at rank {deepest}, so accuracy beyond that is n/a.")
     if seen.any() and not keep_seen:
         notes.append(f"Rows of {file.name} left out because the user already has the item: {seen.sum():,}.")
         kept &= ~seen
@@ -46,11 +58,7 @@ def outside_lists(dataset: Dataset, file: Path, encoding: str, keep_seen: bool) 
     listed, rows = np.unique(users[order], return_inverse=True)
     ranks = np.arange(len(rows)) - row_starts(rows, len(listed))[rows]
     shape = (len(listed), int(ranks.max(initial=0)) + 1)
-    if shape[1] < 20 and not keep_seen:
-        notes.append(
-            f"The lists in {file.name} end at rank {shape[1]}. Accuracy counts later ranks as misses."
-        )
-    lists = Lists(listed, np.full(shape, -1, np.int32), np.full(shape, np.nan), notes)
+    lists = Lists(listed, np.full(shape, -1, np.int32), np.full(shape, np.nan), notes, deepest)
     lists.items[rows, ranks] = items[order]
     lists.scores[rows, ranks] = table["score"].to_numpy(float)[order]
     return lists

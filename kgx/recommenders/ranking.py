@@ -1,7 +1,7 @@
 """From scores to ranked lists."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from kgx import progress
 from kgx.arrays import Bools, Floats, Ints, row_starts
 from kgx.errors import KgxError
 from kgx.recommenders.base import Queries
+
+ACCURACY_CUTOFFS = (5, 20)
 
 _SCORES_PER_BATCH = 2_000_000
 
@@ -21,6 +23,7 @@ class Lists:
     items: Ints
     scores: Floats
     notes: Sequence[str] = ()  # who or what was left out, for the reader
+    deepest_cutoff: int | None = None  # of a file's lists: accuracy means nothing beyond it
 
     def top(self, row: int, k: int) -> Ints:
         items = self.items[row, :k]
@@ -29,7 +32,7 @@ class Lists:
     def part(self, k: int, users: Ints | None = None) -> "Lists":
         """The top `k`, of all users or of those among `users`."""
         rows = slice(None) if users is None else np.isin(self.users, users)
-        return Lists(self.users[rows], self.items[rows, :k], self.scores[rows, :k], self.notes)
+        return replace(self, users=self.users[rows], items=self.items[rows, :k], scores=self.scores[rows, :k])
 
 
 def in_batches(n_rows: int, width: int) -> Iterator[slice]:

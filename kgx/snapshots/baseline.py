@@ -12,6 +12,7 @@ from kgx import options
 from kgx.data.folders import as_source, known_datasets
 from kgx.errors import KgxError
 from kgx.files import read_file, write_file
+from kgx.launch import name_and_file
 from kgx.snapshots.plan import Plan, Shot, Snapshot, Stem
 from kgx.talks.tours import Data, first_problem
 
@@ -88,7 +89,10 @@ def _with_paths(plan: Plan, change: Callable[[str], str]) -> Plan:
     """The manifest gives paths from its own folder, so that a baseline works in any checkout."""
     changed = {
         "dataset": plan.dataset if plan.dataset in known_datasets() else as_source(change(plan.dataset)),
-        "lists": list(map(change, plan.lists)),
+        "lists": [
+            f"{name}={change(str(file))}" if name else change(str(file))
+            for name, file in map(name_and_file, plan.lists)
+        ],
         "plugins": list(map(change, plan.plugins)),
         "settings": {
             name: change(value) if value and options.names_a_file(name) else value

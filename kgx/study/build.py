@@ -11,6 +11,7 @@ import kgx
 from kgx import cache, options, progress
 from kgx.errors import KgxError
 from kgx.explainers.explained import ExplainedList
+from kgx.explainers.explanation import UNVERIFIED
 from kgx.figures.paths import path_diagram
 from kgx.recommenders import DEFAULT_RECOMMENDER
 from kgx.study import counterbalance, personas
@@ -72,7 +73,10 @@ def create(
         participants = _checked_count(participants, design, explainers)
         wanted = min(n_personas or participants, -(-participants // block))
         people = [(*one, None) for one in _personas(workspace, recommender, explainers, k, wanted, drawing)]
-        notes = [f"Only {len(people):,} users can be personas, so they repeat."] * (len(people) < wanted)
+        few = f"Only {len(people):,} users can be personas, so they repeat."
+        notes = [few if people[1:] else "Only one user can be a persona, so it repeats."] * (
+            len(people) < wanted
+        )
 
     profiles: list[Profile] = []
     for source, stratum, history in people:
@@ -197,6 +201,9 @@ def _stimulus(explained: ExplainedList, pictures: bool) -> Stimulus:
     return Stimulus(
         sentences=tuple(tuple(explained.wording.parts(explained.dataset, one)) for one in found),
         explained=tuple(bool(one.paths) for one in found),
+        unverified=tuple(
+            any(edge.relation == UNVERIFIED for path in one.paths for edge in path.edges) for one in found
+        ),
         picture=_picture(explained) if pictures else None,
     )
 

@@ -39,7 +39,9 @@ def key_table(study: Study) -> pd.DataFrame:
 
 
 def flag_table(study: Study) -> pd.DataFrame:
-    """A row for each item of a profile that two explainers word alike, or that one leaves unexplained."""
+    """A row for each item of a profile that two explainers word alike, or that one leaves unexplained
+    or unverified.
+    """
     codes: list[list[str]] = [[] for _ in study.profiles]
     for participant in study.participants:
         codes[participant.profile].append(participant.code)
@@ -62,6 +64,7 @@ def _flags(profile: Profile) -> Iterator[tuple[int, str, tuple[str, ...]]]:
         yield from ((rank, "identical", pair) for rank, same in enumerate(identical(profile, pair)) if same)
     for name, stimulus in profile.stimuli.items():
         yield from ((rank, "unexplained", (name,)) for rank, ok in enumerate(stimulus.explained) if not ok)
+        yield from ((rank, "unverified", (name,)) for rank, odd in enumerate(stimulus.unverified) if odd)
 
 
 def warnings(study: Study) -> list[str]:
@@ -78,6 +81,11 @@ def warnings(study: Study) -> list[str]:
     if missing := explained.count(False):
         found.append(
             f"{missing:,} of {len(explained):,} items are unexplained, and have a note that says so."
+        )
+    if odd := sum(sum(one.unverified) for profile in study.profiles for one in profile.stimuli.values()):
+        found.append(
+            f"{odd:,} of {len(explained):,} items are unverified: they rest on links that the graph lacks. "
+            "Their wording (“is said to be linked to”) and dashed lines can give the outside explainer away."
         )
     return found
 

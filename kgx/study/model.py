@@ -41,6 +41,7 @@ class Stimulus(Frozen):
 
     sentences: tuple[Sentence, ...]
     explained: tuple[bool, ...]
+    unverified: tuple[bool, ...] = ()  # rests on an edge that the graph lacks; earlier studies don't say
     picture: Annotated[Diagram, AfterValidator(_drawable)] | None  # with every label and position fixed
 
 

@@ -9,19 +9,19 @@ import streamlit as st
 
 from kgx import cache, options
 from kgx.data import downloads as catalogue
-from kgx.data import store
+from kgx.data import exporting, guessing, store
 from kgx.data.folders import file_names, known_datasets
 from kgx.data.keeping import default_name, keep_result, receipt
 from kgx.errors import KgxError
 from kgx.figures.markup import render
-from kgx.ui import confirm, data_parts, text, url
+from kgx.ui import confirm, data_parts, text, url, widgets
 from kgx.workspace import Workspace
 
-_SHAPES = {
-    "lists": "A table of user and item, with rank or score. The lists then stand beside the recommenders.",
-    "explanations": "A table of user, rank, item, history_items and attributes, with | between the ids in a "
-    "cell, as kgx explain writes it. It then stands beside the recommenders and the explainers.",
-}
+_SHAPES = (
+    "Lists are a table of user and item, with rank or score, and then stand beside the recommenders. "
+    "Explanations are a table of user, rank, item, history_items and attributes, with | between the ids in a "
+    "cell, as kgx explain writes it, and stand beside the explainers too."
+)
 
 
 def downloads(_workspace: Workspace) -> None:
@@ -43,19 +43,32 @@ def downloads(_workspace: Workspace) -> None:
 
 
 def outside(workspace: Workspace) -> None:
-    kind = st.radio("The file holds", store.RESULTS, format_func=str.capitalize, horizontal=True)
-    text.caption(f"{_SHAPES[kind]} Its ids must be those of {workspace.dataset.name}.")
+    data = workspace.dataset
+    text.caption(f"{_SHAPES} The ids must be those of {data.name}.")
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        text.caption("Accuracy counts only for lists that were trained on this split:")
+        for name, part in (("train.csv", data.train), ("test.csv", data.test)):
+            widgets.download(name, partial(exporting.interactions_csv, data, part), name)
     if upload := st.file_uploader("Your file", label_visibility="collapsed"):
         try:
-            _outside_form(workspace, kind, data_parts.received([upload]))
+            _outside_form(workspace, data_parts.received([upload]))
         except KgxError as error:
             data_parts.refusal(error)
 
 
-def _outside_form(workspace: Workspace, kind: store.Result, uploads: data_parts.Uploads) -> None:
+def _outside_form(workspace: Workspace, uploads: data_parts.Uploads) -> None:
     file, *others = file_names(uploads.folder) or [""]
     if others or not file:
         raise KgxError("The archive must hold exactly one table.")
+    explains = uploads.remembered("kind", lambda: guessing.holds_explanations(uploads.folder / file))
+    kind = st.radio(
+        "The file holds",
+        store.RESULTS,
+        store.RESULTS.index("explanations" if explains else "lists"),
+        str.capitalize,
+        key=f"data.kind:{uploads.key}",
+        horizontal=True,
+    )
     taken = [*options.owners(), *workspace.recommenders()]
     card = st.container(border=True, gap="xsmall")
     with st.container(horizontal=True):
@@ -73,7 +86,7 @@ def _outside_form(workspace: Workspace, kind: store.Result, uploads: data_parts.
         lists = Workspace(workspace.source, settings=workspace.settings, seed=workspace.seed, **files).lists(
             name
         )
-        return " ".join([receipt(kind, name, len(lists.users)), *lists.notes])
+        return " ".join([receipt(kind, name, len(lists.users)), *lists.notes]).replace(draft.name, file)
 
     def work() -> str:
         path = uploads.folder / file
@@ -94,7 +107,7 @@ def stored(workspace: Workspace) -> None:
     source, names = workspace.source, known_datasets()[1:]
     text.subheading("Datasets", "Downloaded or imported. Clearing the cache leaves them alone.")
     for name in names:
-        about = f"{store.size_of(name) / 1e6:,.1f} MB"
+        about = store.size_text(name)
         also = "Its imported lists and explanations go with it. The files that you imported it from stay."
         _entry(name, about, also, partial(store.remove_dataset, name), leaves=name == source)
     if not names:

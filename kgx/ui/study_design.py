@@ -32,6 +32,7 @@ _TABS = {"preview": "Preview", "wording": "Questions and consent", "power": "Pow
 
 
 def show() -> None:
+    study_wording.open_draft()  # before the sidebar, whose links carry the address
     selection = sidebar.choose(explainer=False, tuned=url.get_list("compared") or _FIRST_EXPLAINERS)
     workspace = selection.workspace
     plan, upload = _plan(workspace, selection.recommender)

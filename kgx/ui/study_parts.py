@@ -66,7 +66,10 @@ def flags(study: Study) -> None:
     if table.empty:
         text.notice("Every item is explained, and no two explainers word one alike.")
         return
-    text.caption("These items can't tell the explainers apart, or show a note in place of an explanation.")
+    text.caption(
+        "These items can't tell the explainers apart, show a note in place of an explanation, "
+        "or give an outside explainer away by a link that the graph lacks."
+    )
     widgets.table(table, "flags")
 
 

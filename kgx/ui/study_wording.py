@@ -4,11 +4,13 @@ from typing import Any
 
 import streamlit as st
 
+from kgx import launch
 from kgx.errors import KgxError
+from kgx.study import drafts
 from kgx.study.questionnaire import DEFAULTS, DESIGNS, Design, read_changes, wording_for
-from kgx.ui import data_parts, study_parts, text, widgets
+from kgx.ui import data_parts, study_parts, text, url, widgets
 
-_FILE = "study.wording-file"
+_DRAFT = "draft"  # in the address
 _SHARED = ("title", "consent", "comment")
 _FIELDS = {
     "title": ("Title", ""),
@@ -21,8 +23,37 @@ _FIELDS = {
 }
 
 
+def open_draft() -> None:
+    """Name the draft in the address as the tab first opens, so that even a link clicked mid-edit finds it."""
+    if url.get("step") == "wording" and not st.session_state.get("study.draft-named"):
+        st.session_state["study.draft-named"] = True
+        url.update({_DRAFT: _draft_id()})
+
+
+def _draft_id() -> str:
+    named = url.get(_DRAFT)
+    id_: str = st.session_state.setdefault(
+        "study.draft-id", named if drafts.is_id(named) else drafts.new_id()
+    )
+    return id_
+
+
+def _draft() -> drafts.Draft:
+    return drafts.find(_draft_id())
+
+
+def _keep(*typed_in: str) -> None:
+    _draft().typed.update({key: st.session_state[key] for key in typed_in})
+    url.update({_DRAFT: _draft_id()})
+    try:
+        if not launch.current().read_only:
+            drafts.save(_draft_id())
+    except KgxError as error:
+        st.session_state["study.wording-problem"] = error
+
+
 def _base(design: Design) -> dict[str, Any]:
-    return wording_for(design, st.session_state.get(_FILE))
+    return wording_for(design, _draft().uploaded)
 
 
 def _key(design: Design, field: str) -> str:
@@ -47,7 +78,7 @@ def _from_lines(field: str, typed: str) -> Any:
 
 def changes(design: Design) -> dict[str, Any]:
     """The questionnaire as it now stands, whether or not its tab is open."""
-    typed = {field: st.session_state.get(_key(design, field)) for field in _FIELDS}
+    typed = {field: _draft().typed.get(_key(design, field)) for field in _FIELDS}
     return _base(design) | {field: _from_lines(field, one) for field, one in typed.items() if one is not None}
 
 
@@ -56,8 +87,9 @@ def show(design: Design) -> None:
 
     def edit(field: str, height: int | None = None) -> None:
         label, hint = _FIELDS[field]
-        st.session_state.setdefault(_key(design, field), _as_lines(field, base[field]))
-        common: dict[str, Any] = {"key": _key(design, field), "help": hint, "persist_state": "session"}
+        key = _key(design, field)
+        st.session_state.setdefault(key, _draft().typed.get(key, _as_lines(field, base[field])))
+        common: dict[str, Any] = {"key": key, "help": hint, "on_change": _keep, "args": (key,)}
         if height:
             st.text_area(label, height=height, **common)
         else:
@@ -65,7 +97,7 @@ def show(design: Design) -> None:
 
     text.caption(
         "The default text is model-written and is no validated scale: have your ethics board read it. "
-        "{items} becomes “films”, or whatever the dataset holds."
+        "{items} becomes “films”, or whatever the dataset holds. This page's address reopens your draft."
     )
     left, right = st.columns([2, 3], gap="medium")
     with left:
@@ -94,10 +126,12 @@ def _load() -> None:
     try:
         upload = st.session_state["study.wording-upload"]
         with study_parts.on_disk([upload] if upload else []) as files:
-            st.session_state[_FILE] = read_changes(files[0]) if files else None
+            _draft().uploaded = read_changes(files[0]) if files else None
     except KgxError as error:
         st.session_state["study.wording-problem"] = error
         return
+    _draft().typed.clear()
+    _keep()
     for field in _FIELDS:
         for either in DESIGNS:
             st.session_state[_key(either, field)] = _as_lines(field, _base(either)[field])

@@ -94,7 +94,7 @@ def test_a_planted_effect_survives_the_round_trip(visit, server, offline, tmp_pa
     click(page, "Delete this study")
     expect(page.get_by_role("dialog")).to_contain_text("round-trip")
     assert "round-trip" in store.stored()
-    click(page, "Delete for good")
+    page.get_by_role("dialog").get_by_role("button", name="Delete", exact=True).click()
     expect(page.get_by_role("button", name="Create study")).to_be_visible()
     assert "round-trip" not in store.stored()
 
@@ -168,3 +168,16 @@ def test_a_read_only_server_builds_from_likes_and_neither_shows_nor_stores_studi
         expect(page.get_by_text("2 participants, their own likes")).to_be_visible()
     assert store.stored() == before
     store.delete("private")
+
+
+def test_edited_wording_survives_the_theme_link_and_a_reload(visit, server):
+    page = visit(server, "study", {"participants": "2", "pictures": "false", "step": "wording"})
+    consent = page.get_by_role("textbox", name="Consent text")
+    consent.fill("We are the Example Lab.")
+    with page.expect_navigation(url=lambda address: "dark_theme" in address):
+        page.get_by_role("link", name="dark", exact=True).click(delay=100)
+    expect(consent).to_have_value("We are the Example Lab.")
+    page.reload()
+    expect(consent).to_have_value("We are the Example Lab.")
+    click(page, "Preview", "tab")
+    expect(page.frame_locator("iframe").get_by_text("We are the Example Lab.")).to_be_visible()

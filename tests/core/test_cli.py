@@ -25,7 +25,7 @@ def table(tmp_path, *arguments):
     ("ending", "read"), [("csv", pd.read_csv), ("json", pd.read_json), ("parquet", pd.read_parquet)]
 )
 def test_output_formats_read_back(tmp_path, ending, read):
-    file = tmp_path / f"out.{ending}"
+    file = tmp_path / f"explained.{ending}"
     kgx("explain", "--explainer", "explod2", "-k", 3, "--out", file)
     frame = read(file)
     assert list(frame)[:8] == [
