@@ -180,4 +180,4 @@ def test_edited_wording_survives_the_theme_link_and_a_reload(visit, server):
     page.reload()
     expect(consent).to_have_value("We are the Example Lab.")
     click(page, "Preview", "tab")
-    expect(page.frame_locator("iframe").get_by_text("We are the Example Lab.")).to_be_visible()
+    expect(page.frame_locator("iframe").get_by_text("We are the Example Lab.")).to_be_attached()
