@@ -64,7 +64,6 @@ def explaining(workspace, name):
 
 
 def main():
-    # First, since a child's peak memory counts what its parent held when it started.
     for name in PAPER_MODELS:
         with empty_store():
             seconds, _ = command("explain", "--explainer", name, "--user", "1")

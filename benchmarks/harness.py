@@ -35,15 +35,23 @@ def timed(work):
     return time.perf_counter() - started, result
 
 
+# A child's peak memory starts at its parent's size, so a small process in between starts the command.
+_MEASURE = """
+import os, subprocess, sys, time
+started = time.perf_counter()
+process = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+_, status, usage = os.wait4(process.pid, 0)
+print(status, time.perf_counter() - started, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6))
+"""
+
+
 def command(*arguments):
     """Run `kgx` in a new process: (seconds, peak gigabytes)."""
-    started = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen([sys.executable, "-m", "kgx", *map(str, arguments)], **quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"kgx {' '.join(map(str, arguments))} failed")
-    return time.perf_counter() - started, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    kgx = [sys.executable, "-m", "kgx", *map(str, arguments)]
+    status, seconds, gigabytes = subprocess.check_output([sys.executable, "-c", _MEASURE, *kgx]).split()
+    if int(status):
+        raise SystemExit(f"{' '.join(kgx)} failed")
+    return float(seconds), float(gigabytes)
 
 
 def show(what, value, unit="", *, at_most=None, at_least=None):

@@ -87,7 +87,10 @@ class Explanations:
             yield self[row]
 
     def to_frame(self) -> pd.DataFrame:
-        return _frame([row for explained in self for row in explained.rows()], COLUMNS)
+        return _frame(self.rows(), COLUMNS)
+
+    def rows(self) -> list[tuple[object, ...]]:
+        return [row for explained in self for row in explained.rows()]
 
     def _repr_html_(self) -> str:
         from kgx.figures.cards import notebook_html

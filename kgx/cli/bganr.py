@@ -7,26 +7,19 @@ from typing import TYPE_CHECKING
 
 import click
 
-from kgx.cli.options import comma_list, out_option, with_workspace
+from kgx.cli.options import OUTPUT_FILE, comma_list, out_option, table_file, with_workspace
 from kgx.cli.output import deliver, say
-from kgx.export import check_table_name
 
 if TYPE_CHECKING:
     from kgx.experiments.bganr import Contest
     from kgx.workspace import Workspace
 
 
-def _checked(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
-    if path:
-        check_table_name(path)
-    return path
-
-
 _SEEDS = "How many seeds to train under, counting up from --seed."
 _curves_option = click.option(
     "--curves",
-    type=click.Path(dir_okay=False, path_type=Path),
-    callback=_checked,
+    type=OUTPUT_FILE,
+    callback=table_file,
     help="Also write Recall and NDCG against epochs to this .csv, .json or .parquet file.",
 )
 

@@ -15,7 +15,7 @@ from kgx.cli.options import (
     recommender_option,
     with_workspace,
 )
-from kgx.cli.output import deliver
+from kgx.cli.output import deliver, print_rows
 
 if TYPE_CHECKING:
     from kgx.workspace import Workspace
@@ -78,6 +78,7 @@ def explain(
 ) -> None:
     """Explain each recommended item by paths in the graph."""
     from kgx.explainers import DEFAULT_EXPLAINER
+    from kgx.explainers.explained import COLUMNS
     from kgx.figures.paths import path_diagram
     from kgx.figures.pictures import check_picture_name, write_picture
 
@@ -92,7 +93,10 @@ def explain(
     found = workspace.explain(source, explainer, user=user, history=history or None, k=k)
     if graph:
         write_picture(path_diagram(found[0]), graph)
-    deliver(found.to_frame(), out, shown=["user", "rank", "item", "label", "sentence"])
+    if out:
+        deliver(found.to_frame(), out)
+    else:  # without pandas, whose import would take a third of a cached run
+        print_rows(COLUMNS, found.rows(), ["user", "rank", "item", "label", "sentence"])
 
 
 @click.command()

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -87,15 +88,22 @@ def say(text: str = "") -> None:
     click.echo(text)
 
 
-def deliver(table: pd.DataFrame, out: Path | None, shown: Sequence[str] | None = None) -> None:
-    """Write the whole table to `out`, or else print its `shown` columns."""
+def deliver(table: pd.DataFrame, out: Path | None) -> None:
+    """Write the table to `out`, or else print it."""
     if out:
         write_table(table, out)
-        return
+    else:
+        print_rows(list(table.columns), list(table.itertuples(index=False)))
+
+
+def print_rows(
+    columns: Sequence[str], rows: Sequence[Sequence[object]], shown: Sequence[str] | None = None
+) -> None:
     from tabulate import tabulate
 
-    table = table[list(shown or table.columns)]
-    numeric = [dtype.kind in "iuf" for dtype in table.dtypes]
-    rows = [[cell_text(value) for value in row] for row in table.itertuples(index=False)]
-    alignment = ["right" if is_number else "left" for is_number in numeric] if rows else None
-    say(tabulate(rows, list(table.columns), disable_numparse=True, colalign=alignment))
+    places = [columns.index(name) for name in shown or columns]
+    cells = [[cell_text(row[place]) for place in places] for row in rows]
+    alignment = (
+        ["right" if isinstance(rows[0][place], Real) else "left" for place in places] if rows else None
+    )
+    say(tabulate(cells, list(shown or columns), disable_numparse=True, colalign=alignment))

@@ -50,7 +50,10 @@ class Reach:
         key, last = items.astype(np.int32).tobytes(), self._last_count
         if last[0] != key:  # explaining one history asks several times in a row
             positions = expand(self.matrix.indptr, items)[1]
-            last = self._last_count = (key, np.bincount(self.matrix.indices[positions], minlength=len(self.df)))
+            last = self._last_count = (
+                key,
+                np.bincount(self.matrix.indices[positions], minlength=len(self.df)),
+            )
             last[1].flags.writeable = False
         return last[1]
 

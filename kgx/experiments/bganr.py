@@ -10,6 +10,7 @@ import numpy as np
 
 from kgx.arrays import Floats
 from kgx.errors import KgxError
+from kgx.metrics.quality import summarise
 from kgx.metrics.statistics import Interval, bootstrap_interval
 from kgx.recommenders import RECOMMENDERS
 from kgx.recommenders.kgat import BganrSettings, KgatSettings
@@ -103,7 +104,7 @@ class Contest:
         return pd.DataFrame(rows, columns=["model", "seed", "epoch", "loss", "recall", "ndcg"])
 
     def _per_seed(self, name: str, metric: str) -> Floats:
-        return np.array([np.nanmean(run.values[metric]) for run in self.runs[name]])
+        return np.array([summarise(run.values[metric]).mean for run in self.runs[name]])
 
     def _per_user(self, name: str, metric: str) -> Floats:
         values = np.ma.masked_invalid([run.values[metric] for run in self.runs[name]])
@@ -154,7 +155,7 @@ def _run(workspace: Workspace, recommender: str) -> Run:
     # Weighted so that the mean over users is all hits over all test items.
     per_user = {
         **measured.per_user,
-        PAPER_RECALL: measured.per_user[f"recall@{K}"] * relevant / relevant.mean(),
+        PAPER_RECALL: measured.per_user[f"recall@{K}"] * relevant * len(relevant) / max(relevant.sum(), 1),
     }
     values = {metric: np.full(len(data.users), np.nan) for metric in METRICS}
     for metric, column in values.items():

@@ -22,6 +22,7 @@ from kgx.export import csv_bytes, latex_text
 from kgx.figures import compare, compare_users
 from kgx.figures.markup import render
 from kgx.files import content_digest
+from kgx.launch import for_visitors
 from kgx.settings import as_text
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "torch", "pykeen")
@@ -61,7 +62,7 @@ def report_html(grid: Grid, metrics: Sequence[str], summary: pd.DataFrame, hide_
         "report.html",
         dataset=grid.dataset,
         experiment=experiment,
-        notes=[*grid.failure_notes(), *grid.notes()],
+        notes=[*map(for_visitors, grid.failure_notes()), *grid.notes()],
         sections=sections,
         described=described,
         record=_record(grid),

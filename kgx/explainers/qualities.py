@@ -51,10 +51,9 @@ class Popularity:
         values = np.concatenate([smooth(pool, weight) for pool in pools])
 
         # Of several relations, the one under which the attribute has most items counts.
-        links = facts.items.astype(np.int64) * size + facts.attributes
-        self._links = np.unique(links)
-        self._of_link = values[of_fact[_largest_of_each(links, counts[of_fact])]]
-        self._of_fact = self._of_link[self._links.searchsorted(links)]
+        self._links = facts.items.astype(np.int64) * size + facts.attributes  # rising, as the facts are
+        link_of_fact = np.cumsum(np.diff(self._links, prepend=-1) > 0) - 1
+        self._of_fact = values[of_fact[_largest_of_each(link_of_fact, counts[of_fact])]][link_of_fact]
         self.of_attribute = np.zeros(size)  # with no item to say which relation is meant
         largest = _largest_of_each(attributes, counts)
         self.of_attribute[attributes[largest]] = values[largest]
@@ -67,7 +66,7 @@ class Popularity:
     def of_links(self, items: Ints, attributes: Ints) -> Floats:
         """Under the relation that joins each attribute to its item."""
         links = items.astype(np.int64) * len(self.of_attribute) + attributes
-        return self._of_link[self._links.searchsorted(links)]
+        return self._of_fact[self._links.searchsorted(links)]
 
     def beside(self, item: int, attribute: int) -> float:
         """The same for one pair, which in an outside explanation may not be joined at all."""
@@ -77,8 +76,8 @@ class Popularity:
 
 def _largest_of_each(groups: Ints, sizes: Ints) -> Ints:
     """For each group in rising order, the position of its largest member; of equals, the first."""
-    order = np.lexsort((-sizes, groups))
-    return order[np.unique(groups[order], return_index=True)[1]]
+    order = np.argsort(groups.astype(np.int64) * (sizes.max(initial=0) + 1) - sizes, kind="stable")
+    return order[np.diff(groups[order], prepend=-1) > 0]
 
 
 @lru_cache(maxsize=4)

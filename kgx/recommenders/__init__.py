@@ -24,4 +24,11 @@ RECOMMENDERS: Registry[type[AnyRecommender]] = Registry(
 PAPER_RECOMMENDERS = ("popular", "userknn", "pagerank", "bpr", "ease", "ncf")
 DEFAULT_RECOMMENDER = "ease"
 
-__all__ = ["DEFAULT_RECOMMENDER", "PAPER_RECOMMENDERS", "RECOMMENDERS", "AnyRecommender", "Queries", "Recommender"]
+__all__ = [
+    "DEFAULT_RECOMMENDER",
+    "PAPER_RECOMMENDERS",
+    "RECOMMENDERS",
+    "AnyRecommender",
+    "Queries",
+    "Recommender",
+]

@@ -49,13 +49,17 @@ class Ease(Recommender[EaseSettings]):
         return {"inverse": inverse, "diagonal": (1 - leverage) / penalty}
 
     def scores(self, queries: Queries) -> Floats:
-        inverse, x = self.learnt["inverse"], queries.histories.toarray()
+        inverse, diagonal, own = self.learnt["inverse"], self.learnt["diagonal"], queries.histories.nonzero()
         if self._fewer_users:
             user_weights = (queries.histories @ self._by_item).toarray() @ inverse
-            x_times_p = (x - (self._by_item @ user_weights.T).T) / self.settings.regularisation
+            scores: Floats = (self._by_item @ user_weights.T).T  # x − λxP
+            scores[own] -= 1
+            scores /= self.settings.regularisation * diagonal
         else:
-            x_times_p = queries.histories @ inverse
-        return np.asarray(x - x_times_p / self.learnt["diagonal"])
+            scores = queries.histories @ inverse
+            scores /= -diagonal
+        scores[own] += 1
+        return scores
 
     def _inverse_gram(self, vectors: csr_array) -> Floats:
         """(VVᵀ + λI)⁻¹, computed within one square array."""

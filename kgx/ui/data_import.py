@@ -100,7 +100,7 @@ def _tables(
     for name in sorted(names, key=lambda name: list(_ROLES).index(roles.get(name, ""))):
         key = cache.fingerprint(uploads.key, name, roles.get(name))
         with st.container(border=True, gap="xsmall"):
-            data_parts.subject(name, f"{(uploads.folder / name).stat().st_size / 1e3:,.1f} kB")
+            text.subheading(name, f"{(uploads.folder / name).stat().st_size / 1e3:,.1f} kB")
             with st.container(horizontal=True):
                 start = list(_ROLES).index(roles.get(name, ""))
                 role = st.selectbox(

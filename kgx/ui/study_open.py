@@ -9,7 +9,7 @@ from kgx.data.store import name_from
 from kgx.errors import KgxError
 from kgx.study import key, store
 from kgx.study.model import Study
-from kgx.ui import study_parts, study_results, text, url, widgets
+from kgx.ui import confirm, study_parts, study_results, text, url, widgets
 
 NEW, UNSTORED = "+", "~"  # no stored study can have these names
 
@@ -73,21 +73,14 @@ def _name(study: Study) -> None:
                 _turn_to(name)
 
 
-@st.dialog("Delete this study?")
 def _delete(name: str) -> None:
-    text.notice(
-        f"Without the key of {name}, its answers can never be analysed. Download it first.", "warning"
+    def delete() -> None:
+        store.delete(name)
+        _turn_to(None)
+
+    confirm.deletion(
+        f"Without the key of {name}, its answers can never be analysed. Download it first.", delete
     )
-    with st.container(horizontal=True):
-        if st.button("Delete for good", type="primary"):
-            try:
-                store.delete(name)
-            except KgxError as error:
-                text.notice(str(error), "error")
-            else:
-                _turn_to(None)
-        if st.button("Keep"):
-            st.rerun()
 
 
 def _stored(name: str) -> Study:
