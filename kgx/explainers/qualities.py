@@ -51,9 +51,9 @@ class Popularity:
         values = np.concatenate([smooth(pool, weight) for pool in pools])
 
         # Of several relations, the one under which the attribute has most items counts.
-        self._links = facts.items.astype(np.int64) * size + facts.attributes  # rising, as the facts are
+        self._links: Ints = facts.items.astype(np.int64) * size + facts.attributes  # rising, as the facts are
         link_of_fact = np.cumsum(np.diff(self._links, prepend=-1) > 0) - 1
-        self._of_fact = values[of_fact[_largest_of_each(link_of_fact, counts[of_fact])]][link_of_fact]
+        self._of_fact: Floats = values[of_fact[_largest_of_each(link_of_fact, counts[of_fact])]][link_of_fact]
         self.of_attribute = np.zeros(size)  # with no item to say which relation is meant
         largest = _largest_of_each(attributes, counts)
         self.of_attribute[attributes[largest]] = values[largest]
