@@ -61,7 +61,7 @@ def balanced():
         leads = means.loc[metric, "balanced"] - means.loc[metric, list(PAPER_EXPLAINERS)].max(axis=1)
         show(f"balanced: narrowest lead in {metric}", leads.min(), at_least=0)
     show("balanced: lowest specificity", means.loc["specificity", "balanced"].min(), at_least=0.35)
-    print(means.loc[[*PAPER_METRICS, "etd_published"]].groupby("metric").mean().round(2))
+    print(means.loc[[*PAPER_METRICS, "etd_published"]].dropna(axis=1).groupby("metric").mean().round(2))
 
 
 def open_tab(page, name):

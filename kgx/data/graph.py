@@ -1,5 +1,6 @@
 """The knowledge graph, and the counts that explainers and metrics read from it."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -141,9 +142,14 @@ class KnowledgeGraph:
 
     def facts_between(self, item: int, attribute: int) -> range:
         """The positions in `facts` of the triples that join the two; empty if none does."""
-        first, last = self.facts.starts[item : item + 2].tolist()
-        low, high = self.facts.attributes[first:last].searchsorted((attribute, attribute + 1)).tolist()
-        return range(first + low, first + high)
+        starts, attributes = self._plain_facts
+        low = bisect_left(attributes, attribute, starts[item], starts[item + 1])
+        return range(low, bisect_right(attributes, attribute, low, starts[item + 1]))
+
+    @cached_property
+    def _plain_facts(self) -> tuple[memoryview, memoryview]:
+        """Views that give Python numbers: for a single look-up, a NumPy call costs more than the search."""
+        return self.facts.starts.data, self.facts.attributes.data
 
     def without(self, relations: Collection[str]) -> "KnowledgeGraph":
         """The graph less these relations' triples. Every index keeps its meaning."""

@@ -70,6 +70,7 @@ class Processes:
 
         threads = str(max(loky.cpu_count() // self.slots, 1))
         limits = {name: os.environ.get(name, threads) for name in _THREAD_LIMITS}
+        limits["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"  # it would take importing torch for a leak, and restart
         self._all.append(loky.ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, env=limits, initializer=_quieten))
         return self._all[-1]
 

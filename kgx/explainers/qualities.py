@@ -25,12 +25,14 @@ def smooth(values: Floats | Ints, weight: float) -> Floats:
     return np.asarray((averages / averages[-1])[which])
 
 
+@lru_cache(maxsize=8)  # `balanced` and then LIR ask about the same history
 def history_recency(history: History, weight: float) -> Floats:
     """Each history item's recency; NaN without a time, and everywhere if no two times differ."""
     recency = np.full(len(history), np.nan)
     timed = ~np.isnan(history.times)
     if timed.any() and np.ptp(history.times[timed]) > 0:
         recency[timed] = smooth(history.times[timed], weight)
+    recency.flags.writeable = False
     return recency
 
 

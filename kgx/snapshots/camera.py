@@ -24,6 +24,15 @@ _STILL = """
   *, ::before, ::after { animation: none !important; caret-color: transparent !important; }
   :not(.kgx-canvas) { transition: none !important; }
 """
+# Chromium draws a long canvas line of width 1 in pieces, whose joints darken or fade with each repaint of a
+# table. A line that is a shade wider is drawn whole.
+_WHOLE_LINES = """{
+  const context = CanvasRenderingContext2D.prototype, stroke = context.stroke;
+  context.stroke = function (...path) {
+    if (this.lineWidth === 1) this.lineWidth = 1.001;
+    stroke.apply(this, path);
+  };
+}"""
 
 
 def photograph(
@@ -46,6 +55,7 @@ def photograph(
             locale="en-GB",
             timezone_id="UTC",
         )
+        page.add_init_script(_WHOLE_LINES)
         for place, (stem, view) in enumerate(views.items()):
             progress.report(f"Drawing {view.name}", place / len(views))
             try:
