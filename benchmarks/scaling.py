@@ -7,6 +7,8 @@ from statistics import median
 import kgx
 from benchmarks import browsing, synthetic
 from benchmarks.harness import ML1M, MOVIELENS, command, empty_store, show, timed
+from kgx import study
+from kgx.recommenders import Queries
 from kgx.snapshots.browser import chromium, running_app
 
 SAMPLE = 200
@@ -26,7 +28,21 @@ def measure(browser, source, recommender):
         "s",
     )
     sample = users[:: len(users) // SAMPLE][:SAMPLE]
-    for name in ("explod", "pem", "balanced"):
+    queries = Queries.of_users(workspace.dataset.train, sample)
+    for name in ("userknn", "pagerank"):
+        model = workspace.recommender(name)
+        model.scores(queries[:1])  # builds its matrices
+        show(
+            f"  Python: {name}, per user",
+            1000 * timed(lambda m=model: m.scores(queries))[0] / len(sample),
+            "ms",
+        )
+    for name, fit in (("bpr", workspace.recommender), ("transe", workspace.explainer)):
+        show(f"  Python: train {name}", fit(name).learnt["fit_seconds"], "s")
+    show(
+        "  Python: build a study of 48", timed(lambda: study.create(workspace, ["explod", "pem"], 48))[0], "s"
+    )
+    for name in ("explod", "pem", "balanced", "transe"):
         workspace.explain(recommender, name, user=first)[0]  # builds the graph's indices
         seconds = timed(lambda name=name: workspace.quality(recommender, name, users=sample))[0]
         show(f"  Python: {name} with metrics, per user", 1000 * seconds / len(sample), "ms")
