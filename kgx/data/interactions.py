@@ -44,6 +44,11 @@ class Interactions:
         return csr_array((np.ones(len(self), np.float32), self.items, starts), shape=self.shape)
 
     @cached_property
+    def by_item(self) -> csr_array:
+        """Items by users: `matrix` transposed."""
+        return csr_array(self.matrix.T)
+
+    @cached_property
     def user_counts(self) -> Ints:
         return np.diff(self.starts)
 

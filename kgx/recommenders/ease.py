@@ -1,5 +1,3 @@
-from functools import cached_property
-
 import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
@@ -31,16 +29,12 @@ class Ease(Recommender[EaseSettings]):
     settings_type = EaseSettings
     uses_graph = False
 
-    @cached_property
-    def _by_item(self) -> csr_array:
-        return csr_array(self.dataset.train.matrix.T)
-
     @property
     def _fewer_users(self) -> bool:
         return len(self.dataset.users) < len(self.dataset.items)
 
     def fit(self) -> Record:
-        by_item, penalty = self._by_item, self.settings.regularisation
+        by_item, penalty = self.dataset.train.by_item, self.settings.regularisation
         inverse = self._inverse_gram(csr_array(by_item.T) if self._fewer_users else by_item)
         if not self._fewer_users:
             return {"inverse": inverse, "diagonal": inverse.diagonal().copy()}
@@ -51,8 +45,8 @@ class Ease(Recommender[EaseSettings]):
     def scores(self, queries: Queries) -> Floats:
         inverse, diagonal, own = self.learnt["inverse"], self.learnt["diagonal"], queries.histories.nonzero()
         if self._fewer_users:
-            user_weights = (queries.histories @ self._by_item).toarray() @ inverse
-            scores: Floats = (self._by_item @ user_weights.T).T  # x − λxP
+            user_weights = (queries.histories @ self.dataset.train.by_item).toarray() @ inverse
+            scores: Floats = (self.dataset.train.by_item @ user_weights.T).T  # x − λxP
             scores[own] -= 1
             scores /= self.settings.regularisation * diagonal
         else:

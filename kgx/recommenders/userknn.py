@@ -1,5 +1,4 @@
 import math
-from functools import cached_property
 
 import numpy as np
 from pydantic import Field
@@ -25,10 +24,6 @@ class UserKNN(Recommender[UserKNNSettings]):
     settings_type = UserKNNSettings
     uses_graph = False
 
-    @cached_property
-    def _users_by_item(self) -> csr_array:
-        return csr_array(self.dataset.train.matrix.T)
-
     def scores(self, queries: Queries) -> Floats:
         batches = in_batches(len(queries), len(self.dataset.users))
         return np.vstack(
@@ -37,7 +32,7 @@ class UserKNN(Recommender[UserKNNSettings]):
 
     def _votes(self, queries: Queries) -> csr_array:
         """Queries by users: the similarity of each query's nearest neighbours."""
-        overlap = (queries.histories @ self._users_by_item).toarray()
+        overlap = (queries.histories @ self.dataset.train.by_item).toarray()
         sizes = np.outer(np.diff(queries.histories.indptr).astype(float), self.dataset.train.user_counts)
         similarity = (overlap / np.sqrt(np.maximum(sizes, 1))).astype(np.float32)
         similarity[overlap == 0] = -np.inf

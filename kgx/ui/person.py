@@ -27,10 +27,8 @@ def choose_user(selection: Selection) -> View:
     """The user picker, with previous, next and random. Call it inside the `header`."""
     workspace, data = selection.workspace, selection.workspace.dataset
     algorithms = {"recommender": selection.recommender, "explainer": selection.explainer}
-    view, users = (
-        View.of(workspace, url.current() | algorithms),
-        listed_users(workspace, selection.recommender),
-    )
+    view = View.of(workspace, url.current() | algorithms)
+    users = listed_users(workspace, selection.recommender)
     known = None if view.user is None else data.users.find(view.user)
     place = 0 if known is None else min(int(np.searchsorted(users, known)), len(users) - 1)
     first = place // _LISTED * _LISTED
