@@ -56,7 +56,8 @@ def resolve(kind: type[SettingsT], name: str, options: Mapping[str, object]) -> 
         if problem["type"] == "extra_forbidden":
             known = ", ".join(kind.model_fields) or "none"
             raise KgxError(f"There is no setting {option}. The options of {name}: {known}.") from None
-        raise KgxError(f"{option} can't be {problem['input']!r}. {problem['msg']}.") from None
+        reason = problem["msg"].removeprefix("Value error, ")
+        raise KgxError(f"{option} can't be {problem['input']!r}. {reason}.") from None
 
 
 def as_text(value: object) -> str:

@@ -91,11 +91,9 @@ def snapshot(
 
 
 def _plan(before: Snapshot | None, tour: str | None, choices: dict[str, Any]) -> Plan:
-    import pydantic
-
+    from kgx.documents import validated
     from kgx.snapshots.plan import Plan, views_of_tour
     from kgx.talks import store
-    from kgx.talks.tours import first_problem
 
     given = typed_only(choices)
     if "lists" in given:
@@ -111,7 +109,4 @@ def _plan(before: Snapshot | None, tour: str | None, choices: dict[str, Any]) ->
         given["views"] = views_of_tour(store.find(tour))
         if not given["views"]:
             raise KgxError("This tour has no views yet.")
-    try:
-        return Plan(**(dict(earlier) | given))
-    except pydantic.ValidationError as error:
-        raise KgxError(f"--{first_problem(error)}") from None
+    return validated(Plan, dict(earlier) | given, "--")

@@ -1,13 +1,13 @@
 """`dataset.json`: what a folder may say about itself. Imports and downloads write one."""
 
-import json
 from pathlib import Path
 from typing import Any, Literal
 
 import pydantic
 
 from kgx.data.settings import DataSettings
-from kgx.errors import KgxError
+from kgx.documents import check_format, parse_json, validated
+from kgx.files import read_file
 from kgx.settings import resolve
 
 NAME = "dataset.json"
@@ -47,32 +47,17 @@ class Manifest(pydantic.BaseModel):
         for field, value in choices.items():
             if value is not None:
                 stated[field] = stated[field] | value if isinstance(value, dict) else value
-        return _validated(stated, "An option is")
+        return validated(Manifest, stated, "An option is not valid. ")
 
     def to_bytes(self) -> bytes:
         return self.model_dump_json(indent=2).encode()
-
-
-def _validated(content: object, subject: str) -> Manifest:
-    try:
-        return Manifest.model_validate(content)
-    except pydantic.ValidationError as error:
-        problem = error.errors()[0]
-        where = "".join(f"{part}: " for part in problem["loc"] if part != "[key]")
-        raise KgxError(f"{subject} not valid. {where}{problem['msg']}.") from None
 
 
 def read_manifest(folder: Path) -> Manifest:
     path = folder / NAME
     if not path.is_file():
         return Manifest()
-    try:
-        content = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError) as error:
-        raise KgxError(
-            f"Could not read {NAME} of {folder.name}: {getattr(error, 'strerror', error)}."
-        ) from None
-    version = content.get("format") if isinstance(content, dict) else None
-    if isinstance(version, int) and version > FORMAT:
-        raise KgxError(f"{folder.name} was saved by a newer kgx (format {version}). Upgrade kgx.")
-    return _validated(content, f"{NAME} of {folder.name} is")
+    name = f"{NAME} of {folder.name}"
+    content = parse_json(read_file(path), name)
+    check_format(name, content.get("format"), FORMAT)
+    return validated(Manifest, content, f"{name} is not valid. ")

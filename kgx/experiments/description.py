@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import shlex
-import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ import pydantic
 from kgx import options
 from kgx.data.folders import PUBLISHED, as_source, known_datasets
 from kgx.data.store import imported_explanations, imported_lists
-from kgx.errors import KgxError
+from kgx.documents import read_toml, validated
 from kgx.experiments.experiment import Experiment
 from kgx.experiments.recipe import plugin_files
 from kgx.explainers import PAPER_EXPLAINERS
@@ -51,20 +50,7 @@ class Description(pydantic.BaseModel):
     @classmethod
     def read(cls, file: Path) -> Description:
         """From TOML. Paths in it are relative to the file."""
-        try:
-            described = cls(**tomllib.loads(file.read_text("utf-8-sig")))
-        except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-            raise KgxError(f"Could not read {file}: {error}.") from None
-        except pydantic.ValidationError as error:
-            problem = error.errors()[0]
-            if problem["type"] == "extra_forbidden":
-                keys = ", ".join(cls.model_fields)
-                raise KgxError(
-                    f"{file.name} has an unknown key, {problem['loc'][0]}. It may have: {keys}."
-                ) from None
-            raise KgxError(
-                f"In {file.name}, {problem['loc'][0]} can't be {problem['input']!r}. {problem['msg']}."
-            ) from None
+        described = validated(cls, read_toml(file), f"In {file.name}, ")
         described.settings = _flat(described.settings)
         for plugin in described.plugins:  # first, so that their settings are known
             load_plugin((file.parent / Path(plugin).expanduser()).resolve())

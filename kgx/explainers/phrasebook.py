@@ -1,15 +1,15 @@
 """Reading sentences.toml: its schema, the user's overlay, and templates that fill into parts."""
 
 import re
-import tomllib
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from string import Formatter
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator
 
+from kgx.documents import read_toml, validated
 from kgx.errors import KgxError
 from kgx.paths import BUNDLED_DATA
 
@@ -161,29 +161,14 @@ def plain_name(name: str) -> str:
 
 def load_phrasebook(path: Path | None) -> Phrasebook:
     built_in = BUNDLED_DATA / "sentences.toml"
-    tables = _read(built_in) if path is None else _overlay(_read(built_in), _read(path))
-    try:
-        book = Phrasebook.model_validate(tables)
-    except ValidationError as error:
-        first = error.errors()[0]
-        problem = "unknown key" if first["type"] == "extra_forbidden" else first["msg"]
-        key = ".".join(map(str, first["loc"]))
-        raise KgxError(f"In {path or built_in}, {key}: {problem.removeprefix('Value error, ')}.") from error
+    tables = read_toml(built_in) if path is None else _overlay(read_toml(built_in), read_toml(path))
+    book = validated(Phrasebook, tables, f"In {path or built_in}, ")
     for key, relation in book.relations.items():
         for phrases in (relation, *relation.kinds.values()):
             if phrases.names and phrases.names not in book.names:
                 known = ", ".join(book.names)
                 raise KgxError(f"In {path or built_in}, relations.{key}.names: should be one of {known}.")
     return book
-
-
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise KgxError(f"Could not read {path}: {error.strerror}.") from error
-    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise KgxError(f"{path} is not a TOML file in UTF-8: {error}.") from error
 
 
 def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -4,19 +4,18 @@ import json
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import pydantic
 
 from kgx import options
 from kgx.data.folders import as_source, known_datasets
+from kgx.documents import ModelT, parse_json, validated
 from kgx.errors import KgxError
-from kgx.files import read_file, write_file
+from kgx.files import read_file, trying_to, write_file
 from kgx.launch import name_and_file
 from kgx.snapshots.plan import Plan, Shot, Snapshot, Stem
-from kgx.talks.tours import Data, first_problem
-
-T = TypeVar("T")
+from kgx.talks.tours import Data
 
 MANIFEST, EXPLANATIONS = "snapshot.json", "explanations.json"
 
@@ -36,8 +35,8 @@ def read(folder: Path) -> Snapshot:
     """A picture that is gone is left out, and so counts as changed."""
     if not (folder / MANIFEST).is_file():
         raise KgxError(f"{folder} holds no snapshot. Make one with `kgx snapshot --out {folder}`.")
-    manifest = _manifest(folder)
-    explanations = _parse(folder / EXPLANATIONS, pydantic.TypeAdapter(dict[Stem, list[dict[str, Any]]]))
+    manifest = _parse(folder / MANIFEST, _Manifest)
+    explanations = _parse(folder / EXPLANATIONS, pydantic.RootModel[dict[Stem, list[dict[str, Any]]]]).root
     shots = {}
     for stem, rows in explanations.items():
         file = folder / f"{stem}.png"
@@ -49,7 +48,7 @@ def read(folder: Path) -> Snapshot:
 
 def check_room(folder: Path, plan: Plan) -> set[str]:
     """Refuse to replace a file that no snapshot made. Returns the names of those that one did."""
-    own = _manifest(folder).files() if (folder / MANIFEST).exists() else set()
+    own = _parse(folder / MANIFEST, _Manifest).files() if (folder / MANIFEST).exists() else set()
     wanted = [EXPLANATIONS, *(f"{stem}.png" for stem in plan.shots() if plan.pictures)]
     for name in wanted:
         if name not in own and os.path.lexists(folder / name):
@@ -70,11 +69,9 @@ def write(folder: Path, snapshot: Snapshot) -> None:
         plan=_with_paths(snapshot.plan, lambda path: _relative(path, folder)),
         pictures={stem: shot.text for stem, shot in pictures.items()},
     )
-    try:
-        for name in before - manifest.files():
+    for name in before - manifest.files():
+        with trying_to(f"delete {folder / name}"):
             (folder / name).unlink(missing_ok=True)
-    except OSError as error:
-        raise KgxError(f"Could not delete {error.filename}: {error.strerror}.") from error
     # The manifest goes first, so that a run which is cut short leaves no file that it does not own.
     files = {
         MANIFEST: _json(manifest.model_dump(mode="json")),
@@ -106,15 +103,8 @@ def _relative(path: str, folder: Path) -> str:
     return Path(os.path.relpath(Path(path).expanduser().resolve(), folder.resolve())).as_posix()
 
 
-def _manifest(folder: Path) -> _Manifest:
-    return _parse(folder / MANIFEST, pydantic.TypeAdapter(_Manifest))
-
-
-def _parse(file: Path, kind: pydantic.TypeAdapter[T]) -> T:
-    try:
-        return kind.validate_json(read_file(file))
-    except pydantic.ValidationError as error:
-        raise KgxError(f"{file} is not as this kgx writes it. {first_problem(error)}") from None
+def _parse(file: Path, kind: type[ModelT]) -> ModelT:
+    return validated(kind, parse_json(read_file(file), str(file)), f"{file} is not as this kgx writes it. ")
 
 
 def _json(value: object) -> bytes:

@@ -164,13 +164,15 @@ def _personas(
     count: int,
     random: np.random.Generator,
 ) -> list[tuple[str, str]]:
-    lists = workspace.lists(recommender, k)
-    users = lists.users[(lists.items[:, :1] >= 0).any(axis=1)]
+    train, users = workspace.dataset.train, workspace.listed_users(recommender)
+    users = users[
+        train.user_counts[users] < np.count_nonzero(train.item_counts)
+    ]  # or nothing is left for them
     for name in explainers:
         users = np.intersect1d(users, workspace.explainer(name, recommender).users())
     if not len(users) or count < 1:
         raise KgxError("There are no personas: no user has a list that all these explainers cover.")
-    drawn = personas.draw(workspace.dataset.train, users, count, random)
+    drawn = personas.draw(train, users, count, random)
     return [(workspace.dataset.users.ids[user], stratum) for user, stratum in drawn]
 
 

@@ -1,15 +1,15 @@
 """A study as it is stored. It holds the stimuli themselves, so it needs no dataset, model or cache."""
 
-import json
 from itertools import combinations
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
+from kgx.documents import check_format, parse_json, validated
 from kgx.errors import KgxError
 from kgx.explainers.phrasebook import Part
 from kgx.figures.diagram import Diagram
-from kgx.study.questionnaire import Design, Frozen, Prompt, Questionnaire, first_problem
+from kgx.study.questionnaire import Design, Frozen, Prompt, Questionnaire
 
 FORMAT = 1
 
@@ -123,18 +123,11 @@ class Study(Frozen):
 
     @classmethod
     def from_bytes(cls, content: bytes, name: str) -> "Study":
-        try:
-            stored = json.loads(content)
-        except (ValueError, RecursionError):
-            stored = None
-        if not isinstance(stored, dict) or not isinstance(stored.get("format"), int):
+        stored = parse_json(content, name)
+        if not isinstance(stored.get("format"), int):
             raise KgxError(f"{name} is not a study's study.json, or it is damaged.")
-        if stored["format"] > FORMAT:
-            raise KgxError(f"{name} was made by a newer kgx. Upgrade kgx to open it.")
-        try:
-            return cls.model_validate(stored)
-        except ValidationError as error:
-            raise KgxError(f"{name} is damaged. {first_problem(error)}") from None
+        check_format(name, stored["format"], FORMAT)
+        return validated(cls, stored, f"{name} is damaged. ")
 
 
 def _counted(count: int, noun: str) -> str:

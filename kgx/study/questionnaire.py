@@ -1,15 +1,14 @@
 """The words of a study: consent, questions, attention checks, and the names that answers are filed under."""
 
 import re
-import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from kgx import paths
-from kgx.data import limits
+from kgx.documents import read_toml, validated
 from kgx.errors import KgxError
 
 Design = Literal["within", "between"]
@@ -117,23 +116,16 @@ class Questionnaire(Frozen):
 
 def read_changes(path: Path) -> dict[str, Any]:
     """A TOML file with some of the keys of the default questionnaire, checked for both designs."""
-    changes = _table(path)
+    changes = read_toml(path)
     for design in DESIGNS:
         questionnaire(design, changes, "item", "items")
     return changes
 
 
-def _table(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(limits.read_bytes(path).decode("utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise KgxError(f"{path.name} is not valid TOML in UTF-8: {error}.") from None
-
-
 def wording_for(design: Design, changes: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """The default words of this design with the changes laid over them, placeholders and all."""
     merged: dict[str, Any] = {"words": {}}
-    for layer in (_table(DEFAULTS), changes or {}):
+    for layer in (read_toml(DEFAULTS), changes or {}):
         for table in (*DESIGNS, "words"):
             if not isinstance(layer.get(table, {}), Mapping):
                 raise KgxError(f"In the questionnaire, {table} must be a table: [{table}].")
@@ -151,17 +143,7 @@ def questionnaire(design: Design, changes: Mapping[str, Any] | None, noun: str, 
             return list(map(filled, value))
         return value.replace("{items}", plural).replace("{item}", noun) if isinstance(value, str) else value
 
-    try:
-        return Questionnaire.model_validate(filled(wording_for(design, changes)))
-    except ValidationError as error:
-        raise KgxError(f"The questionnaire can't be used. {first_problem(error)}") from None
-
-
-def first_problem(error: ValidationError) -> str:
-    problem = error.errors()[0]
-    place = " ".join(str(part + 1 if isinstance(part, int) else part) for part in problem["loc"])
-    message = "There is no such key" if problem["type"] == "extra_forbidden" else problem["msg"]
-    return f"{place}{': ' if place else ''}{message.removeprefix('Value error, ')}."
+    return validated(Questionnaire, filled(wording_for(design, changes)), "The questionnaire can't be used. ")
 
 
 def texts_in(value: object) -> Iterator[str]:

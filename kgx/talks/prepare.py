@@ -16,7 +16,7 @@ from kgx.recommenders import DEFAULT_RECOMMENDER, RECOMMENDERS
 from kgx.steps import ACCURACY_CUTOFFS
 from kgx.talks.capture import LIST_PAGES, views_of, workspace_for
 from kgx.talks.tours import SavedView, Tour
-from kgx.views import View, whole_number
+from kgx.views import View, sampled, whole_number
 from kgx.workspace import Workspace
 
 _ONLY_WHEN_NAMED = "pykeen"
@@ -39,6 +39,7 @@ def prepare(
     """
     sources = workspace.recommenders() if recommenders is None else recommenders
     workspace.pairs(sources, explainers or [])  # a mistaken name is refused before any work
+    workspace = sampled(workspace)
 
     ready = []
     for name in workspace.explainers() if explainers is None else explainers:
@@ -83,7 +84,7 @@ def _recommender(workspace: Workspace, name: str, k: int) -> None:
     if name in RECOMMENDERS:
         workspace.recommender(name)  # the lists may be cached without it, and "What if?" needs the model
     for depth in (k, *ACCURACY_CUTOFFS):
-        workspace.lists(name, depth)
+        workspace.lists(name, depth, workspace.sample(name))
 
 
 def _explainer(workspace: Workspace, name: str) -> None:
@@ -95,7 +96,6 @@ def _explainer(workspace: Workspace, name: str) -> None:
 def _pair(view: View) -> None:
     view.workspace.explainer(view.explainer, view.recommender)
     view.population()
-    view.workspace.quality(view.recommender, view.explainer, view.k)  # Compare's, which is never a sample
 
 
 def _trade_off(experiment: Experiment, recommender: str) -> None:
@@ -104,7 +104,7 @@ def _trade_off(experiment: Experiment, recommender: str) -> None:
 
 
 def _saved_view(saved: SavedView, given: Workspace) -> None:
-    workspace = workspace_for(saved.choices, given)
+    workspace = sampled(workspace_for(saved.choices, given))
     if saved.page not in LIST_PAGES:
         _live_view(saved, workspace)
     for view in views_of(workspace, saved.page, saved.choices):

@@ -9,6 +9,7 @@ import pydantic
 from pydantic import Field, StringConstraints
 
 from kgx import paths
+from kgx.documents import check_format, parse_json, validated
 from kgx.errors import KgxError
 from kgx.explainers.sentences import Part
 from kgx.figures.diagram import Box, Diagram, Link, Role, arrange
@@ -32,7 +33,12 @@ def page_title(page: str) -> str:
 
 class Data(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, from_attributes=True, defer_build=True
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        str_max_length=1_000_000,  # with a bound, half a surrogate pair is refused too
+        from_attributes=True,
+        defer_build=True,
     )
 
 
@@ -129,13 +135,6 @@ class SavedView(Data):
         return page
 
 
-class _Heading(pydantic.BaseModel):
-    """What every version of the format starts with."""
-
-    format: Literal["kgx-tour"]
-    version: int
-
-
 class Tour(Data):
     format: Literal["kgx-tour"] = "kgx-tour"
     version: Literal[1] = 1
@@ -148,22 +147,11 @@ class Tour(Data):
     @classmethod
     def from_bytes(cls, content: bytes, source: str) -> Self:
         """`source` names the file in messages."""
-        try:
-            version = _Heading.model_validate_json(content).version
-        except pydantic.ValidationError:
-            raise KgxError(f"{source} is not a tour. Tours are the JSON files that kgx exports.") from None
-        if version > VERSION:
-            raise KgxError(f"{source} is a tour of format {version}, from a newer kgx. Upgrade to open it.")
-        try:
-            return cls.model_validate_json(content)
-        except pydantic.ValidationError as error:
-            raise KgxError(f"{source} is damaged. {first_problem(error)}") from None
-
-
-def first_problem(error: pydantic.ValidationError) -> str:
-    problem = error.errors()[0]
-    place = ".".join(map(str, problem["loc"]))
-    return f"{place}: " * bool(place) + f"{problem['msg'].removeprefix('Value error, ')}."
+        stored = parse_json(content, source)
+        if stored.get("format") != "kgx-tour" or "version" not in stored:
+            raise KgxError(f"{source} is not a tour. Tours are the JSON files that kgx exports.")
+        check_format(source, stored["version"], VERSION)
+        return validated(cls, stored, f"{source} is damaged. ")
 
 
 def checked_name(name: str, of: str) -> str:

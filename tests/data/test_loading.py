@@ -130,8 +130,8 @@ def test_a_folder_can_state_its_kind_notice_and_defaults(folder):
     ("content", "message"),
     [
         ('{"format": 2, "new": 1}', "newer kgx"),
-        ("{", "Could not read dataset.json"),
-        ('{"kind": "car"}', "kind: Input should be"),
+        ("{", "dataset.json of data is damaged"),
+        ('{"kind": "car"}', "kind: it can't be 'car'. Input should be"),
         ('{"settings": {"colour": 1}}', "no setting data.colour"),
         ('{"files": {"interactions": "../data/interactions.csv"}}', "has no file"),
     ],

@@ -128,9 +128,9 @@ def test_a_mistake_is_refused_before_any_work(evaluate, small, home, arguments, 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("k = ", "Could not read"),
-        ("recomenders = []", "unknown key, recomenders"),
-        ('k = "five"', "k can't be 'five'"),
+        ("k = ", "not valid TOML"),
+        ("recomenders = []", "recomenders: unknown key"),
+        ('k = "five"', "k: it can't be 'five'"),
         ("[settings]\nease.lambda = 3", "no setting ease.lambda"),
         ('plugins = ["gone.py"]', "gone.py"),
     ],

@@ -314,8 +314,8 @@ def test_the_questionnaire_can_be_edited(run, tmp_path):
         ({"questions": []}, "at least 1"),
         ({"scale": ["-2", "-1", "0", "1", "2"]}, "look like a code"),
         ({"scale": ["a", "b", "c"]}, "from 1 to 3"),
-        ({"concent": "x"}, "concent: There is no such key"),
-        ({"words": {"nxt": "x"}}, "words nxt: There is no such key"),
+        ({"concent": "x"}, "concent: unknown key"),
+        ({"words": {"nxt": "x"}}, "words.nxt: unknown key"),
         ({"within": 3}, "must be a table"),
     ],
 )

@@ -151,8 +151,9 @@ PANEL = ("views", 0, "content", "panels", 0)
     [
         (("format",), "other", "not a tour"),
         (("version",), 2, "newer kgx"),
+        (("views", 0, "content", "person"), "\ud800", "views.1.content.person"),
         (("views", 0, "page"), "../app", "the pages are"),
-        (("views", 0, "html"), "<b>", "views.0.html"),
+        (("views", 0, "html"), "<b>", "views.1.html"),
         ((*PANEL, "items"), [], "items"),
         ((*PANEL, "items", 0, "parts", 0, 1), 'x" onclick="y', "parts"),
         ((*PANEL, "graph", "links", 0, "target"), "nowhere", "both their nodes"),
