@@ -80,13 +80,13 @@ def snapshot(
         say(f"{change.stem}: {change.kind}")
     if before is None or update:
         baseline.write(folder, after)
-        say(f"Saved {', '.join(after.shots)} in {folder}.")
+        say(f"Saved {after.contents()} in {folder}.")
     elif changes:
         reports.write(report, before, after, changes)
         say(f"{len(changes)} changed. See {report}, and add --update to accept.")
         raise SystemExit(1)
     else:
-        say(f"Nothing changed in {', '.join(after.shots)}.")
+        say(f"Nothing changed in {after.contents()}.")
     reports.discard(report)
 
 

@@ -63,3 +63,10 @@ class Snapshot:
     plan: Plan
     browser: str  # its version; empty without pictures
     shots: dict[str, Shot]
+
+    def contents(self) -> str:
+        """What it holds, in words."""
+        if self.plan.pictures:
+            return ", ".join(self.shots)
+        explained = [stem for stem, shot in self.shots.items() if shot.explanations]
+        return f"the explanations of {', '.join(explained) or 'no view'}"

@@ -43,7 +43,8 @@ def test_the_demos_explanations_are_the_committed_ones(tmp_path):
 def test_check_report_and_update(home, tmp_path):
     project = tmp_path / "project"
     folder, out = write_folder(project / "small", **random_tables(0)), project / "shots"
-    run_kgx("snapshot", "--out", out, "--dataset", folder, "--set", "ease.regularisation=2", "--no-pictures")
+    options = ["--dataset", folder, "--set", "ease.regularisation=2", "--no-pictures"]
+    assert "the explanations of explore, side-by-side," in run_kgx("snapshot", "--out", out, *options)
     saved = files(out)
     assert {row["rank"] for row in json.loads(saved["explanations.json"])["explore"]} == {1, 2, 3, 4, 5}
 
