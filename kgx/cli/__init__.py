@@ -3,14 +3,13 @@
 Command modules import the rest of kgx inside their functions, so that `kgx --help` is instant.
 """
 
-import logging
 from pkgutil import resolve_name
 from typing import Any, cast
 
 import click
 
 from kgx import __version__
-from kgx.cli.output import progress_bar
+from kgx.cli.output import standard_error
 from kgx.errors import KgxError
 
 COMMANDS = {
@@ -44,7 +43,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with progress_bar():
+            with standard_error():
                 return super().invoke(ctx)
         except KgxError as error:
             raise _Mistake(str(error)) from error
@@ -58,4 +57,3 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="kgx")
 def main() -> None:
     """Explore knowledge-graph explanations of recommendations."""
-    logging.basicConfig(format="%(message)s")

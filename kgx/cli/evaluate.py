@@ -20,7 +20,7 @@ from kgx.cli.options import (
     set_option,
     typed_only,
 )
-from kgx.cli.output import deliver, remarks
+from kgx.cli.output import deliver, log
 from kgx.cli.overwriting import files_of, protect
 from kgx.export import check_table_name, write_table
 from kgx.files import write_file
@@ -88,15 +88,15 @@ def evaluate(config: Path | None, jobs: int | None, scheduler: str | None, **cho
     described = _description(config, chosen)
     for table in filter(None, (described.out, described.tests)):
         check_table_name(Path(table))
-    with remarks() as remark:
-        experiment = described.experiment()
-        outputs = (described.out, described.tests, described.latex, described.report)
-        protect([*files_of(experiment.workspace), *described.plugins], outputs)
-        experiment.shown(described.metrics)  # a mistaken name is refused before the work
-        evaluation = Evaluation.of(experiment, jobs, scheduler)
-        if evaluation.cells:
-            _write(evaluation, described)
-            remark(evaluation.notes())
+    experiment = described.experiment()
+    outputs = (described.out, described.tests, described.latex, described.report)
+    protect([*files_of(experiment.workspace), *described.plugins], outputs)
+    experiment.shown(described.metrics)  # a mistaken name is refused before the work
+    evaluation = Evaluation.of(experiment, jobs, scheduler)
+    if evaluation.cells:
+        _write(evaluation, described)
+        for note in evaluation.notes():
+            log.warning(note)
     evaluation.complete()
 
 
@@ -128,7 +128,7 @@ def _write(evaluation: Evaluation, described: Description) -> None:
         beside = evaluation.against_paper(printed).drop(columns=["mean", "std"])
         table = table.merge(beside, how="left", on=["recommender", "explainer", "metric"])
         for caveat in paper.caveats(experiment.workspace, experiment.explainers, experiment.k, printed):
-            click.echo(caveat, err=True)
+            log.warning(caveat)
     deliver(table, Path(described.out) if described.out else None)
     if described.tests:
         write_table(evaluation.tests(described.metrics), Path(described.tests))

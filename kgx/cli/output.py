@@ -1,11 +1,11 @@
-"""Tables on standard output or in a file, and progress on standard error."""
+"""Tables on standard output or in a file, and progress and notes on standard error."""
 
 from __future__ import annotations
 
 import logging
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Real
 from pathlib import Path
@@ -18,6 +18,8 @@ from kgx.export import cell_text, write_table
 
 if TYPE_CHECKING:
     import pandas as pd
+
+log = logging.getLogger("kgx")
 
 _QUIET_SECONDS = 0.5  # quick work needs no progress
 _BAR_WIDTH = 20
@@ -50,36 +52,30 @@ class _Progress:
 _line = _Progress()
 
 
+class _Notes(logging.Handler):
+    """Prints what kgx logs, clear of the progress line. A note that several results share comes once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._printed: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (note := self.format(record)) not in self._printed:
+            self._printed.add(note)
+            _line.clear()
+            click.echo(note, err=True)
+
+
 @contextmanager
-def progress_bar() -> Iterator[None]:
+def standard_error() -> Iterator[None]:
+    """Show progress and notes there while a command runs."""
+    log.addHandler(notes := _Notes())
     try:
         with progress.listening(_line):
             yield
     finally:
+        log.removeHandler(notes)
         _line.clear()
-
-
-@contextmanager
-def remarks() -> Iterator[Callable[[Sequence[str]], None]]:
-    """A function that prints notes on standard error, but for those that the work has just logged there."""
-    logged: set[str] = set()
-
-    def remember(record: logging.LogRecord) -> bool:
-        logged.add(record.getMessage())
-        return True
-
-    def remark(notes: Sequence[str]) -> None:
-        _line.clear()
-        for note in notes:
-            if note not in logged:
-                click.echo(note, err=True)
-
-    log = logging.getLogger("kgx")
-    log.addFilter(remember)
-    try:
-        yield remark
-    finally:
-        log.removeFilter(remember)
 
 
 def say(text: str = "") -> None:

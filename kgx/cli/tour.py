@@ -15,8 +15,10 @@ from kgx.cli.options import (
     recommender_option,
     with_workspace,
 )
-from kgx.cli.output import say
+from kgx.cli.output import log, say
 from kgx.cli.overwriting import protect
+from kgx.errors import KgxError
+from kgx.files import write_file
 
 if TYPE_CHECKING:
     from kgx.workspace import Workspace
@@ -43,7 +45,7 @@ def list_(name: str | None) -> None:
         for number, view in enumerate(one.views, 1):
             say(f"  {number:>2}  {view.name}  /{address(view)}")
     for problem in problems:
-        click.echo(problem, err=True)
+        log.warning(problem)
     if not tours:
         say("There are no tours yet. Use “Save view” in the app, or `kgx tour add`.")
 
@@ -73,7 +75,6 @@ def add(
 ) -> None:
     """Save a view called NAME at the end of TOUR, which starts if it is new."""
     from kgx.data.id_lists import join_ids
-    from kgx.errors import KgxError
     from kgx.talks import store
     from kgx.talks.capture import capture
     from kgx.talks.tours import labelled
@@ -100,8 +101,6 @@ def add(
 )
 def export(name: str, out: Path) -> None:
     """Write a tour as one file."""
-    from kgx.errors import KgxError
-    from kgx.files import write_file
     from kgx.talks import store
     from kgx.talks.slides import standalone_html
     from kgx.talks.tours import Tour
@@ -113,9 +112,8 @@ def export(name: str, out: Path) -> None:
     found = store.find(name)
     write_file(out, writers[out.suffix.lower()](found))
     if out.suffix.lower() == ".html" and (live := [view.name for view in found.views if not view.content]):
-        click.echo(
-            f"Only the running app can draw these, so the page has just their notes: {', '.join(live)}.",
-            err=True,
+        log.warning(
+            f"Only the running app can draw these, so the page has just their notes: {', '.join(live)}."
         )
 
 
