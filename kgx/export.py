@@ -18,6 +18,7 @@ TABLE_FORMATS = (".csv", ".json", ".parquet")
 
 # What a spreadsheet would run as a formula. Leading apostrophes count too, so that the guard can be undone.
 _FORMULA = re.compile(r"(?![+-]?\d+(\.\d+)?$)'*[=+\-@\t\r]")
+GUARD = r"^'('*[=+\-@\t\r])"  # the apostrophe put before one, and what follows it
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
@@ -28,6 +29,11 @@ _LATEX = str.maketrans(
 def spreadsheet_text(value: object) -> object:
     """The value as a spreadsheet cell that stays text."""
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def unguarded(text: str) -> str:
+    """The text that `spreadsheet_text` was given."""
+    return re.sub(GUARD, r"\1", text) if text.startswith("'") else text
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:

@@ -41,6 +41,13 @@ def write_file(path: Path, content: bytes) -> None:
         file.write(content)
 
 
+def check_free(folder: Path) -> None:
+    """Refuse to write into anything but a new or an empty folder."""
+    with trying_to(f"read {folder}"):
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise KgxError(f"{folder} is not an empty folder, and kgx never overwrites one. Name a new one.")
+
+
 def read_file(path: Path) -> bytes:
     with trying_to(f"read {path}"):
         return path.read_bytes()

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import click
 
 from kgx.cli.data_import import check, import_, summarise
-from kgx.cli.options import EXISTING_FILE, dataset_option, seed_option, set_option
+from kgx.cli.options import EXISTING_FILE, dataset_option, folder_option, seed_option, set_option
 from kgx.cli.output import say
 from kgx.data.limits import encoding_option
+from kgx.files import check_free
 
 if TYPE_CHECKING:
     from kgx.data.store import Result
@@ -47,19 +48,13 @@ def get(name: str, base_url: str | None) -> None:
 @dataset_option
 @set_option
 @seed_option
-@click.option(
-    "--out",
-    required=True,
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="A new or empty folder.",
-)
+@folder_option
 def export(dataset: str, settings: dict[str, str], seed: int, out: Path) -> None:
     """Write the training and test split and the graph, to train a recommender of your own on."""
     from kgx.data import exporting
     from kgx.workspace import Workspace
 
-    exporting.check_free(out)  # now, not after the reading
+    check_free(out)  # now, not after the reading
     found = Workspace(dataset, settings=settings, seed=seed).dataset
     exporting.write(found, out)
     say(f"Wrote {len(found.train):,} training and {len(found.test):,} test interactions to {out}.")

@@ -150,7 +150,7 @@ def _columns(corrections: tuple[str, ...], unnamed_tables: Sequence[str]) -> dic
 @contextmanager
 def _source(options: Mapping[str, Any]) -> Iterator[Folder]:
     """The files and choices on the command line. Loose files and archives go to a scratch folder."""
-    from kgx.data import guessing, importing, store
+    from kgx.data import guessing, importing, limits, store
     from kgx.data.folders import locate
     from kgx.data.manifest import read_manifest
 
@@ -173,6 +173,9 @@ def _source(options: Mapping[str, Any]) -> Iterator[Folder]:
             )
         replaced = {"interactions", "train", "valid"} if named.keys() & {"interactions", "train"} else set()
         files = {role: path / name for role, name in names.items() if role not in replaced} | named
+        for file in path.glob("[!.]*.[ct]sv") if "graph" not in files else ():
+            if file not in files.values() and not guessing.is_companion(file.name):
+                limits.read_text(file, stated.defaults().encoding)  # the graph may be in another encoding
         parts = [role for role in ("interactions", "train", "valid", "test") if role in files]
         stated = stated.changed(columns=_columns(options["columns"], parts))
         yield importing.of_files(path, layout, files, stated)

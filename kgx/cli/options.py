@@ -94,6 +94,9 @@ out_option = click.option(
     callback=table_file,
     help="Write a .csv, .json or .parquet file in place of printing.",
 )
+folder_option = click.option(
+    "--out", required=True, type=click.Path(path_type=Path), metavar="DIR", help="A new or empty folder."
+)
 
 
 def with_workspace(command: Command) -> Command:

@@ -1,8 +1,7 @@
-"""A dataset, as it is split here, in the native layout. Ids stay exactly as typed, so that they read back."""
+"""A dataset, as it is split here, in the native layout."""
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from kgx.arrays import Ints
@@ -10,22 +9,15 @@ from kgx.data import manifest
 from kgx.data.dataset import Dataset
 from kgx.data.interactions import Interactions
 from kgx.data.vocabulary import Vocabulary
-from kgx.errors import KgxError
-from kgx.files import trying_to, write_file
+from kgx.export import csv_bytes
+from kgx.files import check_free, write_file
 
 
 def interactions_csv(data: Dataset, part: Interactions) -> bytes:
     """`user,item`, and `timestamp` in seconds if there are times."""
     table = pd.DataFrame({"user": _ids(data.users, part.users), "item": _ids(data.items, part.items)})
-    return _csv(table if np.isnan(part.times).all() else table.assign(timestamp=part.times))
-
-
-def check_free(folder: Path) -> None:
-    with trying_to(f"read {folder}"):
-        if folder.exists() and any(folder.iterdir()):
-            raise KgxError(
-                f"{folder} is not an empty folder, and an export never overwrites. Name a new one."
-            )
+    times = pd.Series(part.times).convert_dtypes()  # whole seconds get no decimal point
+    return csv_bytes(table if times.isna().all() else table.assign(timestamp=times))
 
 
 def write(data: Dataset, folder: Path) -> None:
@@ -37,11 +29,12 @@ def write(data: Dataset, folder: Path) -> None:
         "attribute": _ids(graph.attributes, graph.facts.attributes),
     }
     narrow, broad = (_ids(graph.attributes, column) for column in graph.hierarchy.T)
+    stated = manifest.Manifest(guarded=True).changed(kind=data.kind, notice=data.notice or None)
     files = {
-        manifest.NAME: manifest.Manifest().changed(kind=data.kind, notice=data.notice or None).to_bytes(),
-        "kg.csv": _csv(pd.DataFrame(facts)),
-        "items.csv": _csv(pd.DataFrame({"item": data.items.ids, "label": data.items.labels})),
-        "hierarchy.csv": _csv(pd.DataFrame({"attribute": narrow, "broader": broad})),
+        manifest.NAME: stated.to_bytes(),
+        "kg.csv": csv_bytes(pd.DataFrame(facts)),
+        "items.csv": csv_bytes(pd.DataFrame({"item": data.items.ids, "label": data.items.labels})),
+        "hierarchy.csv": csv_bytes(pd.DataFrame({"attribute": narrow, "broader": broad})),
         "test.csv": interactions_csv(data, data.test),
         "train.csv": interactions_csv(data, data.train),  # last: without it, a folder is no dataset
     }
@@ -49,9 +42,5 @@ def write(data: Dataset, folder: Path) -> None:
         write_file(folder / name, content)
 
 
-def _ids(vocabulary: Vocabulary, indices: Ints) -> list[str]:
-    return [vocabulary.ids[index] for index in indices.tolist()]
-
-
-def _csv(table: pd.DataFrame) -> bytes:
-    return table.to_csv(index=False, lineterminator="\n", float_format="%.17g").encode()
+def _ids(vocabulary: Vocabulary, indices: Ints) -> pd.Categorical:
+    return pd.Categorical.from_codes(indices, pd.Index(vocabulary.ids, dtype=str))  # so each is guarded once

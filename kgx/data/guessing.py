@@ -25,10 +25,11 @@ def preview(path: Path, role: str, encoding: str, chosen: Mapping[str, str] | No
 
 def holds_explanations(path: Path) -> bool:
     """Whether an outside file has the columns that tell explanations from lists."""
-    # Only the header matters, and latin-1 reads any bytes.
-    headers = (_header(path, encoding) for encoding in ("latin-1", "utf-16"))
-    found = columns.EXPLANATIONS.guess(next(filter(None, headers), []))
-    return {"history_items", "attributes"} <= found.keys()
+    try:  # this comes before an encoding is chosen, but only the header matters, and latin-1 reads any bytes
+        table = preview(path, "explanations", "latin-1")
+    except KgxError:
+        return False
+    return table.has_header and "history_items" in table and "attributes" in table
 
 
 def guess_files(folder: Path, encoding: str) -> tuple[str, dict[str, str]]:

@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from kgx.data import store
-from kgx.data.outside import ID_LISTS, join_ids, read_explanations, read_lists
+from kgx.data.id_lists import join_ids
+from kgx.data.outside import ID_LISTS, read_explanations, read_lists
 from kgx.data.typed_files import FORMAT, FORMAT_KEY
 from kgx.errors import KgxError
 from kgx.files import atomic_write

@@ -5,6 +5,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
+from kgx.export import unguarded
+
 _ARTICLES = "The|A|An|Le|La|Les|L'|Il|El|Los|Las|Der|Die|Das|Un|Une|Una|I|O|Os|De|Det|Den"
 _TRAILING_ARTICLE = re.compile(rf"(^|\((?:a\.k\.a\. )?)([^()]+), ({_ARTICLES})(?= \(|\)|$)")
 _FREEBASE_ID = re.compile(r"[mg]\.[0-9a-z_]+")
@@ -38,11 +40,13 @@ def told_apart(ids: Sequence[str], labels: Sequence[str]) -> list[str]:
 
 
 def lookalikes(what: str, ids: Sequence[str]) -> str:
-    """A warning if two ids differ only as an export garbles them: `12.0`, a fixed space, a split accent."""
-    odd = [id_ for id_ in ids if id_.endswith(".0") or not id_.isascii()]
+    """A warning if two ids differ only by an export: `12.0`, `'-a`, a fixed space, a split accent."""
+    odd = [id_ for id_ in ids if id_.endswith(".0") or id_.startswith("'") or not id_.isascii()]
     known = set(ids) if odd else set()
     for id_ in odd:
-        usual = re.sub(r"^([0-9]+)\.0$", r"\1", unicodedata.normalize("NFC", id_).replace("\u00a0", " "))
+        usual = re.sub(
+            r"^([0-9]+)\.0$", r"\1", unicodedata.normalize("NFC", unguarded(id_)).replace("\u00a0", " ")
+        )
         if usual != id_ and usual in known:
             return f"Some {what}s look alike but are written differently, so they count as two: {usual!a} and {id_!a}."
     return ""

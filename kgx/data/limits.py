@@ -1,6 +1,7 @@
 """How much is read. Amazon-Book's largest file is about 40 MB, with 2.6 million rows."""
 
 import gzip
+import shlex
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -99,22 +100,33 @@ def encoding_option(option: str) -> Iterator[None]:
         raise KgxError(str(error).replace(_DATASET_OPTION, option)) from error
 
 
-def read_text(path: Path, encoding: str) -> str:
-    """The file's text, with plain line ends and no byte-order mark."""
-    content = read_bytes(path)
-    advice = f"Save it as UTF-8, or give its encoding with {_DATASET_OPTION}cp1252 (or utf-16, latin-1, ...)."
+def encodings(stated: str) -> dict[str, str]:
+    """`cp1252|items.csv:utf-8` by file name. The entry without one is for all other files."""
+    entries = (entry.rpartition(":") for entry in stated.split("|"))
+    return {"": "utf-8"} | {name: encoding for name, _, encoding in entries}
+
+
+def read_text(path: Path, stated: str) -> str:
+    """The file's text, with plain line ends and no byte-order mark. `stated` is as `encodings` takes it."""
+    content, named = read_bytes(path), encodings(stated)
+    encoding = named.get(path.name, named[""])
+
+    def refusal(problem: str) -> KgxError:
+        # Named for this file alone, since an encoding such as cp1252 would garble one that is UTF-8.
+        return KgxError(
+            f"{path.name}{problem} Save it as UTF-8, or give its encoding with "
+            f"{_DATASET_OPTION}{shlex.quote(f'{path.name}:cp1252')} (or utf-16, latin-1, ...). "
+            "Join several files with |, or leave out the name if all are in that encoding."
+        )
+
     try:
-        # Valid UTF-8 is not in a single-byte encoding, which would garble it without an error.
-        is_single_byte = encoding != "utf-8" and len(bytes(range(256)).decode(encoding, "replace")) == 256
-        is_utf8 = is_single_byte and content.decode(errors="ignore").encode() == content
-        text = content.decode("utf-8" if is_utf8 else encoding)
+        text = content.decode(encoding)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise KgxError(f"{path.name}, line {line}, is not {encoding} text. {advice}") from None
+        raise refusal(f", line {line}, is not {encoding} text.") from None
     except (LookupError, ValueError):
-        raise KgxError(f"{path.name} can't be read as {encoding!r}. {advice}") from None
+        raise refusal(f" can't be read as {encoding!r}.") from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise KgxError(f"{path.name}, line {line}, is not {encoding} text. {advice}")
-    text = text.removeprefix("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+        raise refusal(f", line {line}, is not {encoding} text.")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -18,7 +18,7 @@ from kgx.files import content_digest, trying_to
 
 __all__ = ["DataSettings", "in_effect", "known_datasets", "load", "open_folder"]
 
-VERSION = 7  # raise it when reading changes, so that cached datasets are not reused
+VERSION = 8  # raise it when reading changes, so that cached datasets are not reused
 DEMO_NOTICE = "The viewers are simulated and the film facts are model-written."
 
 _folders, _contents, _graphs, _datasets = (cache.Memory(size) for size in (16, 4, 6, 12))
@@ -107,8 +107,9 @@ def _read(folder: Folder, settings: DataSettings) -> _Content:
             limits.check_size(path.name, path.stat().st_size)
     files = {role: (path.name, content_digest(path)) for role, path in folder.files.items()}
     options = (settings.threshold, settings.encoding, settings.date_order)
+    stated = folder.manifest
     key = cache.fingerprint(
-        VERSION, folder.layout, files, options, folder.manifest.columns, folder.manifest.kind
+        VERSION, folder.layout, files, options, stated.columns, stated.kind, stated.guarded
     )
     return _Content(cache.stored("datasets", key, parse))
 

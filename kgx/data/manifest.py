@@ -1,17 +1,20 @@
 """`dataset.json`: what a folder may say about itself. Imports and downloads write one."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
 import pydantic
 
+from kgx.data import limits
 from kgx.data.settings import DataSettings
 from kgx.documents import check_format, parse_json, validated
+from kgx.errors import KgxError
 from kgx.files import read_file
 from kgx.settings import resolve
 
 NAME = "dataset.json"
-FORMAT = 1
+FORMAT = 2
 
 Kind = Literal["item", "film", "artist", "book"]
 Role = Literal["interactions", "train", "valid", "test", "graph", "items", "hierarchy"]
@@ -26,6 +29,7 @@ class Manifest(pydantic.BaseModel):
     settings: dict[str, Any] = {}  # this dataset's defaults for the `data.*` options
     files: dict[Role, str] = {}  # tables whose names don't say what they hold
     columns: dict[Role, dict[str, str]] = {}  # such as {"interactions": {"user": "customer"}}
+    guarded: bool = False  # kgx wrote the tables, with an apostrophe before text that looks like a formula
 
     def completed(self, settings: DataSettings) -> DataSettings:
         """`settings`, with this dataset's defaults for the options that were not set."""
@@ -60,4 +64,16 @@ def read_manifest(folder: Path) -> Manifest:
     name = f"{NAME} of {folder.name}"
     content = parse_json(read_file(path), name)
     check_format(name, content.get("format"), FORMAT)
-    return validated(Manifest, content, f"{name} is not valid. ")
+    manifest = validated(Manifest, content, f"{name} is not valid. ")
+    return manifest if manifest.format == FORMAT else _from_format_1(manifest, folder)
+
+
+def _from_format_1(manifest: Manifest, folder: Path) -> Manifest:
+    """In format 1 an encoding was that of the files which are not UTF-8. Now the others must be named."""
+    entries = [manifest.defaults().encoding]
+    for path in sorted(folder.glob("[!.]*")) if entries != ["utf-8"] else ():
+        if path.name in manifest.files.values() or not (manifest.files or path.name == NAME):
+            with suppress(KgxError):
+                limits.read_text(path, "utf-8")
+                entries.append(f"{path.name}:utf-8")
+    return manifest.changed(format=FORMAT, settings={"encoding": "|".join(entries)} if entries[1:] else None)

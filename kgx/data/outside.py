@@ -11,7 +11,7 @@ import numpy as np
 
 from kgx.arrays import Floats, Ints
 from kgx.data import columns
-from kgx.data.id_lists import join_ids, split_ids
+from kgx.data.id_lists import split_ids
 from kgx.data.vocabulary import natural_order
 from kgx.errors import KgxError
 
@@ -20,10 +20,7 @@ if TYPE_CHECKING:
 
     from kgx.data.tables import Table
 
-__all__ = ["join_ids", "read_explanations", "read_lists", "split_ids"]
-
 ID_LISTS = ("history_items", "attributes", "via")
-_GUARDED = r"^'('*[=+\-@\t\r])"  # the apostrophe that exports put before what a spreadsheet would run
 
 
 def read_lists(
@@ -43,7 +40,6 @@ def read_lists(
             f"Its columns are: {', '.join(table.frame.columns[:12])}."
         )
     frame = _ordered(table, ranks, scores, [])
-    frame["rank"] = frame.groupby("user", sort=False).cumcount() + 1
     return frame[["user", "item", "rank", "score"]]
 
 
@@ -58,7 +54,6 @@ def read_explanations(
     if (faulty := ~np.isfinite(ranks)).any():
         raise KgxError(f"{table.name}, line {table.frame.index[faulty][0]}, has no rank.")
     frame = _ordered(table, ranks, _numbers(table, "score"), [name for name in ID_LISTS if name in table])
-    frame["rank"] = frame.groupby("user", sort=False).cumcount() + 1
     for name in ID_LISTS:
         cells = frame[name].tolist() if name in frame else [""] * len(frame)
         frame[name] = pd.Series(list(map(split_ids, cells)), dtype=object)
@@ -71,16 +66,15 @@ def _read(path: Path, wanted: columns.Columns, encoding: str, chosen: Mapping[st
     from kgx.data.tables import read_table
 
     table = read_table(path, wanted, encoding, chosen).require(wanted)
+    table = table.unguarded() if is_delimited(path) else table
     frame = table.frame[list(table.columns.values())]
-    if is_delimited(path):
-        frame = frame.apply(lambda column: column.str.replace(_GUARDED, r"\1", regex=True))
     has_user, has_item = (table[column] != "" for column in ("user", "item"))
     # A lone cell is a note or a total. With more beside it, a missing id is a fault that would shift ranks.
     if (faulty := (has_user != has_item) & ((frame != "").sum(axis=1) > 1)).any():
         raise KgxError(f"{table.name}, line {frame.index[faulty][0]}, lacks its user or its item.")
     if not (has_user & has_item).any():
         raise KgxError(f"{table.name} has no rows.")
-    return replace(table, frame=frame.join(table.frame[table.other_columns])[has_user & has_item])
+    return replace(table, frame=table.frame[has_user & has_item])
 
 
 def _numbers(table: Table, column: str) -> Floats:
@@ -102,10 +96,11 @@ def _natural_places(column: pd.Series[str]) -> Ints:
 
 
 def _ordered(table: Table, ranks: Floats, scores: Floats, extras: list[str]) -> pd.DataFrame:
-    """The best row of each user and item, in an order that the file's own has no say in."""
+    """The best row of each user and item, ranked in an order that the file's own has no say in."""
     import pandas as pd
 
     frame = pd.DataFrame({name: table[name].array for name in ("user", "item", *extras)}).assign(score=scores)
     tie_breakers = [_natural_places(frame[name]) for name in (*extras, "item")]
     order = np.lexsort((*tie_breakers, -scores, ranks, _natural_places(frame["user"])))
-    return frame.iloc[order].drop_duplicates(["user", "item"]).reset_index(drop=True)
+    frame = frame.iloc[order].drop_duplicates(["user", "item"]).reset_index(drop=True)
+    return frame.assign(rank=frame.groupby("user", sort=False).cumcount() + 1)

@@ -1,10 +1,10 @@
 """The `data.*` options."""
 
-import codecs
 from typing import Literal
 
 from pydantic import Field, field_validator
 
+from kgx.data.limits import encodings
 from kgx.settings import Names, Settings
 
 DateOrder = Literal["auto", "dmy", "mdy"]
@@ -22,7 +22,9 @@ class DataSettings(Settings):
     fold: int = Field(default=1, ge=1, le=100, description="Which fold is the test set, from 1")
     threshold: float | None = Field(default=None, description="Lowest rating that counts as an interaction")
     exclude: Names = Field(default=(), description="Relations to leave out of the graph")
-    encoding: str = Field(default="utf-8", description="Encoding of the text files, such as cp1252 or utf-16")
+    encoding: str = Field(
+        default="utf-8", description="Encoding of the text files, as cp1252, or of one, as items.csv:cp1252"
+    )
     outside_encoding: str = Field(default="utf-8", description="Encoding of outside lists and explanations")
     date_order: DateOrder = Field(
         default="auto", description="How 03/04/2021 is read: day first (dmy) or month first (mdy)"
@@ -30,9 +32,10 @@ class DataSettings(Settings):
 
     @field_validator("encoding", "outside_encoding")
     @classmethod
-    def _known_encoding(cls, name: str) -> str:
+    def _known_encoding(cls, stated: str) -> str:
         try:
-            "x".encode(name)
+            for name in encodings(stated).values():
+                "x".encode(name)
         except (LookupError, ValueError):
-            raise ValueError("use a text encoding such as utf-8, cp1252, latin-1 or utf-16") from None
-        return codecs.lookup(name).name
+            raise ValueError("Use a text encoding such as utf-8, cp1252, latin-1 or utf-16") from None
+        return stated

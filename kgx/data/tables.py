@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +11,7 @@ import pandas as pd
 from kgx.data.cells import SAMPLE_LINES, is_delimited, read_cells, too_many_cells
 from kgx.data.columns import INTERACTIONS, Columns
 from kgx.errors import KgxError
+from kgx.export import GUARD
 
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
 _TIME = re.compile(r"\d{9,}(\.\d*)?|\d+[-/.]\w+[-/.]\d+.*")
@@ -41,6 +42,12 @@ class Table:
                 f"It needs a header with {', '.join(columns.required)}."
             )
         return self
+
+    def unguarded(self) -> "Table":
+        """Without the apostrophes that kgx puts before what a spreadsheet would run."""
+        return replace(
+            self, frame=self.frame.apply(lambda cells: cells.str.replace(GUARD, r"\1", regex=True))
+        )
 
 
 def unnamed(position: int) -> str:

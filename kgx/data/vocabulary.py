@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from kgx.arrays import Ints
+from kgx.export import unguarded
 
 
 def natural_order(id_: str) -> tuple[bool, int, str, str]:
@@ -30,11 +31,13 @@ class Vocabulary:
         return {id_: index for index, id_ in enumerate(self.ids)}
 
     def find(self, id_: str) -> int | None:
-        return self._index.get(id_)
+        """The index of this id, as typed or as an exported table has it."""
+        index = self._index.get(id_)
+        return self._index.get(unguarded(id_)) if index is None else index
 
     def indices(self, ids: Iterable[str]) -> Ints:
         """The index of each id, or -1 for one that is not here."""
-        return np.array([self._index.get(id_, -1) for id_ in ids], np.int32)
+        return np.array([-1 if index is None else index for index in map(self.find, ids)], np.int32)
 
     @cached_property
     def _searchable(self) -> list[str]:

@@ -13,7 +13,7 @@ from kgx import paths
 from kgx.data import limits
 from kgx.data.store import check_name
 from kgx.errors import KgxError
-from kgx.files import trying_to, write_file
+from kgx.files import check_free, trying_to, write_file
 from kgx.study import handouts, key
 from kgx.study.forms import forms, survey
 from kgx.study.model import Study
@@ -41,12 +41,6 @@ def zipped(files: Files) -> bytes:
                 entry, file, zipfile.ZIP_STORED if name.endswith(".png") else zipfile.ZIP_DEFLATED
             )
     return content.getvalue()
-
-
-def check_free(folder: Path) -> None:
-    with limits.reading(folder):
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise KgxError(f"{folder} is not an empty folder, and a study never overwrites. Name a new one.")
 
 
 def _write_whole(folder: Path, files: Files) -> None:

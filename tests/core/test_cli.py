@@ -110,7 +110,8 @@ def test_outside_lists(tmp_path, caplog):
 def test_outside_lists_have_an_encoding_of_their_own(tmp_path):
     (tmp_path / "old.csv").write_text("user,item,rank,note\n1,se7en,1,très bien\n", "cp1252")
     assert (
-        "data.outside_encoding=cp1252" in kgx("recommend", "--lists", tmp_path / "old.csv", status=2).stderr
+        "data.outside_encoding=old.csv:cp1252"
+        in kgx("recommend", "--lists", tmp_path / "old.csv", status=2).stderr
     )
     assert (
         "se7en"

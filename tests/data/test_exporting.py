@@ -1,8 +1,14 @@
 """Getting the split out, and results back in."""
 
+import csv
+import json
+import re
+
+import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from kgx.workspace import Workspace
 from tests.data.support import facts, kgx, labels, pairs, read, write
 from tests.data.test_import_page import control, page, upload
 
@@ -29,12 +35,48 @@ def test_odd_ids_and_empty_tables_read_back(tmp_path, files):
     assert (facts(after), labels(after.items)) == (facts(before), labels(before.items))
 
 
-def test_utf8_beside_cp1252_is_not_garbled(tmp_path, home):
-    files = {"interactions.csv": "user,item\nZoë,1\n".encode("cp1252"), "items.csv": "item,label\n1,Böök\n"}
-    data = read(write(tmp_path / "mixed", files), encoding="cp1252")
+@pytest.mark.parametrize("ending", ["csv", "json", "parquet"])
+def test_exported_ids_are_no_formulas_and_still_match(tmp_path, ending):
+    files = {"interactions.csv": "user,item\n@a,-x\nb,=1+1\nb,'+y\n", "kg.csv": "item,r\n-x,@k\n=1+1,@k\n"}
+    source, out, lists = write(tmp_path / "odd", files), tmp_path / "out", tmp_path / f"lists.{ending}"
+    kgx("data", "export", "--dataset", source, "--out", out)
+    for file in out.glob("*.csv"):
+        assert not [
+            cell for row in csv.reader(file.read_text().splitlines()) for cell in row if cell[0] in "=+-@"
+        ]
+    assert read(out).fingerprint == read(source).fingerprint
+
+    train = pd.read_csv(out / "train.csv")
+    theirs = pd.DataFrame({"user": train["user"][0], "item": train["item"][1:], "rank": [1, 2]})
+    getattr(theirs, f"to_{ending}")(lists, index=False, **({"orient": "records"} if ending == "json" else {}))
+    found = Workspace(source, lists={"theirs": lists}).recommend("theirs").to_frame()
+    assert found[["user", "item"]].to_numpy().tolist() == [["@a", "'+y"], ["@a", "=1+1"]]
+
+    mixed = write(tmp_path / "mixed", {"interactions.csv": (out / "train.csv").read_bytes() + b"b,z\n"})
+    assert "look alike" in read(write(mixed, {"kg.csv": files["kg.csv"] + "z,k\n"})).notice
+
+
+MIXED = {"interactions.csv": "user,item\nZoë,1\n".encode("cp1252"), "items.csv": "item,label\n1,Böök\n"}
+
+
+def test_the_advice_on_an_encoding_garbles_no_other_file(tmp_path, home):
+    advice = re.search(r"--set \S+", kgx("data", "import", write(tmp_path / "mixed", MIXED), status=2))
+    kgx("data", "import", tmp_path / "mixed", *advice[0].split())
+    data = read("mixed")
     assert (list(data.users.ids), list(data.items.labels)) == (["Zoë"], ["Böök"])
-    kgx("data", "import", tmp_path / "mixed", "--set", "data.encoding=cp1252")
     assert "1 kB" in kgx("data", "list")
+
+
+@pytest.mark.parametrize("files", [{}, {"interactions": "interactions.csv", "items": "items.csv"}])
+def test_format_1_still_reads_utf8_beside_cp1252(tmp_path, files):
+    stated = {"format": 1, "settings": {"encoding": "cp1252"}, "files": files}
+    data = read(write(tmp_path / "mixed", MIXED | {"dataset.json": json.dumps(stated)}))
+    assert (list(data.users.ids), list(data.items.labels)) == (["Zoë"], ["Böök"])
+
+
+def test_a_table_in_another_encoding_is_not_passed_over(tmp_path):
+    files = {"log.csv": "user,item\na,1\n", "facts.csv": "item,genre\n1,Café\n".encode("cp1252")}
+    assert "facts.csv, line 2" in kgx("data", "check", write(tmp_path / "mine", files), status=2)
 
 
 @pytest.mark.parametrize(("command", "kind"), [("explain", "explanations"), ("recommend", "lists")])

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kgx.data.outside import join_ids, read_explanations, read_lists, split_ids
+from kgx.data.id_lists import join_ids, split_ids
+from kgx.data.outside import read_explanations, read_lists
 from kgx.errors import KgxError
 from kgx.export import write_table
 from tests.data.support import write

@@ -99,6 +99,6 @@ def test_a_study_from_likes_explains_each_persons_own_list_and_keeps_their_names
 def test_likes_have_an_encoding_of_their_own(run, tmp_path):
     (tmp_path / "likes.csv").write_text("participant,item\nann,Amélie\n", encoding="cp1252")
     options = ["create", "--explainer=explod,pem", "--likes", tmp_path / "likes.csv", "--no-pictures"]
-    assert "--encoding cp1252" in run(*options, "--out", tmp_path / "s", status=2)
+    assert "--encoding likes.csv:cp1252" in run(*options, "--out", tmp_path / "s", status=2)
     run(*options, "--encoding=cp1252", "--out", tmp_path / "s")
     assert study.read(tmp_path / "s").profiles[0].history == ("Amélie (2001)",)

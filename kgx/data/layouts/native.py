@@ -31,7 +31,8 @@ def table(folder: Folder, role: str, settings: DataSettings, literal_quotes: boo
     )
     wanted = columns.BY_ROLE[role]
     chosen = folder.manifest.chosen(role)
-    return read_table(folder.files[role], wanted, settings.encoding, chosen, literal_quotes).require(wanted)
+    found = read_table(folder.files[role], wanted, settings.encoding, chosen, literal_quotes).require(wanted)
+    return found.unguarded() if folder.manifest.guarded else found
 
 
 def add_graph(raw: Raw, folder: Folder, settings: DataSettings) -> None:
