@@ -11,6 +11,7 @@ from kgx.cli.options import (
     EXISTING_FILE,
     OUTPUT_FILE,
     comma_list,
+    folder_option,
     k_option,
     one_recommender,
     out_option,
@@ -22,6 +23,7 @@ from kgx.cli.output import deliver, say
 from kgx.cli.overwriting import protect
 from kgx.data.limits import encoding_option
 from kgx.errors import KgxError
+from kgx.files import check_free, write_file
 
 if TYPE_CHECKING:
     from kgx.study import Study
@@ -34,9 +36,6 @@ design_option = click.option(
     type=click.Choice(["within", "between"]),
     default="within",
     help="Each participant compares explainers side by side, or rates just one.",
-)
-folder_option = click.option(
-    "--out", required=True, type=click.Path(path_type=Path), metavar="DIR", help="A new or empty folder."
 )
 study_argument = click.argument("source", metavar="STUDY")
 
@@ -80,10 +79,10 @@ def create(
     **plan: Any,
 ) -> None:
     """Write what participants see to DIR/participants, and the key beside it."""
-    from kgx.study import build, store
+    from kgx.study import build
     from kgx.study.questionnaire import read_changes
 
-    store.check_free(out)  # now, not after the work
+    check_free(out)  # now, not after the work
     wording = read_changes(questionnaire) if questionnaire else None
     name, _ = one_recommender(recommender, listed, explained), workspace.dataset
     with encoding_option("--encoding "):
@@ -136,7 +135,6 @@ def analyse(
     """Test the ANSWERS: the questionnaire's files, folders of them, or a survey tool's CSV export."""
     from kgx.export import write_table
     from kgx.figures.study import text_bars
-    from kgx.files import write_file
     from kgx.study import analysis, store
     from kgx.study.answers import answer_files
     from kgx.study.report import report_html
@@ -197,3 +195,23 @@ def list_stored() -> None:
     from kgx.study import store
 
     say("\n".join(store.stored()) or "No study is stored.")
+
+
+@study.command("drafts")
+@click.option("--delete", "unwanted", multiple=True, metavar="ID", help="Delete this draft; repeatable.")
+@click.option("--yes", is_flag=True, help="Don't ask first.")
+def list_drafts(unwanted: tuple[str, ...], yes: bool) -> None:
+    """List or delete the drafts of wording that the Study page keeps."""
+    from kgx.study import drafts
+
+    for id_ in unwanted:
+        if yes or id_ not in drafts.stored() or click.confirm(f"Delete the draft {id_} for good?", err=True):
+            drafts.delete(id_)
+    kept = drafts.stored()
+    for id_, changed in kept.items():
+        try:
+            about = drafts.find(id_).excerpt()
+        except KgxError as error:  # one that can't be opened hides none of the others
+            about = str(error)
+        say(f"{id_}  {changed:%Y-%m-%d %H:%M}  {about}")
+    say("Reopen one in the app at /study?step=wording&draft=ID" if kept else "No draft is kept.")
