@@ -9,14 +9,15 @@ from typing import Any, TypeVar
 import pydantic
 
 from kgx.errors import KgxError
-from kgx.files import read_file
+from kgx.files import trying_to
 
 ModelT = TypeVar("ModelT", bound=pydantic.BaseModel)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_file(path).decode("utf-8-sig"))
+        with trying_to(f"read {path}"):
+            return tomllib.loads(path.read_text("utf-8-sig"))
     except (ValueError, RecursionError) as error:
         raise KgxError(f"{path.name} is not valid TOML in UTF-8: {error}.") from None
 

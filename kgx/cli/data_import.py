@@ -151,6 +151,7 @@ def _columns(corrections: tuple[str, ...], unnamed_tables: Sequence[str]) -> dic
 def _source(options: Mapping[str, Any]) -> Iterator[Folder]:
     """The files and choices on the command line. Loose files and archives go to a scratch folder."""
     from kgx.data import guessing, importing, limits, store
+    from kgx.data.columns import PARTS
     from kgx.data.folders import locate
     from kgx.data.manifest import read_manifest
 
@@ -176,7 +177,7 @@ def _source(options: Mapping[str, Any]) -> Iterator[Folder]:
         for file in path.glob("[!.]*.[ct]sv") if "graph" not in files else ():
             if file not in files.values() and not guessing.is_companion(file.name):
                 limits.read_text(file, stated.defaults().encoding)  # the graph may be in another encoding
-        parts = [role for role in ("interactions", "train", "valid", "test") if role in files]
+        parts = [role for role in PARTS if role in files]
         stated = stated.changed(columns=_columns(options["columns"], parts))
         yield importing.of_files(path, layout, files, stated)
 

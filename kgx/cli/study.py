@@ -84,7 +84,8 @@ def create(
 
     check_free(out)  # now, not after the work
     wording = read_changes(questionnaire) if questionnaire else None
-    name, _ = one_recommender(recommender, listed, explained), workspace.dataset
+    name = one_recommender(recommender, listed, explained)
+    _ = workspace.dataset  # read here, since --encoding is not the dataset's
     with encoding_option("--encoding "):
         made = build.create(
             workspace, [*(explainers or []), *explained], recommender=name, wording=wording, **plan

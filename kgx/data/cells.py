@@ -17,19 +17,7 @@ SAMPLE_LINES = 60
 _SAMPLE_CHARACTERS = 100_000  # below the csv module's limit for one field
 _SEPARATORS = ("\t", "::", ";", ",", "|")
 _UNIT = "\x1f"  # stands in for a separator, since parsers want one character
-_NOT_TABLES = (
-    ".pkl",
-    ".pickle",
-    ".pt",
-    ".pth",
-    ".npy",
-    ".npz",
-    ".joblib",
-    ".xls",
-    ".ods",
-    ".numbers",
-    ".feather",
-)
+_NOT_TABLES = re.compile(r"\.(pkl|pickle|pth?|np[yz]|joblib|xls|ods|numbers|feather)")
 
 
 def ending(path: Path) -> str:
@@ -46,7 +34,7 @@ def read_cells(
 ) -> pd.DataFrame:
     """The first `limit` rows, or all. `columns` helps to choose among separators, or among sheets."""
     kind = ending(path)
-    if kind in _NOT_TABLES:
+    if _NOT_TABLES.fullmatch(kind):
         raise KgxError(f"{path.name}: {kind} files are not read. Save the table as CSV, .xlsx or Parquet.")
     if kind == ".parquet":
         cells = typed_files.parquet(path)
@@ -67,9 +55,7 @@ def _delimited(name: str, text: str, columns: Columns, literal_quotes: bool) -> 
     if not lines:
         return pd.DataFrame()
     separator = _separator(lines, columns)
-    literal_quotes = literal_quotes and not lines[0].startswith(
-        '"'
-    )  # unless it was saved again, with quoting
+    literal_quotes &= not lines[0].startswith('"')  # unless it was saved again, with quoting
     rows = _split(lines, separator, literal_quotes or separator == "::")
     width = max(map(len, rows)) + 1  # one to spare, for a separator at the end of a later line
     limits.check_shape(name, text.count("\n"), width - 1)

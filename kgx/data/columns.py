@@ -117,11 +117,9 @@ EXPLANATIONS = Columns(
     },
     required=("user", "rank", "item", "history_items", "attributes"),
 )
+PARTS = ("interactions", "train", "valid", "test")  # the tables that hold interactions
 BY_ROLE = {
-    "interactions": INTERACTIONS,
-    "train": INTERACTIONS,
-    "valid": INTERACTIONS,
-    "test": INTERACTIONS,
+    **dict.fromkeys(PARTS, INTERACTIONS),
     "graph": GRAPH,
     "items": ITEMS,
     "hierarchy": HIERARCHY,

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +33,8 @@ class Reach:
         self.matrix.sort_indices()
         self.df: Ints = np.bincount(self.matrix.indices, minlength=matrix.shape[1])
         self.idf: Floats = np.log(max(n_described, 1) / np.maximum(self.df, 1))
-        self._last_count: tuple[bytes, Ints] = (b"", np.zeros_like(self.df))
+        # Explaining one history asks about its items several times in a row.
+        self._links = lru_cache(maxsize=4)(self._find_links)
 
     @cached_property
     def by_attribute(self) -> csr_array:
@@ -46,17 +47,21 @@ class Reach:
         starts = self.by_attribute.indptr
         return self.by_attribute.indices[starts[attribute] : starts[attribute + 1]]
 
+    def links(self, items: Ints) -> tuple[Ints, Ints]:
+        """Every attribute of each of `items`: (the item's place among them, the attribute)."""
+        return self._links(items.astype(np.int32).tobytes())[:2]
+
     def count(self, items: Ints) -> Ints:
         """For every attribute, how many of `items` have it."""
-        key, last = items.astype(np.int32).tobytes(), self._last_count
-        if last[0] != key:  # explaining one history asks several times in a row
-            positions = expand(self.matrix.indptr, items)[1]
-            last = self._last_count = (
-                key,
-                np.bincount(self.matrix.indices[positions], minlength=len(self.df)),
-            )
-            last[1].flags.writeable = False
-        return last[1]
+        return self._links(items.astype(np.int32).tobytes())[2]
+
+    def _find_links(self, items: bytes) -> tuple[Ints, Ints, Ints]:
+        places, positions = expand(self.matrix.indptr, np.frombuffer(items, np.int32))
+        attributes = self.matrix.indices.take(positions)
+        found = places, attributes, np.bincount(attributes, minlength=len(self.df))
+        for array in found:
+            array.flags.writeable = False
+        return found
 
 
 @dataclass(frozen=True, eq=False)

@@ -45,8 +45,7 @@ def receive(name: str, content: BinaryIO, folder: Path, most_files: int = MAX_FI
 
 
 def receive_file(path: Path, folder: Path) -> None:
-    with limits.reading(path), path.open("rb") as file:
-        limits.check_size(path.name, path.stat().st_size)
+    with limits.opened(path) as file:
         receive(path.name, file, folder)
 
 
@@ -59,8 +58,7 @@ def _write(name: str, content: Any, folder: Path) -> Path:
 
 
 def _copy(path: Path, folder: Path, name: str = "") -> Path:
-    with limits.reading(path), path.open("rb") as file:
-        limits.check_size(path.name, path.stat().st_size)
+    with limits.opened(path) as file:
         return _write(name or safe_name(path.name), file, folder)
 
 

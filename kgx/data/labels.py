@@ -16,7 +16,7 @@ def movielens_title(title: str) -> str:
     """`Matrix, The (1999)` as `The Matrix (1999)`."""
     if ", " not in title:
         return title
-    return _TRAILING_ARTICLE.sub(lambda m: f"{m[1]}{m[3]}{'' if m[3] == 'L' + chr(39) else ' '}{m[2]}", title)
+    return _TRAILING_ARTICLE.sub(lambda m: f"{m[1]}{m[3]}{' ' * m[3].isalpha()}{m[2]}", title)
 
 
 def resource_name(name: str) -> str:

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
+from typing import BinaryIO
 
 from kgx.errors import KgxError
 
@@ -72,23 +73,28 @@ def reading(path: Path) -> Iterator[None]:
         raise KgxError(f"Could not read {path.name}: {getattr(error, 'strerror', None) or error}.") from None
 
 
+@contextmanager
+def opened(path: Path) -> Iterator[BinaryIO]:
+    """The file, if it is not too large."""
+    with reading(path), path.open("rb") as file:
+        check_size(path.name, path.stat().st_size)
+        yield file
+
+
 def read_bytes(path: Path) -> bytes:
     """The file's content, unpacked if its name ends in .gz or .zip."""
-    with reading(path):
-        size = path.stat().st_size
-        check_size(path.name, size)
+    with opened(path) as file:
         if path.suffix.lower() == ".gz":
-            with gzip.open(path) as file:
-                content = file.read(_unpacking_limit(size) + 1)
+            size = path.stat().st_size
+            content = gzip.GzipFile(fileobj=file).read(_unpacking_limit(size) + 1)
             check_size(path.name, len(content), size)
             return content
         if path.suffix.lower() == ".zip":
-            with zipfile.ZipFile(path) as archive:
-                found = members(archive, path)
-                if len(found) != 1:
-                    raise KgxError(f"{path.name} holds {len(found)} files, where one table is expected.")
-                return archive.read(found[0])
-        return path.read_bytes()
+            archive = zipfile.ZipFile(file)
+            if len(found := members(archive, path)) != 1:
+                raise KgxError(f"{path.name} holds {len(found)} files, where one table is expected.")
+            return archive.read(found[0])
+        return file.read()
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from kgx.files import content_digest, trying_to
 
 __all__ = ["DataSettings", "in_effect", "known_datasets", "load", "open_folder"]
 
-VERSION = 8  # raise it when reading changes, so that cached datasets are not reused
+VERSION = 9  # raise it when reading changes, so that cached datasets are not reused
 DEMO_NOTICE = "The viewers are simulated and the film facts are model-written."
 
 _folders, _contents, _graphs, _datasets = (cache.Memory(size) for size in (16, 4, 6, 12))

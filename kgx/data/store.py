@@ -131,10 +131,5 @@ def remove_result(dataset: str, kind: Result, name: str) -> None:
 
 
 def size_text(name: str) -> str:
-    size = size_of(name)
+    size = sum(path.stat().st_size for path in (stored_datasets() / name).glob("*") if path.is_file())
     return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{max(size / 1e3, 1):.0f} kB"
-
-
-def size_of(name: str) -> int:
-    """The bytes of a stored dataset's files."""
-    return sum(path.stat().st_size for path in (stored_datasets() / name).glob("*") if path.is_file())

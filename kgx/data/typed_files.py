@@ -15,6 +15,7 @@ import pandas as pd
 from kgx.data import limits
 from kgx.data.columns import Columns
 from kgx.data.id_lists import join_ids
+from kgx.documents import check_format
 from kgx.errors import Cancelled, KgxError
 
 FORMAT_KEY = b"kgx.format"  # in the Parquet files that imports are kept as
@@ -63,8 +64,7 @@ def parquet(path: Path) -> pd.DataFrame:
     content = pa.py_buffer(limits.read_bytes(path))
     try:
         metadata = pq.read_metadata(pa.BufferReader(content))
-        if int((metadata.metadata or {}).get(FORMAT_KEY, FORMAT)) > FORMAT:
-            raise KgxError(f"{path.stem} was imported by a newer kgx. Upgrade kgx.")
+        check_format(path.stem, int((metadata.metadata or {}).get(FORMAT_KEY, FORMAT)), FORMAT)
         limits.check_shape(path.name, metadata.num_rows, metadata.num_columns)
         groups = [metadata.row_group(group) for group in range(metadata.num_row_groups)]
         limits.check_size(path.name, sum(group.total_byte_size for group in groups), content.size)
@@ -121,11 +121,9 @@ def workbook(path: Path, columns: Columns, limit: int | None) -> pd.DataFrame:
             limits.members(archive, path)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styles it can't keep
             for sheet in openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets:
-                rows = (
-                    list(islice(_sheet_rows(path.name, sheet), limit))
-                    if sheet.sheet_state == "visible"
-                    else []
-                )
+                if sheet.sheet_state != "visible":
+                    continue
+                rows = list(islice(_sheet_rows(path.name, sheet), limit))
                 headers = [columns.guess(row) for row in rows[:_HEADER_ROWS] if sum(map(bool, row)) > 1]
                 if any(header.keys() >= set(columns.required) for header in headers):
                     return _grid(path.name, rows)
@@ -144,9 +142,8 @@ def _sheet_rows(name: str, sheet: Any) -> Iterator[list[str]]:
         cells = list(map(_text, row))
         while cells and not cells[-1]:
             cells.pop()
-        size += (
-            sum(map(len, cells)) + len(row) + 1000 * (not cells)
-        )  # a far-off cell makes endless blank rows
+        # A far-off cell makes endless blank rows, so they count too.
+        size += sum(map(len, cells)) + len(row) + 1000 * (not cells)
         limits.check_shape(name, number, len(cells))
         limits.check_size(name, size)
         yield cells

@@ -6,7 +6,6 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from kgx import progress
@@ -28,7 +27,7 @@ def take(plan: Plan) -> Snapshot:
     views = {stem: _on_first_dataset(view, plan.dataset) for stem, view in plan.shots().items()}
     sources = _sources(plan.dataset, views.values())
     with _empty_store():
-        lists = file_names(tuple(map(Path, plan.lists)), owners())
+        lists = file_names(plan.lists, owners())
         workspaces = [
             Workspace(source, settings=plan.settings, seed=plan.seed, lists=None if place else lists)
             for place, source in enumerate(sources)

@@ -157,9 +157,9 @@ class Analysis:
             for names in one.pages
             if one.code in self.kept
         )
-        return found + [f"Pages that count and had the same sentences on both sides: {alike:,}."] * bool(
-            alike
-        )
+        if alike:
+            found.append(f"Pages that count and had the same sentences on both sides: {alike:,}.")
+        return found
 
     def findings(self) -> list[str]:
         """The significant differences in words."""

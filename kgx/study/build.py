@@ -73,10 +73,10 @@ def create(
         participants = _checked_count(participants, design, explainers)
         wanted = min(n_personas or participants, -(-participants // block))
         people = [(*one, None) for one in _personas(workspace, recommender, explainers, k, wanted, drawing)]
-        few = f"Only {len(people):,} users can be personas, so they repeat."
-        notes = [few if people[1:] else "Only one user can be a persona, so it repeats."] * (
-            len(people) < wanted
-        )
+        notes = []
+        if len(people) < wanted:
+            few = f"Only {len(people):,} users can be personas, so they repeat."
+            notes.append(few if len(people) > 1 else "Only one user can be a persona, so it repeats.")
 
     profiles: list[Profile] = []
     for source, stratum, history in people:

@@ -49,21 +49,20 @@ def _write_whole(folder: Path, files: Files) -> None:
     existed = folder.exists()
     draft = (folder if existed else folder.parent) / f".{uuid.uuid4().hex}.part"
     try:
-        for name, content in files:
-            (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            if name == key.STUDY_FILE:  # the one file that the others can't bring back
-                write_file(draft / name, content)
+        with trying_to(f"write {folder}"):
+            for name, content in files:
+                (draft / name).parent.mkdir(parents=True, exist_ok=True)
+                if name == key.STUDY_FILE:  # the one file that the others can't bring back
+                    write_file(draft / name, content)
+                else:
+                    (draft / name).write_bytes(content)
+            if not existed:
+                draft.rename(folder)  # fails, and harms nothing, if another study just took the name
+            elif list(folder.iterdir()) != [draft]:
+                raise KgxError(f"Something else was written to {folder} meanwhile. Name another folder.")
             else:
-                (draft / name).write_bytes(content)
-        if not existed:
-            draft.rename(folder)  # fails, and harms nothing, if another study just took the name
-        elif list(folder.iterdir()) != [draft]:
-            raise KgxError(f"Something else was written to {folder} meanwhile. Name another folder.")
-        else:
-            for entry in sorted(draft.iterdir()):
-                entry.rename(folder / entry.name)
-    except OSError as error:
-        raise KgxError(f"Could not write {folder}: {error.strerror or error}.") from error
+                for entry in sorted(draft.iterdir()):
+                    entry.rename(folder / entry.name)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 

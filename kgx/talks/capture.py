@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from kgx import options
+from kgx.data.folders import known_datasets
 from kgx.data.id_lists import join_ids, split_ids
-from kgx.data.loading import known_datasets
 from kgx.errors import KgxError
 from kgx.explainers import DEFAULT_EXPLAINER
 from kgx.explainers.explained import ExplainedList

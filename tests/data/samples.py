@@ -79,6 +79,7 @@ _TEXTS = {
     "blank rows": "\n" + text(end="\n\n,,,\n  \n"),
     "title above": "Ratings, exported 3 February, 2021\nsep=;\n\n" + text(";"),
     "title and total": "Ratings,,,\n" + CLEAN + "Total,,17.5,n=5\n",
+    "ids summed too": CLEAN + "Total,33,17.5,\n",
     "header repeated": CLEAN + CLEAN,
     "MovieLens headers": text(header=["UserID", "movieId", "Rating", "Timestamp"]),
     "spaced headers": text(header=["User ID", "item_id", "Stars", "Date"]),

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from kgx.data.folders import Folder
+from kgx.data.id_lists import split_ids
 from kgx.data.labels import movielens_title
 from kgx.data.layouts import native
 from kgx.data.raw import Raw
@@ -17,20 +18,9 @@ ONLY_GENRES = (
 
 _NO_GENRE = ("(no genres listed)", "unknown")
 # The last columns of MovieLens 100K's u.item, each 0 or 1.
-_FLAGS = (
-    *("unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary", "Drama"),
-    *(
-        "Fantasy",
-        "Film-Noir",
-        "Horror",
-        "Musical",
-        "Mystery",
-        "Romance",
-        "Sci-Fi",
-        "Thriller",
-        "War",
-        "Western",
-    ),
+_FLAGS = split_ids(
+    "unknown|Action|Adventure|Animation|Children's|Comedy|Crime|Documentary|Drama|Fantasy|Film-Noir|Horror|"
+    "Musical|Mystery|Romance|Sci-Fi|Thriller|War|Western"
 )
 
 
@@ -55,7 +45,5 @@ def _with_genre_column(films: Table) -> Table:
         flags = frame.iloc[:, -len(_FLAGS) :].eq("1").to_numpy()
         genres = ["|".join(genre for genre, on in zip(_FLAGS, row, strict=True) if on) for row in flags]
         frame = frame[list(films.columns.values())].assign(genre=pd.Series(genres, frame.index, dtype=str))
-    return replace(
-        films,
-        frame=frame.rename(columns={} if "genre" in frame else {"genres": "genre", unnamed(2): "genre"}),
-    )
+    names = {name: "genre" for name in frame.columns if name.lower() in ("genres", unnamed(2))}
+    return replace(films, frame=frame if "genre" in frame else frame.rename(columns=names))

@@ -1,6 +1,8 @@
 """The native layout: tables with headers. The other layouts that have tables read them with these pieces."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -12,6 +14,8 @@ from kgx.data.raw import Raw, interaction_rows, no_rows
 from kgx.data.settings import DataSettings
 from kgx.data.tables import Table, read_table
 from kgx.errors import KgxError
+
+_TOTALS = ("Total", "TOTAL", "Totals", "Grand Total", "Sum")
 
 
 def read(folder: Folder, settings: DataSettings) -> Raw:
@@ -50,7 +54,7 @@ def add_graph(raw: Raw, folder: Folder, settings: DataSettings) -> None:
 
 def interactions(folder: Folder, settings: DataSettings) -> pd.DataFrame:
     """The rows of all interaction files. Validation rows are training data: models set aside their own."""
-    roles = [role for role in ("interactions", "train", "valid", "test") if role in folder.files]
+    roles = [role for role in columns.PARTS if role in folder.files]
     tables = {role: _complete(table(folder, role, settings)) for role in roles}
     for role, found in tables.items():
         if not found.has_header and found.other_columns and not folder.manifest.chosen(role):
@@ -75,6 +79,8 @@ def interactions(folder: Folder, settings: DataSettings) -> pd.DataFrame:
 def _complete(found: Table) -> Table:
     """The table with its notes and totals blanked, so that they are counted as dropped but not parsed."""
     whole = (found["user"] != "") & (found["item"] != "")
+    if (is_total := found["user"].isin(_TOTALS)).sum() == 1:  # a real user's item would come again
+        whole &= ~is_total | found["item"].isin(found["item"][~is_total])
     return found if whole.all() else replace(found, frame=found.frame.where(whole, "", axis=0))
 
 
@@ -113,10 +119,17 @@ def triples(graph: Table) -> pd.DataFrame:
 
 def wide_triples(wide: Table) -> pd.DataFrame:
     """One relation for each column, with `|` between the values in a cell."""
+    relations = wide.frame.columns.difference([wide.columns["item"], wide.columns.get("label", "")])
+    return column_triples(
+        wide, [(name, wide.frame[name].astype(object).map(split_ids)) for name in relations]
+    )
+
+
+def column_triples(wide: Table, relations: Iterable[tuple[str, "pd.Series[Any]"]]) -> pd.DataFrame:
+    """The triples of each relation's column, whose cells hold an attribute or a list of them."""
     parts = [no_rows("head", "relation", "tail")]
-    for relation in wide.frame.columns.difference([wide.columns["item"], wide.columns.get("label", "")]):
-        cells = wide.frame[relation].set_axis(pd.Index(wide["item"]))
-        tails = cells.astype(object).map(split_ids).explode().dropna()
+    for relation, cells in relations:
+        tails = cells.set_axis(pd.Index(wide["item"])).explode().dropna()
         parts.append(
             pd.DataFrame({"head": tails.index, "relation": relation, "tail": tails.array}, dtype=str)
         )

@@ -1,5 +1,7 @@
 """RecBole's atomic files: `.inter`, and optionally `.kg`, `.link` and `.item`."""
 
+from typing import Any
+
 import pandas as pd
 
 from kgx.data import columns
@@ -7,7 +9,7 @@ from kgx.data.columns import Columns
 from kgx.data.folders import Folder
 from kgx.data.labels import movielens_title, resource_name
 from kgx.data.layouts import native
-from kgx.data.raw import Raw, no_rows
+from kgx.data.raw import Raw
 from kgx.data.settings import DataSettings
 from kgx.data.tables import Table, read_table
 from kgx.errors import KgxError
@@ -67,13 +69,11 @@ def _film_titles(items: Table, titles: dict[str, str]) -> dict[str, str]:
 
 def _item_features(items: Table) -> pd.DataFrame:
     """The token columns of an `.item` file as triples. A `token_seq` has spaces between its values."""
-    parts = [no_rows("head", "relation", "tail")]
+    relations: list[tuple[str, pd.Series[Any]]] = []
     for header in items.other_columns:
-        relation, _, kind = header.partition(":")
+        (relation, _, kind), cells = header.partition(":"), items.frame[header]
         if kind.startswith("token"):
-            cells = items.frame[header].set_axis(pd.Index(items["item"]))
-            tails = cells.str.split().explode().dropna() if kind == "token_seq" else cells[cells != ""]
-            parts.append(
-                pd.DataFrame({"head": tails.index, "relation": relation, "tail": tails.array}, dtype=str)
+            relations.append(
+                (relation, cells.str.split() if kind == "token_seq" else cells.where(cells != ""))
             )
-    return pd.concat(parts)
+    return native.column_triples(items, relations)
