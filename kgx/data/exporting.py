@@ -42,5 +42,5 @@ def write(data: Dataset, folder: Path) -> None:
         write_file(folder / name, content)
 
 
-def _ids(vocabulary: Vocabulary, indices: Ints) -> pd.Categorical:
+def _ids(vocabulary: Vocabulary, indices: Ints) -> "pd.Categorical[str]":
     return pd.Categorical.from_codes(indices, pd.Index(vocabulary.ids, dtype=str))  # so each is guarded once
