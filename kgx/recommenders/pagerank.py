@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field
-from scipy.sparse import csr_array, diags_array, hstack
+from scipy.sparse import csc_array, csr_array, diags_array, hstack
 
 from kgx.arrays import Bools, Floats
 from kgx.recommenders.base import Queries, Recommender
@@ -25,7 +25,7 @@ class _Walk(NamedTuple):
     """Two steps of the walk, from items to users and attributes and back to items."""
 
     out: csr_array
-    back: csr_array
+    back: csc_array  # by column, so that both products jump about among the items, which are fewer
     returning: Floats  # the share that comes straight back from nodes with one neighbour
     from_others: Floats  # what reaches each item from a unit on every user and attribute
     connected: Bools
@@ -41,18 +41,17 @@ class PageRank(Recommender[PageRankSettings]):
 
     title = "PageRank"
     settings_type = PageRankSettings
+    version = 2
 
     @cached_property
     def _walk(self) -> _Walk:
-        edges = csr_array(hstack([self.dataset.train.matrix.T, self.dataset.graph.reach().matrix])).astype(
-            np.float64
-        )
+        edges = csr_array(hstack([self.dataset.train.matrix.T, self.dataset.graph.reach().matrix]))
         item_degree, other_degree = edges.sum(axis=1), edges.sum(axis=0)
         leaving_item = diags_array(1 / np.maximum(item_degree, 1))
         shared = edges[:, other_degree > 1]
         return _Walk(
             out=csr_array(diags_array(1 / other_degree[other_degree > 1]) @ shared.T @ leaving_item),
-            back=shared,
+            back=csc_array(shared),
             returning=leaving_item @ (edges @ (other_degree == 1)),
             from_others=edges @ (1 / np.maximum(other_degree, 1)),
             connected=item_degree > 0,
@@ -75,7 +74,7 @@ class PageRank(Recommender[PageRankSettings]):
         walk, kept = self._walk, self.settings.damping**2
         centre, radius = 1 - kept / 2, kept / 2
         staying = 1 - kept * walk.returning[:, None]
-        residual = np.array(sources.T, order="C")
+        residual = np.array(sources.T, np.float32, order="C")
         step, ratio = residual / centre, radius / centre
         ranks = step.copy()
         for _ in range(math.ceil(math.acosh(1 / _TOLERANCE) / math.acosh(centre / radius))):

@@ -32,10 +32,10 @@ class UserKNN(Recommender[UserKNNSettings]):
 
     def _votes(self, queries: Queries) -> csr_array:
         """Queries by users: the similarity of each query's nearest neighbours."""
-        overlap = (queries.histories @ self.dataset.train.by_item).toarray()
-        sizes = np.outer(np.diff(queries.histories.indptr).astype(float), self.dataset.train.user_counts)
-        similarity = (overlap / np.sqrt(np.maximum(sizes, 1))).astype(np.float32)
-        similarity[overlap == 0] = -np.inf
+        overlap = (queries.histories @ self.dataset.train.by_item).tocoo()
+        sizes = np.diff(queries.histories.indptr)[overlap.row] * self.dataset.train.user_counts[overlap.col]
+        similarity = np.full(overlap.shape, -np.inf, np.float32)
+        similarity[overlap.coords] = overlap.data / np.sqrt(sizes)
         known = np.flatnonzero(queries.users >= 0)
         similarity[known, queries.users[known]] = -np.inf  # nobody is their own neighbour
         count = self.settings.neighbours or max(math.isqrt(len(self.dataset.active_users)) - 1, 1)
