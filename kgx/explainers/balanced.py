@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from kgx.arrays import Bools, Floats, Ints, expand, row_starts
+from kgx.arrays import Bools, Floats, Ints, row_starts
 from kgx.data.interactions import History
 from kgx.explainers.attribute_based import AttributeExplainer, AttributeSettings, Scored, Scorer, Shared
 from kgx.explainers.qualities import SMOOTHING, attribute_specificity, history_recency, popularity
@@ -34,9 +34,10 @@ class Balanced(AttributeExplainer[BalancedSettings]):
     settings_type = BalancedSettings
 
     def scorer(self, history: History, items: Ints) -> Scorer:
-        graph, recency = self.dataset.graph, self._citation_recency(history)
-        known = popularity(graph, self.settings.smoothing).of_attribute
-        return lambda attributes: self._scored(attributes, recency[attributes], known[attributes])
+        known = popularity(self.dataset.graph, self.settings.smoothing).of_attribute
+        return lambda attributes: self._scored(
+            attributes, self._citation_recency(history, attributes), known[attributes]
+        )
 
     def choose(self, shared: Shared, items: Ints, score: Scorer) -> tuple[Scored, Ints]:
         # Now that the item is known, so is the relation that an attribute's popularity depends on.
@@ -53,21 +54,21 @@ class Balanced(AttributeExplainer[BalancedSettings]):
         scores = weights.recency * recency + weights.popularity * known + weights.specificity * specificity
         return Scored(scores, {"recency": recency, "popularity": known, "specificity": specificity})
 
-    def _citation_recency(self, history: History) -> Floats:
-        """For every attribute, the mean recency of the items that it would cite; 0 if none has a time."""
-        reach, recency = self.dataset.graph.reach(), history_recency(history, self.settings.smoothing)
-        places, positions = expand(reach.matrix.indptr, history.items[~np.isnan(recency)])
-        keys = np.sort(reach.matrix.indices[positions].astype(np.int64) * len(history) + places)
-        attributes, places = np.divmod(keys, len(history))  # each attribute's items, the latest first
-        cited, most = np.ones(len(keys), bool), self.settings.citations
-        cited[most:] = attributes[most:] != attributes[:-most]
-        attributes, places = attributes[cited], places[cited]
-        first = np.flatnonzero(np.diff(attributes, prepend=-1))
-        means = np.zeros(len(reach.df))
-        means[attributes[first]] = np.add.reduceat(recency[places], first) / np.diff(
-            first, append=len(places)
-        )
-        return means
+    def _citation_recency(self, history: History, attributes: Ints) -> Floats:
+        """For each attribute, the mean recency of the items that it would cite; 0 if none has a time."""
+        recency = history_recency(history, self.settings.smoothing)
+        places, had = self.dataset.graph.reach().links(history.items)
+        slots = np.full(len(self.dataset.graph.attributes), -1, np.int32)
+        slots[attributes] = np.arange(len(attributes))  # an attribute that is asked for twice has one slot
+        found = slots.take(had)
+        wanted = np.flatnonzero(found >= 0)
+        keys = np.sort(found[wanted].astype(np.int64) * len(history) + places[wanted])
+        owners, places = np.divmod(keys, len(history))  # each attribute's items, the latest first
+        cited, most = ~np.isnan(recency[places]), self.settings.citations
+        cited[most:] &= owners[most:] != owners[:-most]
+        totals = np.bincount(owners[cited], recency[places[cited]], len(attributes))
+        counts = np.bincount(owners[cited], minlength=len(attributes))
+        return np.asarray((totals / np.maximum(counts, 1))[slots[attributes]])
 
     def _assign(self, ranked: Shared, scores: Floats, n_items: int) -> Bools:
         """Which candidates claim an attribute and its reward. An item with none takes its best, unrewarded."""

@@ -9,6 +9,8 @@ from kgx.explainers.explanation import BROADER, UNVERIFIED, Edge, Kind, Node, Pa
 
 MAX_CLIMB = 2  # levels of hierarchy on one path, both sides together: a path has at most five nodes
 
+_UP, _DOWN, _UNVERIFIED = Edge(BROADER), Edge(BROADER, reversed=True), Edge(UNVERIFIED)
+
 
 def fact_edge(graph: KnowledgeGraph, position: int) -> Edge:
     """The edge for one row of `graph.facts`."""
@@ -22,37 +24,33 @@ def edges_between(graph: KnowledgeGraph, item: int, attribute: int) -> list[Edge
     return sorted(edges, key=lambda edge: graph.relation_counts[edge.relation]) if len(edges) > 1 else edges
 
 
-def climb(graph: KnowledgeGraph, item: int, attribute: int) -> list[int]:
-    """The shortest chain from one of the item's own attributes up to `attribute`; else just `attribute`."""
-    if min(item, attribute) < 0 or graph.facts_between(item, attribute):
-        return [attribute]
+def climb(graph: KnowledgeGraph, item: int, attribute: int) -> tuple[list[Edge], list[Node]]:
+    """The shortest way from an item up to `attribute`: its first step's edges, and the attributes below it."""
+    if (edges := edges_between(graph, item, attribute)) or min(item, attribute) < 0:
+        return edges, []
     children = graph.children.indices[graph.children.indptr[attribute] : graph.children.indptr[attribute + 1]]
     for levels in range(MAX_CLIMB):
         reach = graph.reach(levels)
         reached = np.intersect1d(children, reach.attributes_of(item), assume_unique=True)
         if len(reached):
-            return [*climb(graph, item, int(reached[reach.df[reached].argmin()])), attribute]
-    return [attribute]
+            child = int(reached[reach.df[reached].argmin()])
+            edges, below = climb(graph, item, child)
+            return edges, [*below, Node(Kind.ATTRIBUTE, child)]
+    return [], []
 
 
 def shared_paths(graph: KnowledgeGraph, cited: Sequence[Node], shared: Node, item: int) -> tuple[Path, ...]:
     """A path from each cited item, through the attribute or class that it shares with `item`."""
-    descent = climb(graph, item, shared.number)[::-1]
+    endings, descent = climb(graph, item, shared.number)
     ascents = [climb(graph, node.number, shared.number) for node in cited]
-    options = [edges_between(graph, n.number, ascent[0]) for n, ascent in zip(cited, ascents, strict=True)]
     # Of parallel edges, take the relation that most of the items have, so that they read as one statement.
-    last = max(
-        edges_between(graph, item, descent[-1]),
-        key=lambda edge: sum(edge in edges for edges in options),
-        default=Edge(UNVERIFIED),
-    )
-    tail = (shared, *(Node(Kind.ATTRIBUTE, below) for below in descent[1:]), Node(Kind.ITEM, item))
-    tail_edges = (*[Edge(BROADER, reversed=True)] * (len(descent) - 1), last)
+    last = max(endings, key=lambda edge: sum(edge in edges for edges, _ in ascents), default=_UNVERIFIED)
+    tail = (shared, *descent[::-1], Node(Kind.ITEM, item))
+    tail_edges = (_DOWN,) * len(descent) + (last,)
     paths = []
-    for node, ascent, edges in zip(cited, ascents, options, strict=True):
-        first = last if last in edges else next(iter(edges), Edge(UNVERIFIED))
-        nodes = (node, *(Node(Kind.ATTRIBUTE, below) for below in ascent[:-1]), *tail)
-        paths.append(Path(nodes, (first, *[Edge(BROADER)] * (len(ascent) - 1), *tail_edges)))
+    for node, (edges, ascent) in zip(cited, ascents, strict=True):
+        first = last if last in edges else edges[0] if edges else _UNVERIFIED
+        paths.append(Path((node, *ascent, *tail), (first, *(_UP,) * len(ascent), *tail_edges)))
     return tuple(paths)
 
 
@@ -61,7 +59,7 @@ def alternating_path(graph: KnowledgeGraph, nodes: Sequence[Node]) -> Path:
     edges: list[Edge] = []
     for before, attribute, after in zip(nodes[::2], nodes[1::2], nodes[2::2], strict=False):
         into, out = (
-            edges_between(graph, n.number, attribute.number) or [Edge(UNVERIFIED)] for n in (before, after)
+            edges_between(graph, n.number, attribute.number) or [_UNVERIFIED] for n in (before, after)
         )
         both = next((edge for edge in into if edge in out), None)
         edges += [both or into[0], both or out[0]]
