@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, cast
+from zipfile import ZipFile
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -50,10 +51,13 @@ def _path(kind: str, key: str) -> Path:
 def read(kind: str, key: str) -> Record | None:
     """The stored record, or None if it is missing or damaged (the archive's checksums tell)."""
     try:
-        with _path(kind, key).open("rb") as file, np.load(file, allow_pickle=False) as archive:
-            if archive.zip.testzip():
-                return None
-            arrays = {name: archive[name] for name in archive.files}
+        arrays = {}
+        with ZipFile(_path(kind, key)) as archive:
+            for name in archive.namelist():
+                with archive.open(name) as member:
+                    arrays[name.removesuffix(".npy")] = np.lib.format.read_array(member, allow_pickle=False)
+                    if member.read(1):  # a checksum is only checked at its member's end
+                        return None
         values = json.loads(arrays.pop(_JSON_MEMBER).tobytes())
         return {**values["json"], **{name: arrays[name] for name in values["arrays"]}}
     except Exception:  # damage shows as a dozen kinds of error, and all have one cure
