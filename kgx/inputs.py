@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from kgx import options
+from kgx.algorithm import Algorithm
 from kgx.data import store
 from kgx.data.dataset import Dataset
 from kgx.data.folders import as_source
@@ -92,6 +93,10 @@ class Inputs:
                 self.dataset, self.explanation_files[name], self.settings_of("data").outside_encoding
             )
         return EXPLAINERS[name](self.dataset, self.settings_of(name), self.seed)
+
+    def unfitted(self, name: str) -> Algorithm[Any]:
+        """The recommender or explainer of this name."""
+        return self.unfitted_recommender(name) if name in RECOMMENDERS else self.unfitted_explainer(name)
 
     def pairs(self, recommenders: Sequence[str], explainers: Sequence[str]) -> list[tuple[str, str]]:
         """The combinations that apply. A mistaken name is refused here, before any work starts."""

@@ -24,7 +24,7 @@ from kgx.metrics.accuracy import Accuracy, accuracy
 from kgx.metrics.base import Case
 from kgx.metrics.faithfulness import measure_faithfulness
 from kgx.metrics.quality import VERSION, Quality, measure_all, unknown_note
-from kgx.recommenders import DEFAULT_RECOMMENDER, RECOMMENDERS, AnyRecommender, Queries
+from kgx.recommenders import DEFAULT_RECOMMENDER, AnyRecommender, Queries
 from kgx.recommenders.ranking import ACCURACY_CUTOFFS, Lists, rank
 from kgx.results import Explanations, Recommendations
 
@@ -59,83 +59,109 @@ class Steps(Inputs):
         """Whether asking for this recommender or explainer would start no training."""
         if name in self.outside_files:
             return True
-        model = self.unfitted_recommender(name) if name in RECOMMENDERS else self.unfitted_explainer(name)
+        model = self.unfitted(name)
         return type(model).fit is Algorithm.fit or cache.contains("models", model.fit_key)
 
-    def lists(self, recommender: str, k: int = 5) -> Lists:
-        """Every user's list, at least `k` deep unless it comes from a file."""
-        key = self.lists_key(recommender, k)
+    def lists(self, recommender: str, k: int = 5, users: Ints | None = None) -> Lists:
+        """The list of every user, or of those among `users`: at least `k` deep unless it comes from a file."""
+        key = self.lists_key(recommender, k, users)
 
         def build() -> Lists:
-            lists = Lists(**cache.stored("lists", key, lambda: vars(self._rank_all(recommender, k))))
+            lists = Lists(**cache.stored("lists", key, lambda: vars(self._rank(recommender, k, users))))
             for note in lists.notes:
-                _log.warning(note)
+                _results.get((self.source, note), partial(_log.warning, note))  # once, not for each user
             return lists
 
-        return _results.get(key, build)
+        lists = _results.get(key, build)
+        return lists if users is None else lists.part(lists.items.shape[1], users)
+
+    def has_lists(self, recommender: str, k: int = 5, users: Ints | None = None) -> bool:
+        """Whether asking for these lists would start no ranking."""
+        return recommender in self.outside_files or cache.contains(
+            "lists", self.lists_key(recommender, k, users)
+        )
+
+    def listed_users(self, recommender: str) -> Ints:
+        """Those who have a list. An outside file may have only a few."""
+        return (
+            self.lists(recommender).users if recommender in self.outside_files else self.dataset.active_users
+        )
+
+    def sample(self, recommender: str) -> Ints | None:
+        """The users that `metrics.sample` picks among those with a list, or None if that is everyone."""
+        size = self._metric_settings.sample
+        if not size or size >= len(listed := self.listed_users(recommender)):
+            return None
+        # One order for all recommenders, seeds and folds, so that their results can be paired by user.
+        order = np.random.default_rng(0).permutation(len(self.dataset.users))
+        return np.sort(order[np.isin(order, listed)][:size])
+
+    def sample_note(self) -> str:
+        """What a reader of sampled figures must know; empty if all users are measured."""
+        size, users = self._metric_settings.sample, len(self.dataset.active_users)
+        note = f"Measured on {size:,} of the {users:,} users, drawn at random; catalogue coverage is of their lists."
+        return note if 0 < size < users else ""
 
     def accuracy(self, recommender: str, k: int) -> Accuracy:
         """Over no users, and so n/a, where a file's lists can't be judged. Their notes say why."""
+        users = self.sample(recommender)
 
         def build() -> Accuracy:
-            lists = self.lists(recommender, k)
+            lists = self.lists(recommender, k, users)
             if lists.deepest_cutoff is not None and k > lists.deepest_cutoff:
                 lists = lists.part(k, lists.users[:0])
             return accuracy(lists, self.dataset.train, self.dataset.test, k)
 
-        return _results.get(("accuracy", self.lists_key(recommender, k), k), build)
+        return _results.get(cache.fingerprint("accuracy", self.lists_key(recommender, k), k, users), build)
 
     def case(self, history: History, explanations: Sequence[Explanation]) -> Case:
         """One explained list, as metrics take it."""
         return Case(self.dataset, self._metric_settings, history, explanations)
 
-    def quality(self, recommender: str, explainer: str, k: int = 5, users: Ints | None = None) -> Quality:
-        """Every explanation metric for each user who has a list, or for those among `users`."""
+    def quality(self, recommender: str, explainer: str, k: int = 5) -> Quality:
+        """Every explanation metric for each user who has a list."""
 
         def measure() -> Quality:
             unknown = self.explainer(explainer, recommender).unknown_attributes()
-            cases = self._cases(recommender, explainer, k, users, "Explaining")
+            cases = self._cases(recommender, explainer, k, "Explaining")
             return Quality.of(
                 cases, k, partial(measure_all, graph_applies=not unknown), unknown_note(unknown)
             )
 
-        return _measured(self.quality_key(recommender, explainer, k, users), measure)
+        return _measured(self.quality_key(recommender, explainer, k), measure)
 
-    def faithfulness(
-        self, recommender: str, explainer: str, k: int = 5, users: Ints | None = None
-    ) -> Quality:
+    def faithfulness(self, recommender: str, explainer: str, k: int = 5) -> Quality:
         """How far items fall without the history that their explanations cite. Slow, so on request."""
         self.check_serves(recommender)
 
         def measure() -> Quality:
             probe = partial(measure_faithfulness, self.recommender(recommender), seed=self.seed)
-            return Quality.of(self._cases(recommender, explainer, k, users, "Probing"), k, probe)
+            return Quality.of(self._cases(recommender, explainer, k, "Probing"), k, probe)
 
-        return _measured(self.faithfulness_key(recommender, explainer, k, users), measure)
+        return _measured(self.faithfulness_key(recommender, explainer, k), measure)
 
-    def faithfulness_key(
-        self, recommender: str, explainer: str, k: int = 5, users: Ints | None = None
-    ) -> str:
-        return cache.fingerprint(
-            "faithfulness", self.quality_key(recommender, explainer, k, users), self.seed
-        )
+    def faithfulness_key(self, recommender: str, explainer: str, k: int = 5) -> str:
+        return cache.fingerprint("faithfulness", self.quality_key(recommender, explainer, k), self.seed)
 
-    def lists_key(self, recommender: str, k: int = 5) -> str:
-        """Names these lists in the cache."""
+    def lists_key(self, recommender: str, k: int = 5, users: Ints | None = None) -> str:
+        """Names these lists in the cache. A file's are always kept whole."""
         if file := self.outside_files.get(recommender):
             reading = (self.settings_of("data").outside_encoding, recommender in self.explanation_files)
             content = (self.dataset.interactions_fingerprint, content_digest(file))
             return cache.fingerprint(_OUTSIDE_VERSION, *content, *reading)
         model = self.unfitted_recommender(recommender)
-        return cache.fingerprint(model.fit_key, model.settings, self._depth(k))
+        key = cache.fingerprint(model.fit_key, model.settings, self._depth(k))
+        return key if users is None else cache.fingerprint(key, users)
 
-    def quality_key(self, recommender: str, explainer: str, k: int = 5, users: Ints | None = None) -> str:
+    def quality_key(self, recommender: str, explainer: str, k: int = 5) -> str:
         """Names the result of `quality` in the cache."""
         options.check_length(k)
         self._check_pair(recommender, explainer)
         method = self.unfitted_explainer(explainer)
         inputs = (self.dataset.fingerprint, self.lists_key(recommender, k), method.fit_key, method.settings)
-        return cache.fingerprint(*inputs, k, users, VERSION, list(METRICS), self._metric_settings)
+        # By the users and not the setting, so that a sample of everyone is the same as none.
+        measuring = self._metric_settings.model_dump(exclude={"sample"})
+        return cache.fingerprint(*inputs, k, self.sample(recommender), VERSION, list(METRICS), measuring)
 
     @cached_property
     def _metric_settings(self) -> Any:
@@ -144,32 +170,28 @@ class Steps(Inputs):
     def _depth(self, k: int) -> int:
         return min(max(k, *ACCURACY_CUTOFFS), len(self.dataset.items))
 
-    def _rank_all(self, recommender: str, k: int) -> Lists:
+    def _rank(self, recommender: str, k: int, users: Ints | None) -> Lists:
         data = self.dataset
         if file := self.outside_files.get(recommender):
             from kgx.recommenders.outside import outside_lists  # needs pandas, which cached lists do not
 
             keep_seen = recommender in self.explanation_files  # they are scored as they were made
             return outside_lists(data, file, self.settings_of("data").outside_encoding, keep_seen)
-        queries, task = (
-            Queries.of_users(data.train, data.active_users),
-            f"Ranking with {self.title(recommender)}",
-        )
-        lists = rank(
-            self.recommender(recommender).scores, queries, data.train.item_counts > 0, self._depth(k), task
-        )
+        if users is not None and self.has_lists(recommender, k):
+            return self.lists(recommender, k).part(self._depth(k), users)
+        queries = Queries.of_users(data.train, data.active_users if users is None else users)
+        scores, task = self.recommender(recommender).scores, f"Ranking with {self.title(recommender)}"
+        lists = rank(scores, queries, data.train.item_counts > 0, self._depth(k), task)
         if newcomers := len(data.users) - len(data.active_users):
             return replace(lists, notes=[f"Users left out for being only in the test data: {newcomers:,}."])
         return lists
 
-    def _cases(
-        self, recommender: str, explainer: str, k: int, users: Ints | None, doing: str
-    ) -> Iterator[Case]:
-        lists, method = self.lists(recommender, k), self.explainer(explainer, recommender)
-        judged = method.users() if users is None else np.intersect1d(method.users(), users)
+    def _cases(self, recommender: str, explainer: str, k: int, doing: str) -> Iterator[Case]:
+        lists = self.lists(recommender, k, self.sample(recommender))
+        method = self.explainer(explainer, recommender)
         task = f"{doing} {self.title(recommender)} with {self.title(explainer)}"
         for one in Explanations(
-            Recommendations(self.dataset, lists.part(k, judged)), method, self.wording, task
+            Recommendations(self.dataset, lists.part(k, method.users())), method, self.wording, task
         ):
             yield self.case(one.history, one.explanations)
 

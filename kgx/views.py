@@ -1,9 +1,7 @@
 """A view: whose list is on show, from which algorithms. Pages, tours and snapshots share it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-
-import numpy as np
 
 from kgx import options
 from kgx.arrays import Ints
@@ -16,7 +14,10 @@ from kgx.recommenders import DEFAULT_RECOMMENDER
 from kgx.workspace import Workspace
 
 MAX_K = 20
-_POPULATION = 2000  # users enough to place one among them; larger datasets are sampled
+SAMPLE = "metrics.sample"
+PAGE_SAMPLE = (
+    2000  # users enough for a mean to within about 0.01, and few enough to measure in a second or two
+)
 
 
 def whole_number(choices: Mapping[str, str], name: str, default: int, low: int, high: int) -> int:
@@ -33,10 +34,17 @@ def with_choices(workspace: Workspace, choices: Mapping[str, str]) -> Workspace:
     return workspace.changed(settings, whole_number(choices, "seed", workspace.seed, 0, options.MAX_SEED))
 
 
-def listed_users(workspace: Workspace, recommender: str) -> Ints:
-    """Those who can be browsed. An outside file may have lists for only a few."""
-    users = workspace.lists(recommender).users if recommender in workspace.outside_files else ()
-    return np.asarray(users) if len(users) else workspace.dataset.active_users
+def sampled(workspace: Workspace) -> Workspace:
+    """The workspace as pages measure it: on a sample of a large dataset's users, unless it says otherwise."""
+    if SAMPLE in workspace.settings or len(workspace.dataset.active_users) <= PAGE_SAMPLE:
+        return workspace
+    return workspace.changed({SAMPLE: PAGE_SAMPLE})
+
+
+def browsed_users(workspace: Workspace, recommender: str) -> Ints:
+    """Those on offer. If a file has no list at all, choosing any user says so."""
+    users = workspace.listed_users(recommender)
+    return users if len(users) else workspace.dataset.active_users
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,7 @@ class View:
     def of(cls, workspace: Workspace, choices: Mapping[str, str]) -> "View":
         """The view that an address describes. An empty `user` is a new person."""
         recommender = choices.get("recommender", DEFAULT_RECOMMENDER)
-        first = workspace.dataset.users.ids[listed_users(workspace, recommender)[0]]
+        first = workspace.dataset.users.ids[browsed_users(workspace, recommender)[0]]
         return cls(
             workspace,
             recommender,
@@ -91,17 +99,19 @@ class View:
             self.recommender, self.explainer, user=self.user, history=history, k=self.k
         )[0]
 
+    def notes(self) -> Sequence[str]:
+        """Who or what the recommender's lists leave out."""
+        return (
+            ()
+            if self.is_edited
+            else self.workspace.recommend(self.recommender, user=self.user, k=self.k).lists.notes
+        )
+
     def metrics(self, explained: ExplainedList) -> dict[str, float]:
         explainer = self.workspace.explainer(self.explainer, self.recommender)
         case = self.workspace.case(explained.history, explained.explanations)
         return measure_all(case, graph_applies=not explainer.unknown_attributes())
 
     def population(self) -> Quality:
-        """The metrics of all users, or of a seeded sample of a large dataset's."""
-        users: Ints = self.workspace.dataset.active_users
-        sample = (
-            np.sort(np.random.default_rng(0).permutation(users)[:_POPULATION])
-            if len(users) > _POPULATION
-            else None
-        )
-        return self.workspace.quality(self.recommender, self.explainer, self.k, sample)
+        """The metrics of all users, or of a large dataset's sample: a small histogram needs no more."""
+        return self.workspace.changed({SAMPLE: PAGE_SAMPLE}).quality(self.recommender, self.explainer, self.k)

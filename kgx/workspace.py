@@ -48,10 +48,12 @@ class Workspace(Steps):
         if history is not None:
             edited = self.dataset.history_with(index, history)
             return Recommendations(self.dataset, self._lists_for(recommender, edited, k), edited)
-        lists = self.lists(recommender, k)
-        if index is not None and index not in lists.users:
+        users = None if index is None else np.array([index])
+        # One user need not wait for all, but is quicker to read than to rank once all are there.
+        lists = self.lists(recommender, k, None if self.has_lists(recommender, k) else users).part(k, users)
+        if users is not None and not len(lists.users):
             raise KgxError(f"{recommender} has no list for user {str(user)!r}.")
-        return Recommendations(self.dataset, lists.part(k, None if index is None else np.array([index])))
+        return Recommendations(self.dataset, lists)
 
     def explain(
         self,

@@ -49,5 +49,5 @@ population, own = background.peek("population", key, view.population), view.metr
 with header:
     person.summary(view, shown, [tile(name, own, population) for name in PAPER_METRICS])
 with st.sidebar:
-    for note in view.workspace.lists(view.recommender, view.k).notes if not view.is_edited else ():
+    for note in view.notes():
         text.caption(note)

@@ -131,10 +131,11 @@ class Grid:
     def notes(self) -> list[str]:
         """What a reader must know about the numbers."""
         experiment, workspace = self.experiment, self.experiment.workspace
-        notes = [self.dataset.notice, *(q.note for cell in self.cells.values() for q in cell.qualities)]
+        notes = [self.dataset.notice, workspace.sample_note()]
+        notes += [quality.note for cell in self.cells.values() for quality in cell.qualities]
         for recommender, explainer in self.cells:
             if not explainer:
-                notes += workspace.lists(recommender, experiment.k).notes
+                notes += workspace.lists(recommender, experiment.k, workspace.sample(recommender)).notes
             elif explainer in workspace.explanation_files and explainer != recommender:
                 name = self.title(explainer)
                 notes.append(f"{name} explains only the items in its file. Others count as unexplained.")

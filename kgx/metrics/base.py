@@ -23,6 +23,7 @@ class MetricSettings(Settings):
     random_draws: int = Field(
         1, ge=1, le=100, description="Random removals that faithfulness averages for each item."
     )
+    sample: int = Field(0, ge=0, description="Measure only this many users, drawn at random; 0 takes all.")
 
 
 def mean(values: Iterable[float]) -> float:

@@ -96,6 +96,7 @@ def _explainer(workspace: Workspace, name: str) -> None:
 def _pair(view: View) -> None:
     view.workspace.explainer(view.explainer, view.recommender)
     view.population()
+    view.workspace.quality(view.recommender, view.explainer, view.k)  # Compare's, which may be of more users
 
 
 def _trade_off(experiment: Experiment, recommender: str) -> None:

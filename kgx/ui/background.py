@@ -51,15 +51,32 @@ def peek(slot: str, key: Hashable, work: Callable[[], T]) -> T | None:
 
     Asking the same slot for something else gives up what it asked before.
     """
-    job, before = jobs.join(key, work, visitor()), st.session_state.pop(f"background.{slot}", None)
-    if before is not None and before is not job:
-        jobs.leave(before, visitor())
+    _fill(slot, key)
+    job = jobs.join(key, work, visitor())
     if concurrent.futures.wait([job.future], 0.02).done:
         jobs.leave(job, visitor())
         return job.future.result()
-    st.session_state[f"background.{slot}"] = job
     _redraw_when_done(job)
     return None
+
+
+def _fill(slot: str, key: Hashable) -> None:
+    before = st.session_state.get(f"background.{slot}", key)
+    st.session_state[f"background.{slot}"] = key
+    if before != key:
+        jobs.give_up(before, visitor())
+
+
+def train(workspace: Workspace, name: str, work: Callable[[], object]) -> None:
+    """Wait while `work` fits this algorithm. One job, whatever else the visitor changes meanwhile.
+
+    It stops if they change the settings that it learns from.
+    """
+    if name not in workspace.outside_files:
+        key = workspace.unfitted(name).fit_key
+        _fill(f"training:{workspace.source}:{name}", key)
+        if not workspace.is_fitted(name):
+            wait(key, work)
 
 
 def _cancel(job: jobs.Job[Any]) -> None:

@@ -14,7 +14,7 @@ from kgx.experiments.grid import Grid, describe
 from kgx.explainers import PAPER_EXPLAINERS
 from kgx.recommenders import DEFAULT_RECOMMENDER, PAPER_RECOMMENDERS
 from kgx.settings import as_text
-from kgx.ui import text, url
+from kgx.ui import sample, text, url
 from kgx.ui.sidebar import Selection
 from kgx.views import whole_number
 from kgx.workspace import Workspace
@@ -44,7 +44,9 @@ def experiment(selection: Selection, header: Any) -> Experiment:
     first = (
         url.get("recommender") if url.get("recommender") in workspace.recommenders() else DEFAULT_RECOMMENDER
     )
-    left, right = st.container(key="off-stage").columns([5, 6])
+    with st.container(key="off-stage", horizontal=True):
+        left, right = st.columns([5, 6])
+        workspace = sample.choose(workspace)
     with left:
         recommenders = _algorithms(workspace, "recommenders", workspace.recommenders(), [first])
     with right:

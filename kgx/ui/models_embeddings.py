@@ -45,6 +45,8 @@ def render(workspace: Workspace) -> None:
                 )
             ]
         _settings(workspace, names, chosen)
+    for name in chosen:
+        background.train(workspace, name, partial(embeddings.embedding, workspace, name))
     if view == "links":
         _link_prediction(workspace, chosen)
         return

@@ -1,12 +1,13 @@
 """The Models page's section on recommenders: choosing them, and training those that are asked for."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from kgx import jobs
 from kgx.errors import KgxError
 from kgx.experiments import bganr
 from kgx.recommenders import PAPER_RECOMMENDERS, RECOMMENDERS
-from kgx.ui import background, settings_form, text, url
+from kgx.ui import background, sample, settings_form, text, url
 from kgx.ui.models_recommenders_results import measure, show
 from kgx.workspace import Workspace
 
@@ -16,7 +17,9 @@ _CHOICE = "shown"
 def render(workspace: Workspace) -> None:
     names = workspace.recommenders()
     fitted = [name for name in names if workspace.is_fitted(name)]
-    chosen = _choose(workspace, names, fitted)
+    chosen, buttons = _choose(workspace, names, fitted)
+    with buttons:
+        workspace = sample.choose(workspace)
     # What came of each training that this visitor waited for: its error, or None.
     outcomes: dict[str, str | None] = st.session_state.setdefault("models.outcomes", {})
     keys = {name: background.key_of(workspace, "measure", name) for name in chosen}
@@ -24,7 +27,8 @@ def render(workspace: Workspace) -> None:
         if problem := outcomes.get(keys[name]):
             text.notice(f"{workspace.title(name)}: {problem}", "error")
     usable = [name for name in chosen if not outcomes.get(keys[name])]
-    ready = [name for name in usable if name in fitted or keys[name] in outcomes]
+    ranked = [name for name in fitted if workspace.has_lists(name, users=workspace.sample(name))]
+    ready = [name for name in usable if name in ranked or keys[name] in outcomes]
     waiting = [name for name in usable if name not in ready]
     _give_up_all_but({keys[name] for name in waiting})
     status = st.container()
@@ -50,7 +54,7 @@ def _give_up_all_but(wanted: set[str]) -> None:
     st.session_state["models.wanted"] = wanted
 
 
-def _choose(workspace: Workspace, names: list[str], fitted: list[str]) -> list[str]:
+def _choose(workspace: Workspace, names: list[str], fitted: list[str]) -> tuple[list[str], DeltaGenerator]:
     chosen = url.some_of(
         st.multiselect,
         "Recommenders",
@@ -61,7 +65,8 @@ def _choose(workspace: Workspace, names: list[str], fitted: list[str]) -> list[s
         help="Those that are ready are shown at first. Adding another trains it.",
     )
     groups = {"Zanon et al.'s six": PAPER_RECOMMENDERS, "Ning et al.'s six": bganr.MODELS, "All": names}
-    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+    buttons = st.container(horizontal=True, vertical_alignment="center", gap="small")
+    with buttons:
         for label, group in groups.items():
             missing = len(set(group) - set(fitted))
             cost = f" · trains {missing}" if missing else ""
@@ -74,4 +79,4 @@ def _choose(workspace: Workspace, names: list[str], fitted: list[str]) -> list[s
         with panel:
             tunable = [name for name in RECOMMENDERS if settings_form.schema_of(name)]
             settings_form.of_any(workspace, "tune", tunable, chosen)
-    return chosen
+    return chosen, buttons

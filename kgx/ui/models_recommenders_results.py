@@ -33,6 +33,10 @@ _ENDINGS = {"patience": "no more gain", "epochs": "last epoch", "time_budget": "
 _measured = cache.Memory(128)
 
 
+def _key(workspace: Workspace, name: str) -> str:
+    return cache.fingerprint(workspace.lists_key(name), workspace.sample(name))
+
+
 def measure(workspace: Workspace, name: str) -> Standing:
     """Trains the recommender if need be."""
 
@@ -49,7 +53,7 @@ def measure(workspace: Workspace, name: str) -> Standing:
         }
         return Standing(name, workspace.title(name), len(results[0].users), intervals, training)
 
-    return _measured.get((name, workspace.lists_key(name)), build)
+    return _measured.get((name, _key(workspace, name)), build)
 
 
 def _measure_all(workspace: Workspace, names: Sequence[str]) -> tuple[list[Standing], list[str], str]:
@@ -61,7 +65,7 @@ def _measure_all(workspace: Workspace, names: Sequence[str]) -> tuple[list[Stand
         except KgxError as error:
             problems.append(f"{workspace.title(name)}: {error}")
     if {"kgat", "bganr"} <= {standing.name for standing in standings if standing.users}:
-        key = ("verdict", workspace.lists_key("kgat"), workspace.lists_key("bganr"))
+        key = ("verdict", _key(workspace, "kgat"), _key(workspace, "bganr"))
         verdict = _measured.get(key, lambda: bganr.compare(workspace, models=()).verdict())
     return standings, problems, verdict
 
@@ -92,7 +96,8 @@ def show(workspace: Workspace, names: Sequence[str]) -> None:
         widgets.chart(time_chart(ranked), "training-time")
     text.caption(
         "The whole catalogue is ranked, less each user's history. Lines are 95% intervals over users. "
-        "Pooled Recall (all hits over all test items) and coverage are not means over users, and have none."
+        "Pooled Recall (all hits over all test items) and coverage are not means over users, and have none. "
+        + workspace.sample_note()
     )
     for standing in standings:
         for note in workspace.lists(standing.name).notes if standing.name in workspace.outside_files else ():

@@ -13,7 +13,7 @@ from kgx.figures.markup import render
 from kgx.figures.person import Tile, likes
 from kgx.ui import background, url
 from kgx.ui.sidebar import Selection
-from kgx.views import View, listed_users
+from kgx.views import View, browsed_users
 
 _OF_ONE_USER = ("item", "add", "remove")
 _LISTED = 2000  # a longer menu would slow every click; any other id can be typed
@@ -28,7 +28,7 @@ def choose_user(selection: Selection) -> View:
     workspace, data = selection.workspace, selection.workspace.dataset
     algorithms = {"recommender": selection.recommender, "explainer": selection.explainer}
     view = View.of(workspace, url.current() | algorithms)
-    users = listed_users(workspace, selection.recommender)
+    users = browsed_users(workspace, selection.recommender)
     known = None if view.user is None else data.users.find(view.user)
     place = 0 if known is None else min(int(np.searchsorted(users, known)), len(users) - 1)
     first = place // _LISTED * _LISTED
@@ -61,8 +61,11 @@ def explained(view: View) -> ExplainedList:
     """The view's list, computed in the background if that takes a while."""
     if not view.items() and view.is_edited:
         raise KgxError("This history is empty. Add an item under “What if?” in Explore.")
-    what = (view.recommender, view.explainer, view.k, view.user, view.added, view.removed)
-    return background.wait(background.key_of(view.workspace, "explain", *what), view.explain)
+    workspace, recommender, explainer = view.workspace, view.recommender, view.explainer
+    background.train(workspace, recommender, lambda: workspace.recommender(recommender))
+    background.train(workspace, explainer, lambda: workspace.explainer(explainer, recommender))
+    what = (recommender, explainer, view.k, view.user, view.added, view.removed)
+    return background.wait(background.key_of(workspace, "explain", *what), view.explain)
 
 
 def chosen_item(shown: ExplainedList) -> str:

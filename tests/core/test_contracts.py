@@ -9,7 +9,7 @@ from kgx.explainers import EXPLAINERS
 from kgx.explainers.explanation import BROADER, INTERACTED, Kind
 from kgx.metrics import METRICS
 from kgx.plugins import load_plugin
-from kgx.recommenders import RECOMMENDERS
+from kgx.recommenders import RECOMMENDERS, Queries
 from kgx.settings import as_text
 from tests.folders import random_tables, write_folder
 
@@ -33,6 +33,14 @@ def test_a_recommender_ranks_unseen_trained_items(workspace, name):
     else:
         with pytest.raises(kgx.KgxError, match="can't serve a history"):
             workspace.recommend(name, history=["1", "2"])
+
+
+@pytest.mark.parametrize("name", list(RECOMMENDERS))
+def test_a_users_scores_do_not_depend_on_who_else_is_asked(workspace, name):
+    model = workspace.recommender(name)
+    queries = Queries.of_users(workspace.dataset.train, workspace.dataset.active_users)
+    alone = np.vstack([model.scores(queries[row : row + 1]) for row in range(len(queries))])
+    np.testing.assert_allclose(alone, model.scores(queries), rtol=1e-4, atol=1e-7)
 
 
 @pytest.mark.parametrize("name", list(EXPLAINERS))

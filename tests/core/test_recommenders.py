@@ -125,9 +125,9 @@ def test_faithfulness_is_the_fall_that_asking_again_shows():
         again = workspace.recommend("ease", user="1", history=rest, k=400).to_frame()["item"]
         expected = [item for item in again if item not in own].index(data.items.ids[found.item]) + 1
         assert (fall.before, fall.without_cited) == (rank, expected)
-    some = data.active_users[:40]
-    assert workspace.faithfulness("popular", "pem", users=some).summary()["fall_cited"].mean == 0
-    assert workspace.faithfulness("ease", "pem", users=some).summary()["faithfulness"].mean > 0
+    some = workspace.changed({"metrics.sample": 40})
+    assert some.faithfulness("popular", "pem").summary()["fall_cited"].mean == 0
+    assert some.faithfulness("ease", "pem").summary()["faithfulness"].mean > 0
 
 
 @pytest.mark.parametrize("dataset", ["movielens", "lastfm"])

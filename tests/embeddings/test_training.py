@@ -95,10 +95,9 @@ def test_orienting_changes_no_score_and_makes_explanations_more_specific(name):
     rows = torch.as_tensor(graph.triples + np.array([0, graph.n_entities, 0])).T
     scores = [model.score(*torch.as_tensor(table)[rows]) for table in (even, explainer.vectors.table)]
     torch.testing.assert_close(*scores, atol=1e-4, rtol=1e-4)
-    users, plain = workspace.dataset.active_users[::8], workspace.changed({f"{name.lower()}.rarity": 0})
-    leaning, level = (
-        w.quality("ease", name.lower(), 5, users).values["specificity"].mean() for w in (workspace, plain)
-    )
+    few = workspace.changed({"metrics.sample": 50})
+    plain = few.changed({f"{name.lower()}.rarity": 0})
+    leaning, level = (w.quality("ease", name.lower()).values["specificity"].mean() for w in (few, plain))
     assert leaning > level
 
 
@@ -197,7 +196,6 @@ def test_cached_vectors_and_figures_need_no_torch():
 
 @pytest.mark.parametrize("name", PAPER_MODELS)
 def test_quality_on_movielens(reference, name):
-    workspace = kgx.open(reference / "data" / "movielens")
+    workspace = kgx.open(reference / "data" / "movielens", settings={"metrics.sample": 153})
     assert workspace.explainer(name).link_prediction()["hits@10"] >= 0.17
-    users = workspace.dataset.active_users[::4]
-    assert workspace.quality("ease", name, 5, users).values["specificity"].mean() >= 0.3
+    assert workspace.quality("ease", name).values["specificity"].mean() >= 0.3
