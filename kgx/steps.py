@@ -34,7 +34,7 @@ AlgorithmT = TypeVar("AlgorithmT", bound=Algorithm[Any])
 
 UNTIMED = "KGX_UNTIMED"  # snapshots set this variable, since no two runs take the same time
 
-_OUTSIDE_VERSION = 2  # raise it when reading outside lists changes, so that cached ones are not reused
+_OUTSIDE_VERSION = 3  # raise it when reading outside lists changes, so that cached ones are not reused
 
 _log = logging.getLogger("kgx")
 _models = cache.Memory(24)
@@ -147,7 +147,7 @@ class Steps(Inputs):
         """Names these lists in the cache. A file's are always kept whole."""
         if file := self.outside_files.get(recommender):
             reading = (self.settings_of("data").outside_encoding, recommender in self.explanation_files)
-            content = (self.dataset.interactions_fingerprint, content_digest(file))
+            content = (self.dataset.interactions_fingerprint, content_digest(file), file.name)
             return cache.fingerprint(_OUTSIDE_VERSION, *content, *reading)
         model = self.unfitted_recommender(recommender)
         key = cache.fingerprint(model.fit_key, model.settings, self._depth(k))

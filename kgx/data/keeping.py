@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from kgx.data import store
 from kgx.data.id_lists import join_ids
 from kgx.data.outside import ID_LISTS, read_explanations, read_lists
-from kgx.data.typed_files import FORMAT, FORMAT_KEY
+from kgx.data.typed_files import FORMAT, FORMAT_KEY, SOURCE_KEY
 from kgx.errors import KgxError
 from kgx.files import atomic_write
 
@@ -48,16 +48,13 @@ def keep_result(
     for column in frame.columns.intersection(list(ID_LISTS)):
         frame[column] = frame[column].map(join_ids)
     table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata(
-        {FORMAT_KEY: str(FORMAT)}
+        {FORMAT_KEY: str(FORMAT), SOURCE_KEY: file.name.encode(errors="replace")}
     )
     with store.scratch() as folder:
         draft = folder / target.name
         with atomic_write(draft) as stream:
             pq.write_table(table, stream)
-        try:
-            outcome = check(draft)
-        except KgxError as error:
-            raise KgxError(str(error).replace(draft.name, file.name)) from None
+        outcome = check(draft)
         target.parent.mkdir(parents=True, exist_ok=True)
         if os.path.lexists(target):
             raise KgxError(f"Another import has just taken the name {name}. Choose another.")

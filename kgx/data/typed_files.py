@@ -20,6 +20,7 @@ from kgx.errors import Cancelled, KgxError
 
 FORMAT_KEY = b"kgx.format"  # in the Parquet files that imports are kept as
 FORMAT = 1
+SOURCE_KEY = b"kgx.source"  # there too: the name of the file that was imported
 _HEADER_ROWS = 30
 
 
@@ -80,6 +81,14 @@ def parquet(path: Path) -> pd.DataFrame:
     except (pa.ArrowException, OSError, ValueError, OverflowError):
         raise KgxError(f"{path.name} is not a Parquet table that can be read.") from None
     return pd.DataFrame({at: pd.array(column, dtype="str") for at, column in enumerate(columns)})
+
+
+def known_as(path: Path) -> str:
+    """What its owner calls a file that has been read: of an import, the original."""
+    import pyarrow.parquet as pq
+
+    stated = (path.suffix == ".parquet" and pq.read_metadata(path).metadata) or {}
+    return stated.get(SOURCE_KEY, b"").decode() or (path.stem if FORMAT_KEY in stated else path.name)
 
 
 def _spelt_out(array: Any) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import chain, repeat, starmap
 from pathlib import Path as FilePath
 from typing import NamedTuple
 
@@ -40,24 +40,26 @@ class OutsideExplainer(Explainer[Settings]):
         return (self.dataset.fingerprint, content_digest(self._file), self._encoding)
 
     @cached_property
-    def _claims(self) -> dict[tuple[str, str], _Claim]:
+    def _claims(self) -> dict[tuple[int, int], _Claim]:
         from kgx.data.outside import read_explanations
 
         with encoding_option(OUTSIDE_OPTION):
             table = read_explanations(self._file, self._encoding)
-        rows = table[["user", "item", *_Claim._fields]].itertuples(index=False, name=None)
-        return {(user, item): _Claim(*claim) for user, item, *claim in rows}
+        users = self.dataset.users.indices(table["user"].tolist()).tolist()
+        items = self.dataset.items.indices(table["item"].tolist()).tolist()
+        claims = starmap(_Claim, table[list(_Claim._fields)].itertuples(index=False, name=None))
+        return dict(zip(zip(users, items, strict=True), claims, strict=True))
 
     def users(self) -> Ints:
-        return np.intersect1d(self.dataset.users.indices({user for user, _ in self._claims}), super().users())
+        return np.intersect1d(np.array([user for user, _ in self._claims], np.int32), super().users())
 
     def unknown_attributes(self) -> list[str]:
         named = {name for claim in self._claims.values() for name in claim.attributes}
         return sorted(name for name in named if self.dataset.graph.attributes.find(name) is None)
 
     def candidates(self, history: History, items: Ints, limit: int) -> list[list[Explanation]]:
-        user = "" if history.user is None else self.dataset.users.ids[history.user]
-        claims = [(item, self._claims.get((user, self.dataset.items.ids[item]))) for item in items.tolist()]
+        known = {} if history.user is None else self._claims
+        claims = [(item, known.get((history.user or 0, item))) for item in items.tolist()]
         return [
             [Explanation(item, self._paths(item, claim), claim.score)]
             if claim and (claim.history_items or claim.attributes)

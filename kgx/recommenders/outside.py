@@ -8,6 +8,7 @@ from kgx.arrays import row_starts
 from kgx.data.dataset import Dataset
 from kgx.data.limits import OUTSIDE_OPTION, encoding_option
 from kgx.data.outside import read_lists
+from kgx.data.typed_files import known_as
 from kgx.errors import KgxError
 from kgx.recommenders.ranking import ACCURACY_CUTOFFS, Lists
 
@@ -18,6 +19,7 @@ def outside_lists(dataset: Dataset, file: Path, encoding: str, keep_seen: bool) 
     """The file's lists in the dataset's indices, and a note on each kind of row that was left out."""
     with encoding_option(OUTSIDE_OPTION):
         table = read_lists(file, encoding)
+    name = known_as(file)
     users, items = (
         dataset.users.indices(table["user"].tolist()),
         dataset.items.indices(table["item"].tolist()),
@@ -26,18 +28,18 @@ def outside_lists(dataset: Dataset, file: Path, encoding: str, keep_seen: bool) 
     strangers = table["user"][~kept].unique()
     if not kept.any():
         raise KgxError(
-            f"No user in {file.name} has a history in {dataset.name}. The file has ids like "
+            f"No user in {name} has a history in {dataset.name}. The file has ids like "
             f"{', '.join(strangers[:3])}; the dataset has {', '.join(dataset.users.ids[:3])}."
         )
     if len(unknown := table["item"][kept & (items < 0)].unique()):
         raise KgxError(
-            f"{file.name} recommends items that are not in {dataset.name} ({len(unknown):,} in all), such as "
+            f"{name} recommends items that are not in {dataset.name} ({len(unknown):,} in all), such as "
             f"{', '.join(unknown[:3])}. The dataset has ids like {', '.join(dataset.items.ids[:3])}."
         )
     notes = []
     if len(strangers):
         notes.append(
-            f"Users in {file.name} left out for having no history: {len(strangers):,}, such as {strangers[0]}."
+            f"Users in {name} left out for having no history: {len(strangers):,}, such as {strangers[0]}."
         )
     seen = np.zeros(len(users), bool)
     seen[kept] = dataset.train.matrix[users[kept], items[kept]] > 0
@@ -45,14 +47,14 @@ def outside_lists(dataset: Dataset, file: Path, encoding: str, keep_seen: bool) 
     if (share := seen[kept].mean()) > _MOST_SEEN:
         deepest = 0
         notes.append(
-            f"Accuracy is n/a for {file.name}: {share:.1%} of its rows recommend an item that the user already "
+            f"Accuracy is n/a for {name}: {share:.1%} of its rows recommend an item that the user already "
             "has in training here. It was made for another split, or seen items were not masked. Use the seed "
             "and data settings that it was made with, or train on `kgx data export` and mask seen items."
         )
     elif deepest < max(ACCURACY_CUTOFFS):
-        notes.append(f"The lists in {file.name} end at rank {deepest}, so accuracy beyond that is n/a.")
+        notes.append(f"The lists in {name} end at rank {deepest}, so accuracy beyond that is n/a.")
     if seen.any() and not keep_seen:
-        notes.append(f"Rows of {file.name} left out because the user already has the item: {seen.sum():,}.")
+        notes.append(f"Rows of {name} left out because the user already has the item: {seen.sum():,}.")
         kept &= ~seen
     order = np.flatnonzero(kept)[np.argsort(users[kept], kind="stable")]
     listed, rows = np.unique(users[order], return_inverse=True)

@@ -95,3 +95,15 @@ if "data.news" not in st.session_state:
     assert (
         f"Imported {kind} for 1 user as mine. The lists in mine.csv end" in shown.session_state["data.news"]
     )
+
+
+def test_an_import_is_called_by_its_own_file_and_matches_exported_ids(tmp_path, home):
+    source = write(
+        tmp_path / "odd", {"interactions.csv": "user,item\n@a,-x\nb,=y\n", "kg.csv": "item,r\n-x,@k\n=y,@k\n"}
+    )
+    row = {"user": "'@a", "rank": 1, "item": "'=y", "history_items": "'-x", "attributes": "'@k"}
+    (file := tmp_path / "theirs.json").write_text(json.dumps([row]))
+    kgx("data", "import", "--dataset", source, "--explanations", file, "--name", "pgpr")
+    workspace = Workspace(source)
+    assert "The lists in theirs.json end" in workspace.lists("pgpr").notes[0]
+    assert workspace.explain("pgpr", "pgpr").to_frame()["attributes"].tolist() == ["@k"]
