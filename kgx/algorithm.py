@@ -44,6 +44,11 @@ class Algorithm(Generic[SettingsT]):
         """Do the slow work and return its result, which is cached: NumPy arrays and JSON values."""
         return {}
 
+    @classmethod
+    def learns(cls) -> bool:
+        """Whether there is anything to fit."""
+        return cls.fit is not Algorithm.fit
+
     def fit_inputs(self) -> tuple[object, ...]:
         """All that `fit` depends on. Leave things out, and changing them needs no new fit."""
         return (self.dataset.fingerprint, self.settings, self.seed)

@@ -12,6 +12,7 @@ from kgx.errors import Cancelled
 T = TypeVar("T")
 
 _KEPT_SECONDS = 600  # how long a result waits for a visitor who went elsewhere
+_PACE_SECONDS = 3
 
 
 class Job(Generic[T]):
@@ -22,6 +23,7 @@ class Job(Generic[T]):
         self.visitors: set[str] = set()
         self.ended = float("inf")
         self._work = work
+        self._begun = (time.monotonic(), 0.0)  # when this task was first heard of, and its fraction then
 
     def run(self) -> None:
         try:
@@ -31,9 +33,17 @@ class Job(Generic[T]):
             self.future.set_exception(error)
         self.ended = time.monotonic()
 
+    @property
+    def seconds_left(self) -> float | None:
+        """Of the present task, at its pace so far; None until that is known."""
+        seconds, gained = time.monotonic() - self._begun[0], self.fraction - self._begun[1]
+        return seconds * (1 - self.fraction) / gained if seconds > _PACE_SECONDS and gained > 0 else None
+
     def _note(self, task: str, fraction: float) -> None:
         if not self.visitors:
             raise Cancelled
+        if task != self.task or fraction < self.fraction:
+            self._begun = (time.monotonic(), fraction)
         self.task, self.fraction = task, fraction
 
 

@@ -60,7 +60,7 @@ class Steps(Inputs):
         if name in self.outside_files:
             return True
         model = self.unfitted(name)
-        return type(model).fit is Algorithm.fit or cache.contains("models", model.fit_key)
+        return not model.learns() or cache.contains("models", model.fit_key)
 
     def lists(self, recommender: str, k: int = 5, users: Ints | None = None) -> Lists:
         """The list of every user, or of those among `users`: at least `k` deep unless it comes from a file."""
@@ -217,10 +217,10 @@ def _fitted(model: AlgorithmT, context: str = "") -> AlgorithmT:
         return learnt if os.environ.get(UNTIMED) else {**learnt, "fit_seconds": time.perf_counter() - started}
 
     def build() -> AlgorithmT:
-        if type(model).fit is Algorithm.fit:
-            model.learnt = {"fit_seconds": 0.0}
-        else:
+        if model.learns():
             model.learnt = _models.get(key, lambda: cache.stored("models", key, fit))
+        else:
+            model.learnt = {"fit_seconds": 0.0}
         return model
 
     # By the dataset object too: equal data under other labels must not share a model.

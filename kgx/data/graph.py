@@ -33,6 +33,7 @@ class Reach:
         self.matrix.sort_indices()
         self.df: Ints = np.bincount(self.matrix.indices, minlength=matrix.shape[1])
         self.idf: Floats = np.log(max(n_described, 1) / np.maximum(self.df, 1))
+        self.specificity: Floats = self.idf / np.log(max(n_described, 2))
         # Explaining one history asks about its items several times in a row.
         self._links = lru_cache(maxsize=4)(self._find_links)
 

@@ -20,6 +20,12 @@ class History:
     def __len__(self) -> int:
         return len(self.items)
 
+    def places(self, n_items: int) -> Ints:
+        """For every item, its place here (0 is the latest), or -1."""
+        places = np.full(n_items, -1, np.int32)
+        places[self.items] = np.arange(len(self))
+        return places
+
 
 @dataclass(frozen=True, eq=False)
 class Interactions:

@@ -16,7 +16,8 @@ NO_TEST = (
     "so all are needed for training."
 )
 
-MOST_TRIPLES = 20_000  # a larger test set is sampled, which moves Hits@n by about 0.002
+# Each test triple is scored against every entity, so a large graph gets a smaller sample of them.
+_MOST_TRIPLES, _FEWEST_TRIPLES, _MOST_PAIRS = 20_000, 4_000, 1_200_000_000
 _NUMBERS_PER_BATCH = 8_000_000
 
 # From known entities, their relations and whether tails are asked for, to a new array of queries by entities.
@@ -77,7 +78,8 @@ def untested(why: str) -> Record:
 
 def measure(split: Split, triples: Ints, scorer: Scorer, title: str, numbers_per_score: int = 1) -> Record:
     """The metrics of one scorer, with progress."""
-    queries = LinkPrediction(split, triples[:MOST_TRIPLES], numbers_per_score)
+    size = min(max(_MOST_PAIRS // max(len(split.entities), 1), _FEWEST_TRIPLES), _MOST_TRIPLES)
+    queries = LinkPrediction(split, triples[:size], numbers_per_score)
     return queries.metrics(scorer, lambda done: progress.report(f"Testing {title}", done))
 
 

@@ -43,17 +43,8 @@ class Model(ABC):
     def first_relations(self, noise: Tensor) -> Tensor:
         """The relation vectors to start from, given standard normal noise."""
 
-    def score(self, heads: Tensor, relations: Tensor, tails: Tensor) -> Tensor:
-        """Of each triple, as the model's paper defines it; higher is more plausible."""
-        queries = self.query(heads, relations)
-        return (
-            -torch.linalg.vector_norm(queries - tails, dim=-1)
-            if self.by_distance
-            else (queries * tails).sum(-1)
-        )
-
     def offsets(self, answers: Tensor) -> Tensor:
-        """What to add to query · answer so that it ranks answers as `score` does.
+        """What to add to query · answer so that it ranks answers as the model's paper does.
 
         −‖q − a‖²/2 is q · a − ‖a‖²/2, and a term that is the same for every answer.
         """

@@ -33,7 +33,7 @@ def oriented(model: Model, graph: KnowledgeGraph, table: Floats, rarity: float) 
         shares = csr_array((1 / counts[facts.relations], (facts.relations, rows)), (len(counts), len(table)))
         return torch.as_tensor(shares @ table)
 
-    specificities = graph.reach().idf[facts.attributes] / np.log(max(graph.n_described, 2))
+    specificities = graph.reach().specificity[facts.attributes]
     wanted = torch.as_tensor(
         rarity * np.bincount(facts.relations, specificities, len(counts)) / np.maximum(counts, 1)
     )

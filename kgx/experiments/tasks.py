@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from kgx import cache, options
-from kgx.algorithm import Algorithm
 from kgx.errors import KgxError
 from kgx.steps import ACCURACY_CUTOFFS
 from kgx.workspace import Workspace
@@ -124,4 +123,4 @@ def failure_text(error: BaseException) -> str:
 
 def _learns(name: str) -> bool:
     kind = options.algorithm(name)
-    return kind is not None and kind.fit is not Algorithm.fit
+    return kind is not None and kind.learns()

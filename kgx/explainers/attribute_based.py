@@ -68,7 +68,7 @@ class AttributeExplainer(Explainer[AttributeSettingsT], ABC):
         shared = self.shared(history, items)
         scored, order = self.choose(shared, items, score)
         starts = row_starts(shared.places, len(items)).tolist()
-        recency = self.recency_order(history)
+        recency = history.places(len(self.dataset.items))
         return [
             [
                 self._explanation(item, shared, scored, row, recency)
@@ -99,23 +99,15 @@ class AttributeExplainer(Explainer[AttributeSettingsT], ABC):
             if (allowed := history_levels == levels).any():
                 reached |= allowed & (graph.reach(levels).count(history.items)[attributes] > 0)
         shared = self.narrow(Shared(places, attributes, history_levels).where(reached), history)
-        return shared.preferring(graph.reach(self.levels).df[shared.attributes] <= self._commonplace_df)
-
-    def recency_order(self, history: History) -> Ints:
-        """For every item, its place in the history (0 is the latest), or -1."""
-        order = np.full(len(self.dataset.items), -1, np.int32)
-        order[history.items] = np.arange(len(history))
-        return order
+        return shared.preferring(
+            graph.reach(self.levels).df[shared.attributes] <= self.settings.highest_df(graph)
+        )
 
     def citations(self, attribute: int, levels: int, recency: Ints) -> Ints:
         """The latest history items that have the attribute."""
         holders = self.dataset.graph.reach(levels).items_with(attribute)
         holders = holders[recency[holders] >= 0]
         return holders[recency[holders].argsort()[: self.settings.citations]]
-
-    @property
-    def _commonplace_df(self) -> float:
-        return self.settings.commonplace * self.dataset.graph.n_described
 
     @cached_property
     def _heights(self) -> csr_array:
@@ -141,8 +133,8 @@ class AttributeExplainer(Explainer[AttributeSettingsT], ABC):
         def scores(attributes: Ints) -> Floats:
             return score(attributes).scores.round(_DECIMALS)
 
-        explanations = []
-        for bridge in best_bridges(self.dataset, history, item, scores, self._commonplace_df, limit):
+        explanations, highest_df = [], self.settings.highest_df(self.dataset.graph)
+        for bridge in best_bridges(self.dataset, history, item, scores, highest_df, limit):
             nodes = [
                 Node(Kind.HISTORY, int(self.citations(bridge.first, 0, recency)[0])),
                 Node(Kind.ATTRIBUTE, bridge.first),

@@ -6,7 +6,7 @@ from pydantic import Field
 from kgx.arrays import Bools, Floats, Ints, row_starts
 from kgx.data.interactions import History
 from kgx.explainers.attribute_based import AttributeExplainer, AttributeSettings, Scored, Scorer, Shared
-from kgx.explainers.qualities import SMOOTHING, attribute_specificity, history_recency, popularity
+from kgx.explainers.qualities import SMOOTHING, history_recency, popularity
 
 
 def _weight(default: float, description: str) -> Any:
@@ -50,7 +50,7 @@ class Balanced(AttributeExplainer[BalancedSettings]):
         return scored, order[np.lexsort((~assigned, shared.places[order]))]
 
     def _scored(self, attributes: Ints, recency: Floats | Ints, known: Floats) -> Scored:
-        weights, specificity = self.settings, attribute_specificity(self.dataset.graph, attributes)
+        weights, specificity = self.settings, self.dataset.graph.reach().specificity[attributes]
         scores = weights.recency * recency + weights.popularity * known + weights.specificity * specificity
         return Scored(scores, {"recency": recency, "popularity": known, "specificity": specificity})
 

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from kgx.algorithm import Algorithm
 from kgx.arrays import Ints
+from kgx.data.graph import KnowledgeGraph
 from kgx.data.interactions import History
 from kgx.explainers.explanation import Explanation, Reason
 from kgx.recommenders.base import AnyRecommender
@@ -19,6 +20,10 @@ class PostHocSettings(Settings):
     commonplace: float = Field(
         0.5, ge=0, le=1, description="Avoid attributes that more than this share of items have; 1 allows all."
     )
+
+    def highest_df(self, graph: KnowledgeGraph) -> float:
+        """The most items that can have an attribute which is not commonplace."""
+        return self.commonplace * graph.n_described
 
 
 class Explainer(Algorithm[SettingsT], ABC):

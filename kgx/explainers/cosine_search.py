@@ -60,8 +60,7 @@ class CosineSearch:
     def __init__(self, space: PathSpace, history: History) -> None:
         self.space = space
         self.user = space.vectors.user_vector(history.items)
-        self.recency = np.full(space.graph.n_items, -1, np.int32)  # 0 for the latest item of the history
-        self.recency[history.items] = np.arange(len(history))
+        self.recency = history.places(space.graph.n_items)
         self._facts = space.graph.facts
         self._known = self._facts_of(history.items)
         self._batch = max(1, _NUMBERS_PER_BATCH // len(self.user))

@@ -105,7 +105,7 @@ class EmbeddingExplainer(Explainer[EmbeddingSettingsT]):
     @cached_property
     def _rare(self) -> Bools:
         graph = self.dataset.graph
-        return graph.reach().df <= self.settings.commonplace * graph.n_described
+        return graph.reach().df <= self.settings.highest_df(graph)
 
     def _explanation(self, search: CosineSearch, item: int, found: Found) -> Explanation:
         graph, positions = self.dataset.graph, found.facts.tolist()

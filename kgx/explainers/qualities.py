@@ -1,6 +1,5 @@
-"""Recency, popularity and specificity: what the metrics measure, and what `balanced` seeks."""
+"""Recency and popularity: what the metrics measure, and what `balanced` seeks."""
 
-import math
 from functools import lru_cache
 from itertools import accumulate
 
@@ -34,11 +33,6 @@ def history_recency(history: History, weight: float) -> Floats:
         recency[timed] = smooth(history.times[timed], weight)
     recency.flags.writeable = False
     return recency
-
-
-def attribute_specificity(graph: KnowledgeGraph, attributes: Ints | int, levels: int = 0) -> Floats:
-    """IDF / ln |C|, counting the items up to `levels` below the attribute."""
-    return graph.reach(levels).idf[attributes] / math.log(max(graph.n_described, 2))
 
 
 class Popularity:

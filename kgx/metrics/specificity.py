@@ -4,14 +4,13 @@ import math
 
 from kgx.data.graph import KnowledgeGraph
 from kgx.explainers.explanation import Explanation
-from kgx.explainers.qualities import attribute_specificity
 from kgx.metrics.base import Case, mean, metric
 
 
 def _of_explanation(graph: KnowledgeGraph, found: Explanation) -> float:
     if found.key is None:
         return math.nan if found.paths else 0
-    return float(attribute_specificity(graph, found.key.number, levels=1 if found.shared_class else 0))
+    return float(graph.reach(1 if found.shared_class else 0).specificity[found.key.number])
 
 
 @metric("Specificity", needs_graph=True)

@@ -5,7 +5,6 @@ from functools import partial
 from typing import NamedTuple
 
 from kgx import options
-from kgx.algorithm import Algorithm
 from kgx.data.id_lists import split_ids
 from kgx.errors import KgxError
 from kgx.experiments import sweep
@@ -118,7 +117,7 @@ def _live_view(saved: SavedView, workspace: Workspace) -> None:
     choices, k = saved.choices, View.of(workspace, saved.choices).k
     named = {name for value in choices.values() for name in split_ids(value)} | {DEFAULT_RECOMMENDER}
     kinds = {name: options.algorithm(name) for name in (*RECOMMENDERS, *EXPLAINERS)}
-    named |= {name for name, kind in kinds.items() if kind and kind.fit is Algorithm.fit}
+    named |= {name for name, kind in kinds.items() if kind and not kind.learns()}
     named |= set(PAPER_MODELS if saved.page == "models" else ())
     recommenders = [name for name in workspace.recommenders() if name in named]
     offered = {name for recommender in recommenders for name in workspace.explainers(recommender)}

@@ -16,6 +16,10 @@ T = TypeVar("T")
 
 _PATIENCE = 0.35  # seconds that pass before a progress bar is worth the flicker
 _POLL = 0.25
+_BAR = Markup(
+    '<div class="kgx-busy kgx-progress" role="status"><span>{}… <small>{}</small></span>'
+    '<progress value="{:.3f}"></progress></div>'
+)
 
 
 def visitor() -> str:
@@ -88,12 +92,17 @@ def _cancel(job: jobs.Job[Any]) -> None:
 def _progress(job: jobs.Job[Any]) -> None:
     if job.future.done():
         st.rerun()
-    st.html(
-        Markup(
-            '<div class="kgx-busy kgx-progress" role="status"><span>{}…</span>'
-            '<progress value="{:.3f}"></progress></div>'
-        ).format(job.task or "Working", job.fraction)
-    )
+    bar(job, _time_left(job.seconds_left))
+
+
+def bar(job: jobs.Job[Any], aside: str = "") -> None:
+    st.html(_BAR.format(job.task or "Working", aside, job.fraction))
+
+
+def _time_left(seconds: float | None) -> str:
+    if seconds is None or seconds < 5:
+        return ""
+    return f"about {5 * round(seconds / 5)} s left" if seconds < 90 else f"about {seconds / 60:,.0f} min left"
 
 
 @st.fragment(run_every=_POLL)

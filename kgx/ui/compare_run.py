@@ -4,7 +4,6 @@ import concurrent.futures
 from typing import Any
 
 import streamlit as st
-from markupsafe import Markup
 
 from kgx import cache, jobs
 from kgx.experiments.evaluation import Evaluation
@@ -15,9 +14,6 @@ from kgx.ui import background, text
 _PATIENCE = 0.35  # seconds to wait before drawing a table with gaps
 _LAST_CELL_PATIENCE = 0.8  # a moved slider changes one cell, and a gap there would only flicker
 _POLL = 0.4
-_STATUS = Markup(
-    '<div class="kgx-busy kgx-progress kgx-status" role="status"><progress value="{:.3f}"></progress>{}…</div>'
-)
 
 _runs = cache.Memory(16)
 
@@ -31,7 +27,7 @@ def so_far(experiment: Experiment) -> Evaluation:
     drawn = run.settled  # read first: a cell that lands in between then causes one more redraw, not none
     evaluation = Evaluation(experiment, run)
     if job or drawn < len(run.goals):
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", key="compare-status"):
             if job:
                 _progress(job, run, drawn)
                 st.button("Cancel", on_click=st.session_state.update, args=({"compare.cancelled": key},))
@@ -75,4 +71,4 @@ def _progress(job: jobs.Job[Any], run: Run, drawn: int) -> None:
     st.session_state["compare.drawn"] = (job, drawn)
     if timed and (job.future.done() or run.settled != drawn):
         st.rerun()
-    st.html(_STATUS.format(job.fraction, job.task or "Starting"))
+    background.bar(job)

@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -111,3 +112,24 @@ def test_work_is_shared_and_ends_only_when_nobody_waits():
     assert shared.future.result(30) == "done"
     assert jobs.join("shared", work, "bob") is shared
     assert jobs.join("shared", work, "newcomer") is not shared
+
+
+def test_the_time_left_follows_the_present_tasks_pace(monkeypatch):
+    now, seen = [0], []
+    monkeypatch.setattr(jobs, "time", SimpleNamespace(monotonic=lambda: now[0]))
+
+    def work():
+        for now[0], task, fraction in (
+            (0, "a", 0),
+            (1, "a", 0.1),
+            (10, "a", 0.2),
+            (11, "b", 0.5),
+            (21, "b", 0.75),
+        ):
+            progress.report(task, fraction)
+            seen.append(job.seconds_left)
+
+    job = jobs.Job("paced", work)
+    job.visitors.add("ann")
+    job.run()
+    assert seen == [None, None, 40, None, 10]

@@ -5,6 +5,12 @@ from collections import defaultdict
 import numpy as np
 
 
+def score(model, heads, relations, tails):
+    """Of each triple, as the model's paper defines it; higher is more plausible."""
+    queries = model.query(heads, relations)
+    return -(queries - tails).norm(dim=-1) if model.by_distance else (queries * tails).sum(-1)
+
+
 class PlainPaths:
     def __init__(self, triples, vectors, commonplace=0.5):
         self.vectors, self.facts, holders = vectors, defaultdict(list), defaultdict(set)

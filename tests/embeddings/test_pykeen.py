@@ -13,6 +13,7 @@ from kgx.embeddings.models import MODELS
 from kgx.embeddings.settings import PykeenModel
 from kgx.embeddings.split import split_triples
 from kgx.errors import Cancelled
+from tests.embeddings.plain import score
 from tests.embeddings.test_training import fit
 
 
@@ -57,7 +58,7 @@ def test_scores_and_hits_equal_pykeens_for_the_same_weights(name):
         )  # interleaved
     h, r, t = torch.as_tensor(split.test).T
     expected = model.predict_hrt(torch.as_tensor(split.test)).detach()[:, 0]
-    torch.testing.assert_close(MODELS[name].score(entities[h], relations[r], entities[t]), expected)
+    torch.testing.assert_close(score(MODELS[name], entities[h], relations[r], entities[t]), expected)
     torch.testing.assert_close(pykeen_bridge.real_vectors(model), (entities, relations), rtol=0, atol=0)
     assert_same_metrics(explainer.link_prediction(), model, split)
 

@@ -16,6 +16,7 @@ from kgx.embeddings.split import Split, split_triples
 from kgx.embeddings.training import Learner
 from kgx.errors import Cancelled
 from kgx.experiments.embeddings import PAPER_MODELS, Table2
+from tests.embeddings.plain import score
 from tests.folders import write_folder
 
 
@@ -60,7 +61,7 @@ def test_the_gradients_are_those_of_the_stated_loss(small, name):
         ends = torch.cat([group[:, 2], group[:, 0]])
         for place, (h, r, t) in enumerate(group):
             for right, head, tail in ((place, h, ends), (place + 4, ends, t)):
-                scores = model.score(entities[head], relations[r], entities[tail])
+                scores = score(model, entities[head], relations[r], entities[tail])
                 scores = -scores.square() / 2 if model.by_distance else scores
                 losses.append(-(scores - degrees[ends].log()).log_softmax(0)[right])
     penalty = 0.3 / 2 * entities[batch[..., [0, 2]]].square().sum()
@@ -93,7 +94,7 @@ def test_orienting_changes_no_score_and_makes_explanations_more_specific(name):
     explainer, graph = workspace.explainer(name.lower()), workspace.dataset.graph
     even = oriented(model, graph, explainer.vectors.table, 0)
     rows = torch.as_tensor(graph.triples + np.array([0, graph.n_entities, 0])).T
-    scores = [model.score(*torch.as_tensor(table)[rows]) for table in (even, explainer.vectors.table)]
+    scores = [score(model, *torch.as_tensor(table)[rows]) for table in (even, explainer.vectors.table)]
     torch.testing.assert_close(*scores, atol=1e-4, rtol=1e-4)
     few = workspace.changed({"metrics.sample": 50})
     plain = few.changed({f"{name.lower()}.rarity": 0})
