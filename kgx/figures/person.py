@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from kgx.arrays import Bools, Floats, Ints, expand
 from kgx.explainers.explained import ExplainedList
-from kgx.explainers.explanation import Kind, Node
+from kgx.explainers.explanation import Edge, Kind, Node
 from kgx.explainers.qualities import history_recency
 from kgx.figures import theme
 from kgx.metrics import METRICS
@@ -19,6 +21,11 @@ if TYPE_CHECKING:
     import plotly.graph_objects as go
 
 _BARS = 10
+# People like a kind of work, or its makers. Awards, places and biography set a history apart just as well,
+# so no statistic can tell them from tastes. These are relations' keys in sentences.toml, which knows their ids.
+_KINDS = ("genre", "category", "part of the series")
+_MAKERS = ("director", "cast member", "author", "creator", "composer", "production company", "record label")
+_LIKES_OF_ONE_RELATION = 2
 
 
 class Tile(NamedTuple):
@@ -50,18 +57,42 @@ def _bar(value: float) -> int:
 
 
 def likes(explained: ExplainedList, limit: int = 3) -> list[str]:
-    """The attributes that set this history apart most: n · ln(its share here / its share overall)."""
-    graph, history = explained.dataset.graph, explained.history
-    counts = graph.reach().count(history.items)
-    repeated = np.flatnonzero(counts > 1)
-    lift = counts[repeated] / len(history) * graph.n_described / graph.reach().df[repeated]
-    weight = counts[repeated] * (np.log(lift) - 1)  # less one, so that mere frequency counts for nothing
-    by_relation: dict[int, Node] = {}  # one for each relation, or three awards would say one thing thrice
-    for attribute in repeated[np.argsort(-weight, kind="stable")[: min((weight > 0).sum(), 30)]].tolist():
-        holder = int(graph.reach().items_with(attribute)[0])
-        relation = int(graph.facts.relations[graph.facts_between(holder, attribute)].max())
-        by_relation.setdefault(relation, Node(Kind.ATTRIBUTE, attribute))
-    return [explained.wording.label(explained.dataset, node) for node in by_relation.values()][:limit]
+    """The kinds of work, and the makers, that this history has more of than other people's histories have."""
+    dataset, facts = explained.dataset, explained.dataset.graph.facts
+    own = expand(facts.starts, explained.history.items)[1]
+    own = own[_about_taste(explained)[facts.relations[own]]]
+    attributes, first = np.unique(facts.attributes[own], return_index=True)
+    surprise = _surprise(explained, attributes)
+    names: dict[str, str] = {}
+    taken: Counter[int] = Counter()
+    for place in np.argsort(-surprise, kind="stable")[: np.count_nonzero(surprise)]:
+        name = explained.wording.label(dataset, Node(Kind.ATTRIBUTE, int(attributes[place])))
+        relation = int(facts.relations[own[first[place]]])
+        if taken[relation] < _LIKES_OF_ONE_RELATION and any(map(str.isalpha, name)):  # a year is no taste
+            taken[relation] += 1
+            names.setdefault(name.casefold(), name)
+        if len(names) == limit:
+            break
+    return list(names.values())
+
+
+def _about_taste(explained: ExplainedList) -> Bools:
+    """For each relation, whether it names a kind or a maker. In a graph with none of those, any may."""
+    dataset = explained.dataset
+    labels = [explained.wording.relation(dataset, Edge(n)) for n in range(len(dataset.graph.relations))]
+    known = np.array([label in _KINDS + _MAKERS for label in labels], dtype=bool)
+    return known if known.any() else ~known
+
+
+def _surprise(explained: ExplainedList, attributes: Ints) -> Floats:
+    """Poisson's log likelihood ratio of each attribute's count against the usual one; 0 unless it is higher."""
+    graph, items = explained.dataset.graph, explained.history.items
+    described = np.diff(graph.facts.starts) > 0
+    uses = explained.dataset.train.item_counts * described
+    shares = graph.reach().by_attribute[attributes] @ uses / max(uses.sum(), 1)
+    # The added half keeps two films with one obscure actor from coming first.
+    found, usual = graph.reach().count(items)[attributes], shares * described[items].sum() + 0.5
+    return np.where(found > np.maximum(usual, 1), found * np.log(found / usual) - (found - usual), 0)
 
 
 def timeline(explained: ExplainedList, chosen: str, smoothing: float) -> go.Figure | None:
