@@ -24,7 +24,7 @@ from kgx.ui import (
 from kgx.views import whole_number
 from kgx.workspace import Workspace
 
-_FIRST_EXPLAINERS = ("explod", "pem")
+_FIRST_EXPLAINERS = ("explod2", "pem")  # the first ExpLOD often says just what PEM says
 _FIRST_PARTICIPANTS = 48  # the 47 that the default power takes, and one to balance the sides
 _DESIGNS = {"within": "Within subjects", "between": "Between subjects"}
 _PROFILES = {"personas": "Personas", "likes": "Their own likes"}
@@ -46,7 +46,7 @@ def show() -> None:
     with status:
         study = _draft(workspace, plan, upload)
         if study:
-            with st.container(horizontal=True, vertical_alignment="center"):
+            with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="study-summary"):
                 text.caption(
                     f"{study.summary()} {study_power.sentence(design, n_explainers, len(study.participants))}"
                 )
@@ -88,6 +88,7 @@ def _plan(workspace: Workspace, recommender: str) -> tuple[dict[str, Any], Uploa
     if has_personas:
         return plan, None
     label = "A table of participant and item, with items by id or by name. It is read and not kept."
+    label += " “More” can skip unknown items."
     return plan, st.file_uploader(label, key="study.likes", max_upload_size=study_parts.UPLOAD_MEGABYTES)
 
 
@@ -115,6 +116,9 @@ def _further_choices(has_personas: bool) -> dict[str, Any]:
 
 
 def _draft(workspace: Workspace, plan: dict[str, Any], upload: UploadedFile | None) -> Study | None:
+    if len(plan["explainers"]) < 2:
+        text.notice("Choose at least two explainers to compare.")
+        return None
     if not upload and "participants" not in plan:
         text.notice("Upload the participants' likes to see their study.")
         return None

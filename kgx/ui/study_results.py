@@ -38,6 +38,8 @@ def show(study: Study) -> None:
         analysis = st.session_state.get(_SLOT, (None, None))[1]
     if analysis and analysis.study.id == study.id:
         _results(analysis)
+    elif not uploads:
+        text.notice("Upload the answers, and they are unblinded, charted and tested here.")
 
 
 def _results(analysis: Analysis) -> None:

@@ -79,7 +79,7 @@ def test_a_planted_effect_survives_the_round_trip(visit, server, offline, tmp_pa
 
     click(page, "Results", "tab")
     page.locator("input[type=file]").set_input_files(sorted((tmp_path / "answers").iterdir()))
-    expect(page.get_by_text("Participants preferred PEM to ExpLOD on: clear.", exact=True)).to_be_visible()
+    expect(page.get_by_text("Participants preferred PEM to ExpLOD v2 on: clear.", exact=True)).to_be_visible()
     expect(
         page.get_by_text("13 of 14 participants count. Excluded: 1 × failed an attention check.")
     ).to_be_visible()
