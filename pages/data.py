@@ -5,14 +5,14 @@ from collections.abc import Callable
 import streamlit as st
 
 from kgx import launch, paths
-from kgx.ui import data_browser, data_glance, data_import, data_store, sidebar, text, url
+from kgx.ui import data_browser, data_glance, data_import, data_parts, data_store, sidebar, text, url
 from kgx.workspace import Workspace
 
 workspace = sidebar.choose(recommender=False, explainer=False).workspace
 st.html(paths.ASSETS / "data.css")
 text.heading(workspace.dataset.name, "What is in this dataset, and how do I bring mine?")
-if news := st.session_state.pop("data.news", None):
-    text.notice(news)
+with st.container():  # always there, so that the tabs keep their place, and the keyboard's focus
+    data_parts.show_news()
 
 sections: dict[str, tuple[str, Callable[[Workspace], None]]] = {
     "glance": ("At a glance", data_glance.show),

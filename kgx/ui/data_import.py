@@ -75,9 +75,7 @@ def _form(uploads: Uploads, suggested_name: str) -> None:
         uploads.key, name, source.manifest.model_dump(), {r: f.name for r, f in files.items()}
     )
     # The work holds `uploads`, so that its folder outlives a visitor who leaves.
-    if data_parts.carry_out(
-        st.button("Import", type="primary"), key, lambda: (importing.import_dataset(name, source), uploads)
-    ):
+    if data_parts.import_button(key, lambda: (importing.import_dataset(name, source), uploads)):
         del st.session_state["data.uploads"]
         data_parts.announce(f"Imported as {name}. Explore now shows its explanations.", name)
 

@@ -31,10 +31,24 @@ def refusal(error: KgxError) -> None:
 
 def announce(news: str, dataset: str | None = None) -> None:
     """Redraw the page with a line of news, on another dataset if one is named."""
-    st.session_state["data.news"] = news
     if dataset is not None:
         url.replace({"dataset": dataset} if dataset else {"section": url.get("section")})
+    st.session_state.update({"data.news": news, "data.news-choices": url.current()})
     st.rerun()
+
+
+def show_news() -> None:
+    """Show what was announced, until the visitor chooses something else. A progress bar redraws the page too."""
+    if st.session_state.get("data.news-choices") != url.current():
+        st.session_state.pop("data.news", None)
+    if message := st.session_state.get("data.news"):
+        text.notice(message)
+
+
+def import_button(key: str, work: Callable[[], T]) -> T | None:
+    """The Import button, with its progress or refusal beside it: below, they would be off the screen."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        return carry_out(st.button("Import", type="primary"), key, work)
 
 
 def carry_out(clicked: bool, key: str, work: Callable[[], T]) -> T | None:

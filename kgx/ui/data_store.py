@@ -45,7 +45,7 @@ def downloads(_workspace: Workspace) -> None:
 def outside(workspace: Workspace) -> None:
     data = workspace.dataset
     text.caption(f"{_SHAPES} The ids must be those of {data.name}.")
-    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="small", width="content"):
         text.caption("Accuracy counts only for lists that were trained on this split:")
         for name, part in (("train.csv", data.train), ("test.csv", data.test)):
             widgets.download(name, partial(exporting.interactions_csv, data, part), name)
@@ -86,7 +86,7 @@ def _outside_form(workspace: Workspace, uploads: data_parts.Uploads) -> None:
         lists = Workspace(workspace.source, settings=workspace.settings, seed=workspace.seed, **files).lists(
             name
         )
-        return " ".join([receipt(kind, name, len(lists.users)), *lists.notes]).replace(draft.name, file)
+        return " ".join([receipt(kind, name, len(lists.users)), *lists.notes])
 
     def work() -> str:
         path = uploads.folder / file
@@ -95,7 +95,7 @@ def _outside_form(workspace: Workspace, uploads: data_parts.Uploads) -> None:
         )
 
     key = cache.fingerprint(uploads.key, workspace.source, kind, name, encoding, chosen)
-    if news := data_parts.carry_out(st.button("Import", type="primary"), key, work):
+    if news := data_parts.import_button(key, work):
         url.update(
             {"recommender": name, "section": "stored"}
             | ({"explainer": name} if kind == "explanations" else {})

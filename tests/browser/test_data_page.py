@@ -59,6 +59,10 @@ def test_awkward_files_from_upload_to_explanation(visit, app):
     }
     for name, value in expected.items():
         expect(figure(page, name)).to_have_text(value)
+    page.get_by_text("Settings", exact=True).click()  # a redraw, as after a progress bar
+    expect(page.get_by_text("Relations to leave out")).to_be_attached()
+    wait_until_drawn(page)
+    expect(page.get_by_text("Imported as my-data")).to_be_visible()
 
     page.get_by_role("tab", name="Browse").click()
     search = page.get_by_role("textbox", name="Search")
