@@ -6,7 +6,7 @@ from kgx.ui import shell, tour_saving
 
 
 def main() -> None:
-    shell.run(
+    drawn = shell.run(
         [
             st.Page("pages/explore.py", title="Explore", default=True),
             st.Page("pages/side_by_side.py", title="Side by side"),
@@ -17,7 +17,8 @@ def main() -> None:
             st.Page("pages/present.py", title="Tours"),
         ]
     )
-    tour_saving.buttons(st.session_state["url.page"] or "explore")
+    if drawn:
+        tour_saving.buttons(st.session_state["url.page"] or "explore")
 
 
 # A callable, because Streamlit would otherwise serve a first deep link without running this file.

@@ -1,7 +1,8 @@
 // Cards and graphs that light each other up. Used by the app's component and by exported tours.
 //
 // kgxBoard(root, {html, graphs, chosen}, onPick) fills `root` with the HTML and draws graphs[n] in its n-th
-// .kgx-graph. Clicking a node, or anything with data-pick, chooses that pick. A drawn graph gets data-drawn.
+// .kgx-graph. Clicking a node, or anything with data-pick, chooses that pick, and so
+// does the keyboard. A drawn graph gets data-drawn.
 // The HTML comes from escaping templates. Labels reach the canvas and the tooltips only as text.
 (() => {
   const FONT = '"Source Sans", "Source Sans 3", Helvetica, Arial, sans-serif';
@@ -9,6 +10,7 @@
   const CARD_SIZES = [1.08, 1, 0.94, 0.88];
   const ROUNDING = { attribute: 13, class: 13, item: 3, user: 8 };
   const COLOURS = ["ink", "muted", "paper", "faint", "history", "attribute", "recommended", "neutral"];
+  const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
   const OPTIONS = {
     physics: false,
@@ -21,14 +23,22 @@
   class Graph {
     constructor(onPick) {
       this.element = Object.assign(document.createElement("div"), { className: "kgx-canvas" });
+      Object.assign(this.element, { tabIndex: 0, role: "application", ariaLabel: "Graph. The arrow keys move between nodes, and Enter chooses one." });
       this.network = new vis.Network(this.element, {}, OPTIONS);
-      this.element.firstChild.tabIndex = -1; // the cards are the keyboard's way to choose
+      this.element.firstChild.removeAttribute("tabindex");
+      this.cursor = this.element.appendChild(Object.assign(document.createElement("div"), { className: "kgx-cursor", ariaLive: "polite" }));
       this.network.on("afterDrawing", (context) => this.drawHeadings(context));
-      this.element.addEventListener("click", (event) => {
-        const picks = this.nodeAt(event)?.look.picks;
-        // Further clicks on a shared node step through the items that it serves.
-        if (picks?.length) onPick(picks[(picks.indexOf(this.chosen) + 1) % picks.length]);
+      // Further clicks on a shared node step through the items that it serves.
+      const choose = (picks) => picks?.length && onPick(picks[(picks.indexOf(this.chosen) + 1) % picks.length]);
+      this.element.addEventListener("click", (event) => choose(this.nodeAt(event)?.look.picks));
+      this.element.addEventListener("keydown", (event) => {
+        if (event.ctrlKey || event.metaKey || event.altKey) return;
+        if (event.key in DIRECTIONS) this.point(this.neighbour(...DIRECTIONS[event.key]) ?? this.pointed);
+        else if (event.key === "Enter" || event.key === " ") choose(this.pointed.look.picks);
+        else return;
+        event.preventDefault();
       });
+      this.element.addEventListener("focus", () => this.point());
       this.element.addEventListener("mousemove", (event) => {
         this.element.style.cursor = this.nodeAt(event)?.look.picks.length ? "pointer" : "";
       });
@@ -94,6 +104,7 @@
       this.network.moveTo({ position: { x: this.room.x / 2, y: this.room.y / 2 }, scale: this.zoom });
       this.network.redraw();
       this.drawnSize = this.size();
+      if (this.element === document.activeElement) this.point();
       this.element.parentElement.dataset.drawn = this.chosen ?? "";
     }
 
@@ -156,15 +167,36 @@
         this.write(context, heading.toUpperCase(), places[n][0], 18, { size: 11, weight: 600, colour: "muted", align: places[n][1] }));
     }
 
-    // The node under the pointer, counting its label.
+    // How far a node reaches from its centre, counting its label.
+    extent({ look: { role, width, height } }) {
+      const label = width + 2 * MARK;
+      const [left, right] = role === "history" ? [label, MARK] : role === "recommended" ? [MARK, label] : [width / 2, width / 2];
+      return { left, right, up: Math.max(height / 2, MARK) };
+    }
+
     nodeAt(event) {
       const frame = this.element.getBoundingClientRect();
       const x = (event.clientX - frame.left) / this.zoom, y = (event.clientY - frame.top) / this.zoom;
       return this.nodes?.find((node) => {
-        const { role, width, height } = node.look, label = width + 2 * MARK;
-        const [left, right] = role === "history" ? [label, MARK] : role === "recommended" ? [MARK, label] : [width / 2, width / 2];
-        return x >= node.x - left && x <= node.x + right && Math.abs(y - node.y) <= Math.max(height / 2, MARK);
+        const { left, right, up } = this.extent(node);
+        return x >= node.x - left && x <= node.x + right && Math.abs(y - node.y) <= up;
       });
+    }
+
+    // The next node in the pointed one's column, or the nearest in the next column.
+    neighbour(across, down) {
+      const { x, y } = this.pointed;
+      const ahead = this.nodes.filter((node) => Math.sign(node.x - x) === across && (across || Math.sign(node.y - y) === down));
+      return ahead.sort((a, b) => Math.abs(a.x - x) - Math.abs(b.x - x) || Math.abs(a.y - y) - Math.abs(b.y - y))[0];
+    }
+
+    // Put the keyboard's ring and the tooltip's text on a node: by default the one that had them, or a lit one.
+    point(node = this.nodes.find(({ label, look }) => label === this.pointed?.label && look.role === this.pointed.look.role)) {
+      this.pointed = node ??= this.nodes.find(({ look }) => this.isLit(look)) ?? this.nodes[0];
+      const { left, right, up } = this.extent(node), px = (length) => `${length * this.zoom}px`;
+      Object.assign(this.cursor.style, { left: px(node.x - left), top: px(node.y - up), width: px(left + right), height: px(2 * up) });
+      this.cursor.dataset.side = `${node.x > this.room.x / 2 ? "right" : "left"} ${node.y > this.room.y / 2 ? "low" : "high"}`;
+      this.cursor.replaceChildren(Object.assign(document.createElement("span"), { textContent: node.title }));
     }
 
     destroy() {
@@ -206,6 +238,7 @@
     show({ html, graphs, chosen }) {
       const content = html + JSON.stringify(graphs);
       if (content === this.content && chosen === this.chosen) return;
+      const focused = this.root.contains(document.activeElement) ? document.activeElement : null;
       if (html !== this.html) this.root.innerHTML = this.html = html;
       this.content = content;
       const slots = this.root.querySelectorAll(".kgx-graph");
@@ -217,6 +250,8 @@
       });
       this.fitCards();
       this.choose(chosen);
+      // Redrawing must not cost the keyboard its place. A graph's element lives on, and a card is made anew.
+      if (focused) (focused.isConnected ? focused : this.root.querySelector('[aria-pressed="true"]'))?.focus({ preventScroll: true });
     }
 
     // The largest type at which the whole list shows without scrolling.

@@ -74,6 +74,7 @@
     }
 
     step(by, wholeView) {
+      this.find(".kgx-card:focus")?.blur(); // or a card that was clicked once would wear a ring for the whole talk
       const next = this.slides[this.view + by];
       if (!wholeView && this.slides[this.view].frames[this.frame + by]) this.go(this.view, this.frame + by);
       else if (next) this.go(this.view + by, by < 0 && !wholeView ? next.frames.length - 1 : next.start);
@@ -88,6 +89,7 @@
       [...this.find("nav").children].forEach((dot, n) => (dot.ariaCurrent = n === view));
       const onPick = (pick) => this.go(view, Math.max(frames.findIndex((other) => other.chosen === pick), 0));
       this.board = kgxBoard(this.find(".kgx-stage"), { ...shown, graphs: shown.graphs.map((n) => graphs[n]) }, onPick);
+      for (const graph of this.board.graphs) graph.element.removeAttribute("tabindex"); // here the arrow keys step
       this.find("iframe")?.addEventListener("load", ({ target }) => {
         target.contentDocument.head.append(Object.assign(document.createElement("style"), { textContent: BARE_PAGE }));
         this.listen(target.contentWindow);
@@ -98,6 +100,7 @@
 
     // Long sentences get smaller rather than cut off.
     fit() {
+      this.root.style.setProperty("--scale", Math.max(Math.min(innerWidth / 1280, innerHeight / 720), 1)); // of a live page
       for (const text of this.root.querySelectorAll(".kgx-fitted")) {
         for (let size = 100; size >= 50; size -= 5) {
           text.style.setProperty("--fit", size / 100);

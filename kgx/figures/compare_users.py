@@ -181,7 +181,8 @@ def favourites(attributes: pd.DataFrame, title: Titles) -> go.Figure:
                 hovertemplate="%{customdata[0]}: %{customdata[1]:.1%}<extra></extra>",
             )
         )
-        text = f"<b>{plain(title(explainer))}</b> uses {rows['attributes_used'].iloc[0]:,} attributes"
+        used = rows["attributes_used"].iloc[0]
+        text = f"<b>{plain(title(explainer))}</b> uses {used:,} attribute{'' if used == 1 else 's'}"
         headings.append(
             {"text": text, "x": left, "y": down * depth - 0.1, "xanchor": "left", "showarrow": False}
         )

@@ -73,7 +73,7 @@ def _by_recommender(figure: go.Figure, standings: Sequence[Standing], title: str
     rows = {"tickvals": list(range(len(standings))), "ticktext": [plain(one.title) for one in standings]}
     return styled(
         figure,
-        80 + _ROW_HEIGHT * len(standings),
+        100 + _ROW_HEIGHT * len(standings),
         showlegend=False,
         margin_t=8,
         xaxis={"title": title, "rangemode": "tozero", "showgrid": True},

@@ -45,9 +45,9 @@ def show(workspace: Workspace) -> None:
             return
         board.graph("data-neighbourhood", diagram, height=470, on_pick=_go_to)
         text.caption(
-            "Its most telling attributes, and the items that share most of them. Click a node to go there."
+            "Its most telling attributes, and the items that share most of them. Choose a node to go there."
             if node.kind is Kind.ITEM
-            else "Its most used items, and its classes. Click a node to go there."
+            else "Its most used items, and its classes. Choose a node to go there."
         )
         export_panel.graph_downloads(diagram, "neighbourhood")
         if len(facts := facts_table(dataset, node)):

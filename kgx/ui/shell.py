@@ -57,7 +57,8 @@ def _warm_up() -> None:
         importlib.import_module(module)
 
 
-def run(pages: Sequence[StreamlitPage]) -> None:
+def run(pages: Sequence[StreamlitPage]) -> bool:
+    """Draw the page that the address names, and say whether that went well."""
     st.set_page_config(page_icon=paths.ASSETS / "icon.svg", layout="wide", initial_sidebar_state=264)
     page = st.navigation(pages, position="top")
     st.set_page_config(page_title=f"{page.title} · kgx")
@@ -72,9 +73,15 @@ def run(pages: Sequence[StreamlitPage]) -> None:
     except Exception as error:
         _log.exception("A page failed.")
         _apologise(f"Something went wrong ({type(error).__name__}). The server's log has the details.")
+    else:
+        return True
+    return False
 
 
 def _apologise(message: str) -> None:
     text.notice(message, "error")
-    if st.query_params:
-        st.button("Start again with the defaults", on_click=url.clear)
+    with st.container(horizontal=True):
+        if (before := url.before()) is not None:
+            st.button("Undo the last change", type="primary", on_click=url.replace, args=(before,))
+        if st.query_params:
+            st.button("Start again with the defaults", on_click=url.clear)

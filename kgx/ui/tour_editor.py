@@ -41,8 +41,9 @@ def play_and_export(tour: Tour) -> None:
 
 def views(tour: Tour) -> None:
     for number, view in enumerate(tour.views, 1):
+        key = f"saved-{view.id}"  # so that a row takes the keyboard's focus along when it moves
         with st.container(
-            border=True, horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall"
+            key=key, border=True, horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall"
         ):
             picture, page = thumbnail(view), page_title(view.page)
             st.html(render("saved_view.html", view=view, number=number, picture=picture, page=page))

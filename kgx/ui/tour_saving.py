@@ -14,6 +14,8 @@ def buttons(page: str) -> None:
     st.html(paths.ASSETS / "tours.css")
     if page == "present":
         return
+    if url.get("present"):  # left by a link while it was loading; Tours should not start playing later
+        url.update({"present": None, "start": None})
     with st.container(key="talk-buttons", horizontal=True, wrap=False, gap="small", width="content"):
         may_save = not launch.current().read_only
         if may_save and st.button("Save view", icon=":material/bookmark_add:", type="tertiary"):
@@ -34,7 +36,7 @@ def tour_picker(label: str, wanted: str) -> str:
 @st.dialog("Save this view")
 def _save(page: str) -> None:
     with st.form("talk.form", border=False):
-        name = st.text_input("Name", max_chars=NAME_LENGTH, placeholder="The slide's title")
+        name = st.text_input("Name", max_chars=NAME_LENGTH, placeholder="The slide's title (optional)")
         note = st.text_area("Note", max_chars=NOTE_LENGTH, placeholder="Shown under the slide", height=80)
         tour = tour_picker("Tour", url.get("tour"))
         text.caption(
@@ -45,8 +47,8 @@ def _save(page: str) -> None:
         if not st.form_submit_button("Save", type="primary"):
             return
     try:
-        view = labelled(capture(sidebar.workspace_from_url(), page, url.current()), name, note)
-        saved = store.add_view(tour, view)
+        view = capture(sidebar.workspace_from_url(), page, url.current())
+        saved = store.add_view(tour, labelled(view, name.strip() or view.name, note))
     except KgxError as error:
         text.notice(str(error), "error")
         return

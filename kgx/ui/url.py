@@ -30,8 +30,14 @@ def update(changes: Mapping[str, str | Sequence[str] | None]) -> None:
 
 def replace(choices: Mapping[str, str]) -> None:
     if choices != current():
+        st.session_state["url.before"] = current()
         st.query_params.from_dict(choices)
     st.session_state["url.choices"] = dict(choices)
+
+
+def before() -> dict[str, str] | None:
+    """The choices before the last change that was made on this page, if there was one."""
+    return st.session_state.get("url.before")
 
 
 def clear() -> None:
@@ -43,6 +49,8 @@ def carry_over(page: str) -> None:
     moved = st.session_state.get("url.page", page) != page
     st.session_state["url.page"] = page
     replace(st.session_state["url.choices"] if moved and not current() else current())
+    if moved:
+        st.session_state.pop("url.before", None)
 
 
 def bound(

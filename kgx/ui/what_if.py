@@ -31,11 +31,15 @@ def editor(view: View, shown: ExplainedList | None, chosen: str | None) -> None:
     with removing:
         own = view.own_items()
         binding = url.bound("remove", [item for item in own if item in view.removed], _or_nothing)
-        st.multiselect("Take out of the history", own, format_func=partial(_label, view), **binding)
+        hint = "Type or pick a name" if own else "Nothing to take out"
+        st.multiselect(
+            "Take out of the history", own, format_func=partial(_label, view), placeholder=hint, **binding
+        )
     with st.container(horizontal=True, key="what-if"):
         if shown and chosen:
             _take_out_cited(view, shown, shown.item_ids.index(chosen))
-        st.button("Start from an empty profile", on_click=url.update, args=({**undone, "user": ""},))
+        emptied, is_empty = {**undone, "user": ""}, view.user is None and not view.added
+        st.button("Start from an empty profile", on_click=url.update, args=(emptied,), disabled=is_empty)
         st.button("Undo all", on_click=url.update, args=(undone,), disabled=not (view.added or view.removed))
     if shown and view.user is not None and view.is_edited:
         _movements(view)
@@ -61,7 +65,13 @@ def _additions(view: View) -> None:
     own = set(view.own_items())
     ids = list(dict.fromkeys([*view.added, *(item for item in offered if item not in own)]))
     binding = url.bound("add", list(view.added), _or_nothing)
-    menu.multiselect("Add to the history", ids, format_func=partial(_label, view), **binding)
+    menu.multiselect(
+        "Add to the history",
+        ids,
+        format_func=partial(_label, view),
+        placeholder="Type or pick a name",
+        **binding,
+    )
 
 
 def _take_out_cited(view: View, shown: ExplainedList, place: int) -> None:

@@ -94,7 +94,7 @@ def test_importing_a_tour_with_a_live_view(visit, server):
     page = visit(server, "present", size=PROJECTOR)
     button(page, "Import a tour").click()
     file = page.locator("input[type=file]")
-    file.set_input_files({"name": "other.json", "mimeType": "application/json", "buffer": b"[]"})
+    file.set_input_files({"name": "other.json", "mimeType": "application/json", "buffer": b"{}"})
     expect(page.get_by_role("dialog")).to_contain_text("other.json is not a tour")
     file.set_input_files(FORMAT_1)
     expect(page.locator(".kgx-saved")).to_have_count(3)
