@@ -88,7 +88,7 @@ def redraws():
         show("  the slowest first visit to a tab", times[0].max(), "ms")
         with opened(browser, f"{address}/compare") as page:
             moves = [slide(page) for _ in range(ROUNDS)]
-        show("Compare: a slider, with all users explained again, median", np.median(moves), "ms")
+        show("Compare: a slider, with all users explained again, median", np.median(moves), "ms", at_most=500)
 
 
 def main():

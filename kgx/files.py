@@ -2,9 +2,11 @@
 
 import hashlib
 import os
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -54,6 +56,15 @@ def read_file(path: Path) -> bytes:
 
 
 def content_digest(path: Path) -> str:
-    """A digest of the file's bytes."""
-    with trying_to(f"read {path}"), path.open("rb") as file:
+    """A digest of the file's bytes. Every click asks for it, so it is kept while the file stays as it is."""
+    with trying_to(f"read {path}"):
+        stat = path.stat()
+        # A file that was just written can change again within one tick of a coarse clock.
+        digest = _digest if time.time() - stat.st_mtime > 2 else _digest.__wrapped__
+        return digest(path, (stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
+
+
+@lru_cache(maxsize=64)
+def _digest(path: Path, _state: tuple[int, ...]) -> str:
+    with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,9 +1,11 @@
 import errno
+import hashlib
 import os
 import random
 import subprocess
 import sys
 import threading
+import time
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,7 +13,7 @@ import pytest
 
 from kgx import cache, jobs, launch, progress
 from kgx.errors import Cancelled, KgxError
-from kgx.files import atomic_write
+from kgx.files import atomic_write, content_digest
 
 RECORD = {"array": np.arange(500.0), "text": ["007", "é"]}
 
@@ -133,3 +135,13 @@ def test_the_time_left_follows_the_present_tasks_pace(monkeypatch):
     job.visitors.add("ann")
     job.run()
     assert seen == [None, None, 40, None, 10]
+
+
+def test_a_digest_follows_an_edit_that_keeps_the_size_and_date(tmp_path):
+    file, digests = tmp_path / "lists.csv", set()
+    for content in ("one", "two"):
+        time.sleep(0.02)
+        file.write_text(content)
+        os.utime(file, (1000, 1000))
+        digests.add(content_digest(file))
+    assert digests == {hashlib.sha256(content).hexdigest() for content in (b"one", b"two")}
