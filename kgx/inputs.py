@@ -12,7 +12,8 @@ from kgx.algorithm import Algorithm
 from kgx.data import store
 from kgx.data.dataset import Dataset
 from kgx.data.folders import as_source
-from kgx.data.loading import DataSettings, in_effect, load
+from kgx.data.loading import in_effect, load
+from kgx.data.settings import DataSettings
 from kgx.errors import KgxError
 from kgx.explainers import EXPLAINERS, AnyExplainer
 from kgx.explainers.outside import OutsideExplainer

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from kgx import paths
 from kgx.algorithm import Algorithm
-from kgx.data.loading import DataSettings
+from kgx.data.settings import DataSettings
 from kgx.errors import KgxError
 from kgx.explainers import EXPLAINERS
 from kgx.explainers.sentences import Wording

@@ -28,8 +28,6 @@ from kgx.recommenders import DEFAULT_RECOMMENDER, AnyRecommender, Queries
 from kgx.recommenders.ranking import ACCURACY_CUTOFFS, Lists, rank
 from kgx.results import Explanations, Recommendations
 
-__all__ = ["ACCURACY_CUTOFFS", "UNTIMED", "Steps"]
-
 AlgorithmT = TypeVar("AlgorithmT", bound=Algorithm[Any])
 
 UNTIMED = "KGX_UNTIMED"  # snapshots set this variable, since no two runs take the same time

@@ -31,6 +31,7 @@ names = url.some_of(
     offered,
     first_seen,
     format_func=workspace.title,
+    placeholder="Explainers",
     label_visibility="collapsed",
 )
 if not names:

@@ -9,14 +9,12 @@ from kgx import cache, paths
 from kgx.arrays import Record
 from kgx.data import limits, splits
 from kgx.data.dataset import Dataset
-from kgx.data.folders import DEMO, Folder, describe, known_datasets, locate
+from kgx.data.folders import DEMO, Folder, describe, locate
 from kgx.data.graph import KnowledgeGraph
 from kgx.data.interactions import Interactions
 from kgx.data.settings import DataSettings
 from kgx.data.vocabulary import Vocabulary
 from kgx.files import content_digest, trying_to
-
-__all__ = ["DataSettings", "in_effect", "known_datasets", "load", "open_folder"]
 
 VERSION = 9  # raise it when reading changes, so that cached datasets are not reused
 DEMO_NOTICE = "The viewers are simulated and the film facts are model-written."

@@ -30,6 +30,11 @@ class DataSettings(Settings):
         default="auto", description="How 03/04/2021 is read: day first (dmy) or month first (mdy)"
     )
 
+    @field_validator("threshold", mode="before")
+    @classmethod
+    def _none_if_empty(cls, value: object) -> object:
+        return None if value == "" else value
+
     @field_validator("encoding", "outside_encoding")
     @classmethod
     def _known_encoding(cls, stated: str) -> str:

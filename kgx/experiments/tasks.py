@@ -10,7 +10,7 @@ from typing import Any
 
 from kgx import cache, options
 from kgx.errors import KgxError
-from kgx.steps import ACCURACY_CUTOFFS
+from kgx.recommenders.ranking import ACCURACY_CUTOFFS
 from kgx.workspace import Workspace
 
 Entry = tuple[str, str]  # a kind and a key in the cache

@@ -12,7 +12,7 @@ from kgx.experiments.embeddings import PAPER_MODELS, Table2, embedding_names
 from kgx.experiments.experiment import MOST_FOLDS, Experiment
 from kgx.explainers import EXPLAINERS
 from kgx.recommenders import DEFAULT_RECOMMENDER, RECOMMENDERS
-from kgx.steps import ACCURACY_CUTOFFS
+from kgx.recommenders.ranking import ACCURACY_CUTOFFS
 from kgx.talks.capture import LIST_PAGES, views_of, workspace_for
 from kgx.talks.tours import SavedView, Tour
 from kgx.views import View, sampled, whole_number

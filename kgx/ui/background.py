@@ -2,13 +2,15 @@
 
 import concurrent.futures
 import uuid
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import streamlit as st
 from markupsafe import Markup
 
 from kgx import cache, jobs
+from kgx.recommenders import DEFAULT_RECOMMENDER
 from kgx.ui import text
 from kgx.workspace import Workspace
 
@@ -71,16 +73,18 @@ def _fill(slot: str, key: Hashable) -> None:
         jobs.give_up(before, visitor())
 
 
-def train(workspace: Workspace, name: str, work: Callable[[], object]) -> None:
-    """Wait while `work` fits this algorithm. One job, whatever else the visitor changes meanwhile.
-
-    It stops if they change the settings that it learns from.
-    """
-    if name not in workspace.outside_files:
+def train(workspace: Workspace, recommender: str | None, explainers: Sequence[str]) -> None:
+    """Wait until these are fitted. Each is one job on all pages, which stops if its settings are changed."""
+    work: dict[str, Callable[[], object]] = {}
+    if recommender:
+        work[recommender] = partial(workspace.recommender, recommender)
+    for name in explainers:
+        work[name] = partial(workspace.explainer, name, recommender or DEFAULT_RECOMMENDER)
+    for name in (name for name in work if name not in workspace.outside_files):
         key = workspace.unfitted(name).fit_key
         _fill(f"training:{workspace.source}:{name}", key)
         if not workspace.is_fitted(name):
-            wait(key, work)
+            wait(key, work[name])
 
 
 def _cancel(job: jobs.Job[Any]) -> None:

@@ -52,7 +52,7 @@ def _form(uploads: Uploads, suggested_name: str) -> None:
         kind = st.selectbox(
             "Items are", kinds, kinds.index(stated.kind), lambda k: f"{k}s" if k else "Automatic", width=130
         )
-        stated = stated.changed(settings={"encoding": data_parts.encoding_choice(defaults.encoding)})
+        stated = stated.changed(settings={"encoding": _encodings(uploads, defaults.encoding)})
     encoding = stated.defaults().encoding
     layout, guessed = uploads.remembered(encoding, lambda: guessing.guess_files(uploads.folder, encoding))
     with tables:
@@ -78,6 +78,15 @@ def _form(uploads: Uploads, suggested_name: str) -> None:
     if data_parts.import_button(key, lambda: (importing.import_dataset(name, source), uploads)):
         del st.session_state["data.uploads"]
         data_parts.announce(f"Imported as {name}. Explore now shows its explanations.", name)
+
+
+def _encodings(uploads: Uploads, stated: str) -> str:
+    """The visitor names the files that are not UTF-8: another encoding would garble one that is."""
+    encoding, names = data_parts.encoding_choice(stated), file_names(uploads.folder)
+    if encoding == stated or ":" in encoding or len(names) == 1:
+        return encoding
+    chosen = st.multiselect("Files in that encoding", names, placeholder="Choose them", width=260)
+    return "|".join([stated, *(f"{name}:{encoding}" for name in chosen)])
 
 
 def _unused(name: str) -> str:

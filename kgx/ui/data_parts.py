@@ -25,7 +25,8 @@ _PREVIEW_ROWS = 4
 
 def refusal(error: KgxError) -> None:
     """The message, pointing at the page's controls in place of the command line's."""
-    message = re.sub(r"--set data\.(\w+)=", lambda m: f"the {m[1].replace('_', ' ')} option: ", str(error))
+    message = re.sub(r"give its encoding with .*", "choose its encoding on this page.", str(error))
+    message = re.sub(r"--set data\.(\w+)=", lambda m: f"the {m[1].replace('_', ' ')} option: ", message)
     text.notice(message, "error")
 
 

@@ -45,8 +45,7 @@ def render(workspace: Workspace) -> None:
                 )
             ]
         _settings(workspace, names, chosen)
-    for name in chosen:
-        background.train(workspace, name, partial(embeddings.embedding, workspace, name))
+    background.train(workspace, None, chosen)
     if view == "links":
         _link_prediction(workspace, chosen)
         return

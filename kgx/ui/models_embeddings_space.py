@@ -59,7 +59,11 @@ def neighbours(data: Dataset, models: Sequence[tuple[str, str, Vectors]]) -> Non
             format="%.2f", min_value=0, max_value=1, color=colour_of(name), width=100
         )
         with column:
-            widgets.table(frame, f"nearest-{name}", column_config={"cosine": bar})
+            widgets.table(
+                frame,
+                f"nearest-{name}",
+                column_config={title: st.column_config.TextColumn(width=190), "cosine": bar},
+            )
     text.caption(
         "Items are compared with items and attributes with attributes: a relation lies between the two."
     )

@@ -15,8 +15,8 @@ from kgx.figures.theme import colour_of
 from kgx.figures.training import Standing, accuracy_chart, curve_chart, time_chart
 from kgx.metrics.statistics import Interval, bootstrap_interval
 from kgx.recommenders import RECOMMENDERS
+from kgx.recommenders.ranking import ACCURACY_CUTOFFS
 from kgx.recommenders.trained import CURVE_K
-from kgx.steps import ACCURACY_CUTOFFS
 from kgx.ui import background, text, url, widgets
 from kgx.workspace import Workspace
 

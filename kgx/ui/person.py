@@ -61,11 +61,9 @@ def explained(view: View) -> ExplainedList:
     """The view's list, computed in the background if that takes a while."""
     if not view.items() and view.is_edited:
         raise KgxError("This history is empty. Add an item under “What if?” in Explore.")
-    workspace, recommender, explainer = view.workspace, view.recommender, view.explainer
-    background.train(workspace, recommender, lambda: workspace.recommender(recommender))
-    background.train(workspace, explainer, lambda: workspace.explainer(explainer, recommender))
-    what = (recommender, explainer, view.k, view.user, view.added, view.removed)
-    return background.wait(background.key_of(workspace, "explain", *what), view.explain)
+    background.train(view.workspace, view.recommender, [view.explainer])
+    what = (view.recommender, view.explainer, view.k, view.user, view.added, view.removed)
+    return background.wait(background.key_of(view.workspace, "explain", *what), view.explain)
 
 
 def chosen_item(shown: ExplainedList) -> str:

@@ -57,5 +57,7 @@ def _widget(key: str, field: dict[str, Any], value: object) -> None:
     elif kind == "integer":
         lowest = low if "exclusiveMinimum" not in field else field["exclusiveMinimum"] + 1
         st.number_input(min_value=lowest, max_value=high, step=1, **common, **url.bound(key, value, as_text))
+    elif key == "data.threshold":  # emptied, it stays in the address, or the dataset's own would come back
+        st.text_input(placeholder="None", **common, **url.bound(key, as_text(value), str.strip))
     else:
         st.text_input(**common, **url.bound(key, as_text(value), lambda typed: typed.strip() or None))

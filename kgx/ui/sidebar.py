@@ -9,7 +9,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from kgx import launch, options
-from kgx.data.loading import known_datasets
+from kgx.data.folders import known_datasets
 from kgx.errors import KgxError
 from kgx.explainers import DEFAULT_EXPLAINER
 from kgx.recommenders import DEFAULT_RECOMMENDER
@@ -119,7 +119,7 @@ def _settings(workspace: Workspace, names: Sequence[str], k: int) -> None:
     text.caption("LISTS AND DATA")
     st.number_input("Items in a list", 1, MAX_K, **url.bound("k", k, as_text))
     st.number_input("Seed", 0, options.MAX_SEED, **url.bound("seed", workspace.seed, as_text))
-    settings_form.form(workspace, "metrics", lambda *_: True)
+    settings_form.form(workspace, "metrics", lambda option, _: option != "sample")  # see ui.sample
     settings_form.form(workspace, "data", lambda option, _: option in _SPLIT_OPTIONS)
 
 

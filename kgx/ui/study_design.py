@@ -129,6 +129,8 @@ def _draft(workspace: Workspace, plan: dict[str, Any], upload: UploadedFile | No
         text.notice(str(error), "error")
         return None
 
+    background.train(workspace, plan["recommender"], plan["explainers"])
+
     def build() -> Study:
         with study_parts.on_disk([upload] if upload else []) as files:
             if len(files) != bool(upload):

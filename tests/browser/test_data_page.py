@@ -122,6 +122,19 @@ def test_lists_are_imported_and_deleting_asks_first(visit, app, own_app, tmp_pat
     assert not (own_app[1] / "datasets" / "aaa").exists()
 
 
+def test_the_sidebar_lifts_an_imported_threshold(visit, app, tmp_path):
+    files = {"interactions.csv": "user,item,rating\na,7,5\na,8,1\nb,7,4\n", "kg.csv": GRAPH}
+    kgx("data", "import", write(tmp_path / "rated", files), "--threshold=4")
+    page = visit(app, "data", {"dataset": "rated"})
+    expect(figure(page, "Interactions")).to_have_text("2")
+    page.get_by_text("Settings", exact=True).click()
+    page.get_by_role("textbox", name="Threshold").fill("")
+    page.keyboard.press("Enter")
+    expect(figure(page, "Interactions")).to_have_text("3")
+    page.reload()
+    expect(figure(page, "Interactions")).to_have_text("3")
+
+
 def test_a_failed_download_says_what_to_fetch_by_hand(visit, app):
     page = visit(app, "data", {"section": "download"})
     expect(page.get_by_text("For non-commercial use only")).to_be_visible()
