@@ -5,7 +5,7 @@ import json
 import logging
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +24,7 @@ from kgx.settings import Settings
 T = TypeVar("T")
 
 _JSON_MEMBER = "__json__"
+_WAITING, _WAIT_SECONDS = "Waiting for another run of the same work", 0.2
 _log = logging.getLogger(__name__)
 
 
@@ -99,32 +100,44 @@ def _turn(path: Path) -> Iterator[None]:
             lock = FileLock(path)
             while not lock.is_locked:
                 try:
-                    stack.enter_context(lock.acquire(timeout=0.2))
+                    stack.enter_context(lock.acquire(timeout=_WAIT_SECONDS))
                 except Timeout:
-                    progress.report("Waiting for another run of the same work", 0)
+                    progress.report(_WAITING, 0)
         yield
 
 
 class Memory:
-    """The most recently used objects, shared by all threads."""
+    """The most recently used objects, shared by all threads. Each is built by one, while the others wait.
 
-    def __init__(self, size: int) -> None:
-        self._size = size
+    Old ones go when there are more than `size`, or while `too_heavy` says so of them all.
+    """
+
+    def __init__(self, size: int, too_heavy: Callable[[Iterable[Any]], bool] = lambda _: False) -> None:
+        self._size, self._too_heavy = size, too_heavy
         self._entries: OrderedDict[object, Any] = OrderedDict()
-        self._lock = threading.Lock()
+        self._building: set[object] = set()
+        self._changed = threading.Condition()
 
     def get(self, key: object, build: Callable[[], T]) -> T:
         key = (paths.home(), key)
-        with self._lock:
+        with self._changed:
+            while not self._changed.wait_for(lambda: key not in self._building, _WAIT_SECONDS):
+                progress.report(_WAITING, 0)
             if key in self._entries:
                 self._entries.move_to_end(key)
                 return cast(T, self._entries[key])
-        value = build()
-        with self._lock:
-            self._entries[key] = value
-            if len(self._entries) > self._size:
-                self._entries.popitem(last=False)
-        return value
+            self._building.add(key)
+        try:
+            value = build()
+            with self._changed:
+                self._entries[key] = value
+                while len(self._entries) > self._size or self._too_heavy(self._entries.values()):
+                    self._entries.popitem(last=False)
+            return value
+        finally:
+            with self._changed:
+                self._building.remove(key)
+                self._changed.notify_all()
 
 
 @dataclass(frozen=True)

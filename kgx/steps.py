@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
@@ -34,8 +34,17 @@ UNTIMED = "KGX_UNTIMED"  # snapshots set this variable, since no two runs take t
 
 _OUTSIDE_VERSION = 3  # raise it when reading outside lists changes, so that cached ones are not reused
 
+_SPARE_BYTES = 3e9  # what models may hold in memory beside the largest array
+
+
+def _too_heavy(models: Iterable[Algorithm[Any] | Record]) -> bool:
+    records = (model.learnt if isinstance(model, Algorithm) else model for model in models)
+    sizes = {id(v): v.nbytes for record in records for v in record.values() if isinstance(v, np.ndarray)}
+    return sum(sizes.values()) - max(sizes.values(), default=0) > _SPARE_BYTES
+
+
 _log = logging.getLogger("kgx")
-_models = cache.Memory(24)
+_models = cache.Memory(24, _too_heavy)
 _results = cache.Memory(256)
 
 

@@ -3,6 +3,8 @@
 Command modules import the rest of kgx inside their functions, so that `kgx --help` is instant.
 """
 
+import atexit
+import gc
 from pkgutil import resolve_name
 from typing import Any, cast
 
@@ -57,3 +59,5 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="kgx")
 def main() -> None:
     """Explore knowledge-graph explanations of recommendations."""
+    gc.set_threshold(20_000)  # at the default 700, a tenth of a short command goes on searching its imports
+    atexit.register(gc.freeze)  # nor need it search them once more as it ends

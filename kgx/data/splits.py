@@ -43,7 +43,8 @@ def described(settings: DataSettings, has_test_file: bool) -> str:
 
 def _places(rows: Interactions, order: Ints) -> Ints:
     """Each row's place among its user's rows, when rows are taken in `order`."""
-    by_user = order[np.argsort(rows.users[order], kind="stable")]
+    keys = rows.users[order].astype(np.int64) * len(rows) + np.arange(len(rows))
+    by_user = order[np.sort(keys) % len(rows)]  # several times quicker than a stable argsort
     places = np.empty(len(rows), np.int64)
     places[by_user] = np.arange(len(rows)) - rows.starts[rows.users]
     return places

@@ -1,6 +1,6 @@
 """Recency and popularity: what the metrics measure, and what `balanced` seeks."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate
 
 import numpy as np
@@ -39,7 +39,8 @@ class Popularity:
     """`smooth` of the attributes' item counts, in one pool for each relation and one for broader classes."""
 
     def __init__(self, graph: KnowledgeGraph, weight: float) -> None:
-        self._graph, facts, size = graph, graph.facts, len(graph.attributes)
+        self._graph, self._weight = graph, weight
+        facts, size = graph.facts, len(graph.attributes)
         keys = facts.relations.astype(np.int64) * size + facts.attributes
         pairs, of_fact, counts = np.unique(keys, return_inverse=True, return_counts=True)
         relations, attributes = np.divmod(pairs, size)
@@ -54,10 +55,12 @@ class Popularity:
         largest = _largest_of_each(attributes, counts)
         self.of_attribute[attributes[largest]] = values[largest]
 
-        reached = graph.reach(1).df
-        classes = np.flatnonzero((np.diff(graph.children.indptr) > 0) & (reached > 0))
-        self.of_class = np.zeros(size)
-        self.of_class[classes] = smooth(reached[classes], weight)
+    @cached_property
+    def of_class(self) -> Floats:
+        reached, values = self._graph.reach(1).df, np.zeros(len(self.of_attribute))
+        classes = np.flatnonzero((np.diff(self._graph.children.indptr) > 0) & (reached > 0))
+        values[classes] = smooth(reached[classes], self._weight)
+        return values
 
     def of_links(self, items: Ints, attributes: Ints) -> Floats:
         """Under the relation that joins each attribute to its item."""

@@ -33,6 +33,9 @@ class Ease(Recommender[EaseSettings]):
     def _fewer_users(self) -> bool:
         return len(self.dataset.users) < len(self.dataset.items)
 
+    def fit_inputs(self) -> tuple[object, ...]:
+        return (self.dataset.interactions_fingerprint, self.settings)  # nothing here is random
+
     def fit(self) -> Record:
         by_item, penalty = self.dataset.train.by_item, self.settings.regularisation
         inverse = self._inverse_gram(csr_array(by_item.T) if self._fewer_users else by_item)

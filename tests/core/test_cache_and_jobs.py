@@ -1,4 +1,5 @@
 import errno
+import gc
 import hashlib
 import os
 import random
@@ -6,12 +7,15 @@ import subprocess
 import sys
 import threading
 import time
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from kgx import cache, jobs, launch, progress
+import kgx
+from kgx import cache, jobs, launch, progress, steps
 from kgx.errors import Cancelled, KgxError
 from kgx.files import atomic_write, content_digest
 
@@ -145,3 +149,32 @@ def test_a_digest_follows_an_edit_that_keeps_the_size_and_date(tmp_path):
         os.utime(file, (1000, 1000))
         digests.add(content_digest(file))
     assert digests == {hashlib.sha256(content).hexdigest() for content in (b"one", b"two")}
+
+
+def test_threads_that_ask_together_build_once_and_a_failure_passes_the_turn():
+    memory, builds, waiting = cache.Memory(4), [], threading.Event()
+
+    def build():
+        builds.append(1)
+        if len(builds) == 1:
+            assert waiting.wait(30)
+            raise Cancelled
+        return object()
+
+    def ask():
+        with progress.listening(lambda *_: waiting.set()):
+            return memory.get("model", build)
+
+    with ThreadPoolExecutor(6) as pool:
+        asked = [pool.submit(ask) for _ in range(6)]
+    assert len(builds) == 2
+    assert sum(isinstance(one.exception(), Cancelled) for one in asked) == 1
+    assert len({one.result() for one in asked if not one.exception()}) == 1
+
+
+def test_old_models_leave_memory_when_they_weigh_too_much(home, monkeypatch):
+    monkeypatch.setattr(steps, "_SPARE_BYTES", 1_000_000)  # room for one more of the demo's EASE
+    workspaces = [kgx.open(settings={"ease.regularisation": value}) for value in (1, 2, 3)]
+    inverses = [weakref.ref(one.recommender("ease").learnt["inverse"]) for one in workspaces]
+    gc.collect()
+    assert [inverse() is not None for inverse in inverses] == [False, True, True]
