@@ -87,6 +87,14 @@ def test_films_by_imdb_id_become_a_dataset(wikidata, tmp_path):
     assert "already has kg.csv" in run(wikidata, tmp_path, status=2)
 
 
+def test_a_name_like_a_formula_stays_text_and_reads_back(tmp_path):
+    write(tmp_path, {"interactions.csv": "user,item\n1,1\n", "dataset.json": '{"kind": "artist"}'})
+    building.write(building.Built({("1", "label", "=SUM(A1)")}, set(), {"1": "-M-"}, []), tmp_path)
+    assert rows(tmp_path / "kg.csv") == [("1", "label", "'=SUM(A1)")]
+    data = read(tmp_path)
+    assert (facts(data), data.items.labels, data.kind) == ([("1", "label", "=SUM(A1)")], ["-M-"], "artist")
+
+
 def test_artists_by_wikidata_id(wikidata, tmp_path):
     run(wikidata, tmp_path, "--properties=artist", ids="https://www.wikidata.org/wiki/Q3\n\nq404\n")
     assert rows(tmp_path / "kg.csv") == [("Q3", "inception", "1992-01-01T00:00:00Z")]

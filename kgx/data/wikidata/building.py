@@ -1,17 +1,19 @@
 """The queries, and the files that their answers become."""
 
-import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
+
+from kgx.data import manifest
 from kgx.data.folders import file_names, recognise
 from kgx.data.vocabulary import natural_order
 from kgx.data.wikidata.service import Row, Service, short
 from kgx.errors import KgxError
+from kgx.export import csv_bytes, spreadsheet_text
 from kgx.files import write_file
 
 JOURNAL = ".wikidata-progress.jsonl"
@@ -124,7 +126,8 @@ def write(built: Built, folder: Path) -> None:
 
 
 def _write_rows(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    text = io.StringIO()
     ordered = sorted(rows, key=lambda row: (natural_order(row[0]), row))
-    csv.writer(text, lineterminator="\n").writerows([header, *ordered])
-    write_file(path, text.getvalue().encode())
+    if any(spreadsheet_text(cell) != cell for row in ordered for cell in row):  # anyone can edit these names
+        stated = manifest.read_manifest(path.parent).changed(guarded=True)
+        write_file(path.parent / manifest.NAME, stated.to_bytes())
+    write_file(path, csv_bytes(pd.DataFrame(ordered, columns=header)))
