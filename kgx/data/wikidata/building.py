@@ -130,4 +130,4 @@ def _write_rows(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]
     if any(spreadsheet_text(cell) != cell for row in ordered for cell in row):  # anyone can edit these names
         stated = manifest.read_manifest(path.parent).changed(guarded=True)
         write_file(path.parent / manifest.NAME, stated.to_bytes())
-    write_file(path, csv_bytes(pd.DataFrame(ordered, columns=header)))
+    write_file(path, csv_bytes(pd.DataFrame(ordered, columns=list(header))))
