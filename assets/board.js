@@ -75,28 +75,31 @@
       const left = (spare - gap * (xs.length - 1)) / 2, top = data.headings.length ? 34 : 0;
       const stretch = Math.min((this.room.y - top) / (data.height - top), 2.2);
       const down = (this.room.y - top - stretch * (data.height - top)) / 2;
+      const place = (x, y) => ({ x: x + left + gap * xs.indexOf(x), y: top + down + (y - top) * stretch });
       this.nodes = data.nodes.map((node) => ({
         ...node,
-        x: node.x + left + gap * xs.indexOf(node.x),
-        y: top + down + (node.y - top) * stretch,
+        ...place(node.x, node.y),
         ctxRenderer: ({ ctx, x, y }) => ({
           drawNode: () => this.drawNode(ctx, node.look, x, y),
           nodeDimensions: ROUNDING[node.look.role] ? node.look : { width: 2 * MARK, height: 2 * MARK },
         }),
       }));
-      // An edge meets a shape at its side, through an unseen node, so that it never passes under a neighbour.
+      // An edge meets a shape at its side, and crosses a column in its lane, through unseen nodes.
       const byId = Object.fromEntries(this.nodes.map((node) => [node.id, node])), ports = new Map();
+      const unseen = (x, y) => {
+        const id = `${x}/${y}`;
+        return ports.set(id, { id, x, y, shape: "dot", size: 0, borderWidth: 0, color: "transparent" }), id;
+      };
       const port = (id, otherId) => {
         const { x, y, look } = byId[id], side = Math.sign(byId[otherId].x - x);
-        if (!ROUNDING[look.role]) return id;
-        const at = { id: `${id}/${side}`, x: x + side * (look.width / 2 - 2), y, shape: "dot", size: 0, borderWidth: 0, color: "transparent" };
-        return ports.set(at.id, at), at.id;
+        return ROUNDING[look.role] ? unseen(x + side * (look.width / 2 - 2), y) : id;
       };
-      const edges = data.edges.map((edge) => {
+      const edges = data.edges.flatMap((edge) => {
         const lit = this.isLit(edge.look), strong = lit && this.chosen != null;
         const color = strong ? this.colours.ink : lit ? this.colours.neutral : this.colours.faint;
-        const ends = { from: port(edge.from, edge.to), to: port(edge.to, edge.from) };
-        return { ...edge, ...ends, color, lit, width: edge.look.weight * (strong ? 2.1 : 1.4) };
+        const lanes = edge.look.lanes.flatMap(([x, y, half]) => [-half, half].map((end) => unseen(place(x, y).x + end, place(x, y).y)));
+        const stops = [port(edge.from, edge.to), ...lanes, port(edge.to, edge.from)];
+        return stops.slice(1).map((to, n) => ({ ...edge, from: stops[n], to, color, lit, width: edge.look.weight * (strong ? 2.1 : 1.4) }));
       });
       edges.sort((a, b) => a.lit - b.lit);
       this.network.setSize(`${width}px`, `${height}px`);

@@ -4,7 +4,8 @@
 // and each of its frames is the content of a board (board.js).
 (() => {
   const STEPS = { ArrowRight: 1, ArrowDown: 1, PageDown: 1, " ": 1, ArrowLeft: -1, ArrowUp: -1, PageUp: -1, Backspace: -1 };
-  const BARE_PAGE = `[data-testid="stHeader"], [data-testid="stSidebar"], .st-key-off-stage, .st-key-talk-buttons { display: none !important; }
+  const BARE_PAGE = `[data-testid="stHeader"], [data-testid="stSidebar"], :has(> [class*="st-key-off-stage"]), .st-key-talk-buttons { display: none !important; }
+    .stApp :has(> .st-key-on-stage) { display: flex !important; }
     [data-testid="stMainBlockContainer"] { padding: 0 0.5rem 1rem !important; }`;
   const CONTROLS = `
     <main class="kgx-stage"></main>

@@ -74,10 +74,11 @@ def latex_table(header: Sequence[str], rows: Iterable[Sequence[str]], alignment:
     return "\n".join([*lines, r"\end{tabular}", ""])
 
 
-def latex_text(table: pd.DataFrame) -> str:
+def latex_text(table: pd.DataFrame, comment: str = "") -> str:
     rows = ([latex_escape(cell_text(value)) for value in row] for row in table.itertuples(index=False))
     alignment = "".join("r" if dtype.kind in "iuf" else "l" for dtype in table.dtypes)
-    return latex_table([latex_escape(name) for name in table.columns], rows, alignment)
+    header = [latex_escape(name) for name in table.columns]
+    return f"% {comment}\n" * bool(comment) + latex_table(header, rows, alignment)
 
 
 def cell_text(value: object) -> str:

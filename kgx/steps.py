@@ -79,8 +79,7 @@ class Steps(Inputs):
                 _results.get((self.source, note), partial(_log.warning, note))  # once, not for each user
             return lists
 
-        lists = _results.get(key, build)
-        return lists if users is None else lists.part(lists.items.shape[1], users)
+        return _results.get(key, build)
 
     def has_lists(self, recommender: str, k: int = 5, users: Ints | None = None) -> bool:
         """Whether asking for these lists would start no ranking."""
@@ -151,13 +150,14 @@ class Steps(Inputs):
         return cache.fingerprint("faithfulness", self.quality_key(recommender, explainer, k), self.seed)
 
     def lists_key(self, recommender: str, k: int = 5, users: Ints | None = None) -> str:
-        """Names these lists in the cache. A file's are always kept whole."""
+        """Names these lists in the cache."""
         if file := self.outside_files.get(recommender):
             reading = (self.settings_of("data").outside_encoding, recommender in self.explanation_files)
             content = (self.dataset.interactions_fingerprint, content_digest(file), file.name)
-            return cache.fingerprint(_OUTSIDE_VERSION, *content, *reading)
-        model = self.unfitted_recommender(recommender)
-        key = cache.fingerprint(model.fit_key, model.settings, self._depth(k))
+            key = cache.fingerprint(_OUTSIDE_VERSION, *content, *reading)
+        else:
+            model = self.unfitted_recommender(recommender)
+            key = cache.fingerprint(model.fit_key, model.settings, self._depth(k))
         return key if users is None else cache.fingerprint(key, users)
 
     def quality_key(self, recommender: str, explainer: str, k: int = 5) -> str:
@@ -179,13 +179,14 @@ class Steps(Inputs):
 
     def _rank(self, recommender: str, k: int, users: Ints | None) -> Lists:
         data = self.dataset
+        if users is not None and self.has_lists(recommender, k):
+            whole = self.lists(recommender, k)
+            return whole.part(whole.items.shape[1], users)
         if file := self.outside_files.get(recommender):
             from kgx.recommenders.outside import outside_lists  # needs pandas, which cached lists do not
 
             keep_seen = recommender in self.explanation_files  # they are scored as they were made
             return outside_lists(data, file, self.settings_of("data").outside_encoding, keep_seen)
-        if users is not None and self.has_lists(recommender, k):
-            return self.lists(recommender, k).part(self._depth(k), users)
         queries = Queries.of_users(data.train, data.active_users if users is None else users)
         scores, task = self.recommender(recommender).scores, f"Ranking with {self.title(recommender)}"
         lists = rank(scores, queries, data.train.item_counts > 0, self._depth(k), task)

@@ -19,10 +19,11 @@ SECTIONS = {
 
 selection = sidebar.choose(recommender=False, explainer=False, tuned=compare_choices.named())
 st.html(paths.ASSETS / "compare.css")
-header = st.container(horizontal=True, vertical_alignment="center")
+header = st.container(horizontal=True, vertical_alignment="center", key="off-stage-header")
 with header:
     text.heading("Compare", "Which explainer is better over all users, and is the difference real?")
 experiment = compare_choices.experiment(selection, header)
+compare_choices.on_stage(experiment)
 
 with st.container():  # always there, so that the charts below keep their place in the page when it empties
     evaluation = compare_run.so_far(experiment)

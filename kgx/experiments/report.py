@@ -130,7 +130,9 @@ def _details(grid: Grid, recommender: str, metrics: Sequence[str]) -> Section:
         charts["relations"] = compare_users.relations(relations, grid.title)
     files = {
         f"tests-{recommender}.csv": csv_bytes(tests),
-        f"tests-{recommender}.tex": latex_text(significance.printable(tests)).encode(),
+        f"tests-{recommender}.tex": latex_text(
+            significance.printable(tests), grid.experiment.workspace.sample_note()
+        ).encode(),
     }
     charts = {f"{recommender}-{name}": chart for name, chart in charts.items()}
     title = f"{grid.title(recommender)}: tests, history length and attributes"

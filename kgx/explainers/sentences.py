@@ -202,7 +202,9 @@ class _Writer:
         for entry in entries:
             if parts:
                 last_comma = len(parts)
-                parts.append(self._comma)
+                # After a bare comma, a subject that is a list would read as more of the clause before it.
+                listing = clauses and any(part in (self._comma, self._and) for part in entry[1:2])
+                parts.append(Part(self.say.clause_conjunction) if listing else self._comma)
             parts += entry
         if last_comma:
             parts[last_comma] = Part(self.say.clause_conjunction) if clauses else self._and

@@ -81,8 +81,8 @@ def bars(
         xaxis=categories(labels, range=[-0.55, len(labels) - 0.45]),
         yaxis={"rangemode": "tozero", "automargin": True},
     )
-    if intervals["low"].min() >= 0 and 0.3 < intervals["high"].max() <= 1:
-        figure.update_yaxes(range=[0, 1.04])  # one scale, which sliders then leave alone
+    if not (intervals["low"].min() < 0 or intervals["high"].max() > 1):
+        figure.update_yaxes(range=[0, 1.04])  # one scale for charts side by side, which sliders leave alone
     return _note_if_empty(figure, intervals["mean"])
 
 
@@ -192,7 +192,7 @@ def agreement(beside: pd.DataFrame, metric: str, title: Titles) -> go.Figure:
                 hovertemplate="%{text}: %{y:.3f} here, %{x:.3f} in the paper",
             )
         )
-    return styled(
+    figure = styled(
         go.Figure(traces),
         330,
         title=heading(metric),
@@ -200,3 +200,4 @@ def agreement(beside: pd.DataFrame, metric: str, title: Titles) -> go.Figure:
         xaxis={"title": "In the paper", "range": [0, top], "automargin": True},
         yaxis={"title": "Here", "range": [0, top], "automargin": True},
     )
+    return _note_if_empty(figure, beside["mean"])

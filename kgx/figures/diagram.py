@@ -4,7 +4,7 @@ import textwrap
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, pairwise
 from statistics import fmean
 from typing import Literal
 
@@ -48,6 +48,8 @@ class Link:
     weight: float = 1  # the line's thickness, relative to the usual
     dashed: bool = False
     picks: list[str] = field(default_factory=list)
+    # Set by `arrange`: the gap that it takes through each column between its ends, as (x, y, half the width).
+    lanes: list[tuple[float, float, float]] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -84,13 +86,46 @@ def arrange(boxes: list[Box], links: list[Link], headings: tuple[str, ...] = ())
             )
     for box in boxes:
         _measure(box, narrow=len(columns) > 3)
+    routes = _routes(columns, links, by_id)
     top = _HEADING_HEIGHT if headings else _MARGIN
     height = max((sum(map(_pitch, column)) for column in columns), default=0)
-    _untangle(columns, links, height)
-    for box in boxes:
+    _untangle(columns, list(dict.fromkeys(pair for route in routes for pair in pairwise(route))), height)
+    for box in (box for column in columns for box in column):
         box.y = round(box.y + top + (CAPTION_HEIGHT / 2 if box.caption or box.notes else 0), 1)
     left_heading = text_width(headings[0].upper(), 11) if headings else 0
-    return Diagram(boxes, links, headings, _place_columns(columns, left_heading), top + height + _MARGIN)
+    width = _place_columns(columns, left_heading)
+    halves = {column[0].column: round(max(box.width for box in column) / 2, 1) for column in columns}
+    for link, route in zip(links, routes, strict=True):
+        link.lanes = [(lane.x, lane.y, halves[lane.column]) for lane in route[1:-1]]
+    return Diagram(boxes, links, headings, width, top + height + _MARGIN)
+
+
+def widen(diagram: Diagram, width: float) -> None:
+    """Spread the columns over this width, so that pictures which are shown equally wide have one scale."""
+    xs = sorted({box.x for box in diagram.boxes}, reverse=True)
+    step = (width - diagram.width) / max(len(xs) - 1, 1)
+    moved = {x: round(x + width - diagram.width - step * place, 1) for place, x in enumerate(xs)}
+    for box in diagram.boxes:
+        box.x = moved[box.x]
+    for link in diagram.links:
+        link.lanes = [(moved[x], y, half) for x, y, half in link.lanes]
+    diagram.width = width
+
+
+def _routes(columns: list[list[Box]], links: list[Link], by_id: dict[str, Box]) -> list[list[Box]]:
+    """Each link's boxes. One that skips a column gets an empty box there, or it would run behind a stranger."""
+    lanes: dict[tuple[int, Box], Box] = {}  # links to the same box share theirs
+    routes = []
+    for link in links:
+        source, target = by_id[link.source], by_id[link.target]
+        skipped = [column for column in columns if source.column < column[0].column < target.column]
+        for column in skipped:
+            if (key := (column[0].column, target)) not in lanes:
+                lanes[key] = Box("", "item", "", column[0].column)
+                column.append(lanes[key])
+        route = [source, *(lanes[column[0].column, target] for column in skipped), target]
+        routes.append(sorted(route, key=lambda box: box.column))
+    return routes
 
 
 def _measure(box: Box, narrow: bool) -> None:
@@ -132,14 +167,13 @@ def _place_columns(columns: list[list[Box]], left_heading: float) -> float:
     return round(edge - gap + _MARGIN, 1)
 
 
-def _untangle(columns: list[list[Box]], links: list[Link], height: float) -> None:
+def _untangle(columns: list[list[Box]], pairs: list[tuple[Box, Box]], height: float) -> None:
     """Move each box towards the mean of its neighbours, column by column, and keep the best sweep."""
-    by_id = {box.id: box for column in columns for box in column}
-    pairs = [sorted((by_id[link.source], by_id[link.target]), key=lambda box: box.column) for link in links]
     neighbours: dict[Box, list[Box]] = defaultdict(list)
     for left, right in pairs:
         neighbours[left].append(right)
-        neighbours[right].append(left)
+        if right.id:  # a lane follows only what it leads to, so that its link bends once
+            neighbours[right].append(left)
     for column in columns:
         _spread(column, height)
     attempts = []
@@ -151,7 +185,7 @@ def _untangle(columns: list[list[Box]], links: list[Link], height: float) -> Non
                 _spread(column, height)
             else:
                 _pack(column, wanted, height)
-        attempts.append((_crossings(pairs), {box: box.y for box in by_id.values()}))
+        attempts.append((_crossings(pairs), {box: box.y for column in columns for box in column}))
     for box, y in min(attempts, key=lambda attempt: attempt[0])[1].items():
         box.y = y
 
@@ -175,7 +209,7 @@ def _pack(column: list[Box], wanted: dict[Box, float], height: float) -> None:
         box.y = tight[place] + (max(shifts[: place + 1]) + min(shifts[place:])) / 2
 
 
-def _crossings(pairs: list[list[Box]]) -> int:
+def _crossings(pairs: list[tuple[Box, Box]]) -> int:
     return sum(
         (a.column, b.column) == (c.column, d.column) and (a.y - c.y) * (b.y - d.y) < 0
         for (a, b), (c, d) in combinations(pairs, 2)

@@ -34,7 +34,7 @@ def network_data(diagram: Diagram) -> dict[str, Any]:
         }
         network.add_node(box.id, box.label, shape="custom", x=box.x, y=box.y, title=box.tooltip, look=look)
     for link in diagram.links:
-        look = {"weight": link.weight, "picks": link.picks}
+        look = {"weight": link.weight, "picks": link.picks, "lanes": link.lanes}
         network.add_edge(
             link.source, link.target, title=link.tooltip, dashes=link.dashed, arrows="", look=look
         )

@@ -12,6 +12,7 @@ from kgx import cache, options, progress
 from kgx.errors import KgxError
 from kgx.explainers.explained import ExplainedList
 from kgx.explainers.explanation import UNVERIFIED
+from kgx.figures.diagram import Diagram, widen
 from kgx.figures.paths import path_diagram
 from kgx.recommenders import DEFAULT_RECOMMENDER
 from kgx.study import counterbalance, personas
@@ -186,6 +187,9 @@ def _profile(source: str, stratum: str, lists: Mapping[str, ExplainedList], pict
     others = [item for item in history if item not in cited]
     shown = [item for item in history if item in cited]
     shown += others[: max(_HISTORY_SHOWN - len(shown), 0)] if stratum else others
+    diagrams = {name: path_diagram(explained) for name, explained in lists.items() if pictures}
+    for diagram in diagrams.values():  # or the larger type of one would sway the comparison
+        widen(diagram, max(one.width for one in diagrams.values()))
     return Profile(
         source=source,
         stratum=stratum,
@@ -194,11 +198,11 @@ def _profile(source: str, stratum: str, lists: Mapping[str, ExplainedList], pict
         ),
         history_size=len(history),
         items=tuple(Item(id=items.ids[one.item], label=items.labels[one.item]) for one in first.explanations),
-        stimuli={name: _stimulus(explained, pictures) for name, explained in lists.items()},
+        stimuli={name: _stimulus(explained, diagrams.get(name)) for name, explained in lists.items()},
     )
 
 
-def _stimulus(explained: ExplainedList, pictures: bool) -> Stimulus:
+def _stimulus(explained: ExplainedList, diagram: Diagram | None) -> Stimulus:
     found = explained.explanations
     return Stimulus(
         sentences=tuple(tuple(explained.wording.parts(explained.dataset, one)) for one in found),
@@ -206,13 +210,12 @@ def _stimulus(explained: ExplainedList, pictures: bool) -> Stimulus:
         unverified=tuple(
             any(edge.relation == UNVERIFIED for path in one.paths for edge in path.edges) for one in found
         ),
-        picture=_picture(explained) if pictures else None,
+        picture=_picture(diagram) if diagram else None,
     )
 
 
-def _picture(explained: ExplainedList) -> Any:
+def _picture(diagram: Diagram) -> Any:
     """The diagram as plain values, like those of a reopened study, less what only the app shows."""
-    diagram = path_diagram(explained)
     boxes, links = (
         [vars(part) | {"tooltip": "", "picks": []} for part in parts]
         for parts in (diagram.boxes, diagram.links)

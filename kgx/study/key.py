@@ -79,12 +79,10 @@ def warnings(study: Study) -> list[str]:
             f"{wholly:,} of {len(pairs):,} pairs of lists are wholly so, and can show no difference."
         )
     if missing := explained.count(False):
-        found.append(
-            f"{missing:,} of {len(explained):,} items are unexplained, and have a note that says so."
-        )
+        found.append(f"{missing:,} of {len(explained):,} sentences only say that the item is unexplained.")
     if odd := sum(sum(one.unverified) for profile in study.profiles for one in profile.stimuli.values()):
         found.append(
-            f"{odd:,} of {len(explained):,} items are unverified: they rest on links that the graph lacks. "
+            f"{odd:,} of {len(explained):,} sentences are unverified: they rest on links that the graph lacks. "
             "Their wording (“is said to be linked to”) and dashed lines can give the outside explainer away."
         )
     return found

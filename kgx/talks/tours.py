@@ -46,7 +46,7 @@ class Node(Data):
     id: str
     role: Role
     label: str
-    column: int = Field(ge=0, le=20)
+    column: int = Field(ge=0, le=4)
     tooltip: str = ""
     caption: str = ""
     mark: str = ""

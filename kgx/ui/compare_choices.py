@@ -44,11 +44,13 @@ def experiment(selection: Selection, header: Any) -> Experiment:
     first = (
         url.get("recommender") if url.get("recommender") in workspace.recommenders() else DEFAULT_RECOMMENDER
     )
-    with st.container(key="off-stage", horizontal=True):
+    with st.container(key="off-stage", horizontal=True, vertical_alignment="center"):
         left, right = st.columns([5, 6])
         workspace = sample.choose(workspace)
     with left:
-        recommenders = _algorithms(workspace, "recommenders", workspace.recommenders(), [first])
+        recommenders = _algorithms(
+            workspace, "recommenders", workspace.recommenders(), [first, *workspace.list_files]
+        )
     with right:
         offered = [
             e for e in workspace.explainers() if any(e in workspace.explainers(r) for r in recommenders)
@@ -66,6 +68,16 @@ def experiment(selection: Selection, header: Any) -> Experiment:
         text.notice("Choose at least one recommender.")
         st.stop()
     return Experiment(workspace, recommenders, explainers, k=selection.k, **protocol)
+
+
+def on_stage(experiment: Experiment) -> None:
+    """What a slide says in place of the controls, which it hides."""
+    workspace = experiment.workspace
+    about = (
+        f"{workspace.dataset.name}: the lists of {', '.join(map(workspace.title, experiment.recommenders))}."
+    )
+    with st.container(key="on-stage"):
+        text.caption(f"{about} {workspace.sample_note()}")
 
 
 def _algorithms(workspace: Workspace, name: str, offered: list[str], default: Sequence[str]) -> list[str]:

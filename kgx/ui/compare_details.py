@@ -15,7 +15,7 @@ from kgx.figures import compare_users as charts
 from kgx.figures.markup import render
 from kgx.ui import background, text, url, widgets
 from kgx.ui import compare_choices as choices
-from kgx.ui.compare_results import has_cells
+from kgx.ui.compare_results import downloads, has_cells
 
 _LISTED_USERS = 10
 
@@ -50,12 +50,12 @@ def distributions(evaluation: Evaluation) -> None:
         figure = charts.distributions(values, title, evaluation.title)
         hint = _clickable(evaluation, recommender, figure, "distributions", values.size)
         text.caption(f"Boxes hold the middle half of all users, and whiskers 90%. {hint}")
-        widgets.downloads(values.reset_index(), "distributions")
+        downloads(evaluation, values.reset_index(), "distributions")
     with right:
         groups = breakdowns.by_history_length(evaluation, recommender, metric)
         widgets.chart(charts.by_history_length(groups, title, evaluation.title), "history-length")
         text.caption("Groups of about equally many users, with 95% bootstrap intervals.")
-        widgets.downloads(groups, "history-length")
+        downloads(evaluation, groups, "history-length")
     choices.define(metric)
 
 
@@ -71,7 +71,8 @@ def differences(evaluation: Evaluation) -> None:
         widgets.chart(charts.differences(tests, describe(metric).title, evaluation.title), "differences")
     with right:
         st.html(significance.tests_html(evaluation, tests))
-        widgets.downloads(tests, "significance", latex_text(significance.printable(tests)))
+        note = evaluation.experiment.workspace.sample_note()
+        downloads(evaluation, tests, "significance", latex_text(significance.printable(tests), note))
     choices.define(metric)
     text.caption(f"{significance.METHOD} A filled point, and a bold p, is significant at 0.05.")
 
@@ -88,10 +89,10 @@ def attributes(evaluation: Evaluation) -> None:
     text.caption(
         "The share of an explainer's explanations that have this key attribute: the one next to the item."
     )
-    widgets.downloads(favourites, "attributes")
+    downloads(evaluation, favourites, "attributes")
     if len(relations := breakdowns.relation_shares(evaluation, recommender)):
         widgets.chart(charts.relations(relations, evaluation.title), "relations")
-        widgets.downloads(relations, "relations")
+        downloads(evaluation, relations, "relations")
 
 
 def users(evaluation: Evaluation) -> None:
@@ -128,16 +129,20 @@ def users(evaluation: Evaluation) -> None:
                 "Different reasons",
                 *(f"{title}, {evaluation.title(name)}" for name in (first, second)),
             ]
-            _users_table(found, header, link, "disagreements")
+            _users_table(evaluation, found, header, link, "disagreements")
     text.subheading(f"Worst explained by {evaluation.title(first)}")
     found = breakdowns.worst_explained(evaluation, recommender, first, metric, _LISTED_USERS)
-    _users_table(found, [describe(name).title for name in found.columns[2:]], link, "worst-explained")
+    _users_table(
+        evaluation, found, [describe(name).title for name in found.columns[2:]], link, "worst-explained"
+    )
     choices.define("coverage", metric)
 
 
-def _users_table(users: pd.DataFrame, header: list[str], link: Callable[[str], str], name: str) -> None:
+def _users_table(
+    evaluation: Evaluation, users: pd.DataFrame, header: list[str], link: Callable[[str], str], name: str
+) -> None:
     st.html(render("report_users.html", rows=users.to_numpy().tolist(), header=header, link=link))
-    widgets.downloads(users, name)
+    downloads(evaluation, users, name)
 
 
 def _is_defined(evaluation: Evaluation, recommender: str, metric: str) -> bool:

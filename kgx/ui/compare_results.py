@@ -44,6 +44,12 @@ def has_cells(evaluation: Evaluation, recommender: str | None = None, at_least: 
     return False
 
 
+def downloads(evaluation: Evaluation, frame: pd.DataFrame, name: str, latex: str | None = None) -> None:
+    """The CSV names algorithms as commands do, and the LaTeX as people do."""
+    sample = evaluation.experiment.workspace.sample_note()
+    widgets.downloads(frame, name, latex, sample, evaluation.title)
+
+
 def _shown_metrics(evaluation: Evaluation) -> list[str]:
     experiment = evaluation.experiment
     return experiment.shown([name for name in url.get_list("metrics") if name in experiment.metrics()])
@@ -68,13 +74,13 @@ def results(evaluation: Evaluation) -> None:
                 label_visibility="collapsed",
                 **binding,
             )
-            widgets.downloads(frame[frame["metric"].isin(metrics)], "results", table.latex())
+            downloads(evaluation, frame[frame["metric"].isin(metrics)], "results", table.latex())
     whiskers = ["Whiskers are 95% bootstrap intervals over users."] if experiment.explainers else []
     text.caption(" ".join([*whiskers, *evaluation.notes()]))
     text.subheading("Accuracy of the lists")
     table = tables.accuracy_table(evaluation)
     st.html(table.html())
-    widgets.downloads(frame[frame["explainer"] == ""], "accuracy", table.latex())
+    downloads(evaluation, frame[frame["explainer"] == ""], "accuracy", table.latex())
     choices.define(*tables.ACCURACY_METRICS)
 
 
@@ -84,7 +90,7 @@ def heat_map(evaluation: Evaluation) -> None:
         means = breakdowns.means(evaluation, [metric])
         widgets.chart(compare.heat_map(means, metric, describe(metric).title, evaluation.title), "heat-map")
         choices.define(metric)
-        widgets.downloads(means, "heat-map")
+        downloads(evaluation, means, "heat-map")
 
 
 def trade_off(evaluation: Evaluation) -> None:
@@ -113,7 +119,7 @@ def trade_off(evaluation: Evaluation) -> None:
                 "0 to 2, with the others as in the sidebar. It optimises these metrics directly, which proves "
                 "nothing about what people prefer."
             )
-        widgets.downloads(means if curve is None else _with_curve(means, curve, recommender), "trade-off")
+        downloads(evaluation, means if curve is None else _with_curve(means, curve, recommender), "trade-off")
 
 
 def _with_curve(means: pd.DataFrame, curve: pd.DataFrame, recommender: str) -> pd.DataFrame:
@@ -148,7 +154,7 @@ def against_paper(evaluation: Evaluation) -> None:
         widgets.chart(figure, f"against-paper-{metric}")
         text.caption(describe(metric).definition)
     st.html(table.html())
-    widgets.downloads(beside, "against-paper", table.latex())
+    downloads(evaluation, beside, "against-paper", table.latex())
     text.subheading("Why “as published”?")
     text.caption(paper.WHY_THEY_DIFFER)
 

@@ -86,6 +86,8 @@ def _encodings(uploads: Uploads, stated: str) -> str:
     if encoding == stated or ":" in encoding or len(names) == 1:
         return encoding
     chosen = st.multiselect("Files in that encoding", names, placeholder="Choose them", width=260)
+    if not chosen:
+        raise KgxError(f"Now choose the files that are in {encoding}. The others are read as {stated}.")
     return "|".join([stated, *(f"{name}:{encoding}" for name in chosen)])
 
 

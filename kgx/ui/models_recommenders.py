@@ -8,7 +8,7 @@ from kgx.errors import KgxError
 from kgx.experiments import bganr
 from kgx.recommenders import PAPER_RECOMMENDERS, RECOMMENDERS
 from kgx.ui import background, sample, settings_form, text, url
-from kgx.ui.models_recommenders_results import measure, show
+from kgx.ui.models_recommenders_results import measure, refusal, show
 from kgx.workspace import Workspace
 
 _CHOICE = "shown"
@@ -25,7 +25,7 @@ def render(workspace: Workspace) -> None:
     keys = {name: background.key_of(workspace, "measure", name) for name in chosen}
     for name in chosen:
         if problem := outcomes.get(keys[name]):
-            text.notice(f"{workspace.title(name)}: {problem}", "error")
+            text.notice(problem, "error")
     usable = [name for name in chosen if not outcomes.get(keys[name])]
     ranked = [name for name in fitted if workspace.has_lists(name, users=workspace.sample(name))]
     ready = [name for name in usable if name in ranked or keys[name] in outcomes]
@@ -42,7 +42,7 @@ def render(workspace: Workspace) -> None:
                 background.wait(keys[waiting[0]], lambda: measure(workspace, waiting[0]))
                 outcomes[keys[waiting[0]]] = None
             except KgxError as error:
-                outcomes[keys[waiting[0]]] = str(error)
+                outcomes[keys[waiting[0]]] = refusal(workspace, waiting[0], error)
         st.rerun()
 
 

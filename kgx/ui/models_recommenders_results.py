@@ -33,6 +33,11 @@ _ENDINGS = {"patience": "no more gain", "epochs": "last epoch", "time_budget": "
 _measured = cache.Memory(128)
 
 
+def refusal(workspace: Workspace, name: str, error: KgxError) -> str:
+    """The error, with the recommender's name if it does not give that itself."""
+    return str(error) if workspace.title(name) in str(error) else f"{workspace.title(name)}: {error}"
+
+
 def _key(workspace: Workspace, name: str) -> str:
     return cache.fingerprint(workspace.lists_key(name), workspace.sample(name))
 
@@ -63,7 +68,7 @@ def _measure_all(workspace: Workspace, names: Sequence[str]) -> tuple[list[Stand
         try:
             standings.append(measure(workspace, name))
         except KgxError as error:
-            problems.append(f"{workspace.title(name)}: {error}")
+            problems.append(refusal(workspace, name, error))
     if {"kgat", "bganr"} <= {standing.name for standing in standings if standing.users}:
         key = ("verdict", _key(workspace, "kgat"), _key(workspace, "bganr"))
         verdict = _measured.get(key, lambda: bganr.compare(workspace, models=()).verdict())
@@ -105,7 +110,7 @@ def show(workspace: Workspace, names: Sequence[str]) -> None:
     if verdict:
         text.notice(verdict)
     _curves([standing for standing in standings if standing.training.get("curve")])
-    _table(ranked)
+    _table(ranked, workspace.sample_note())
 
 
 def _curves(standings: Sequence[Standing]) -> None:
@@ -126,20 +131,20 @@ def _curves(standings: Sequence[Standing]) -> None:
     widgets.downloads(pd.DataFrame(points), "learning-curves")
 
 
-def _table(standings: Sequence[Standing]) -> None:
+def _table(standings: Sequence[Standing], sample: str) -> None:
     text.heading("All figures")
     rows = [
         {
             "Recommender": standing.title,
             **{title: _interval_text(standing.accuracy[metric]) for metric, title in _METRICS.items()},
             "Users": standing.users,
-            "Training, s": round(standing.training.get("fit_seconds", math.nan), 1),
+            "Training, s": f"{seconds:.1f}" if (seconds := standing.training.get("fit_seconds")) else "",
             "Best epoch": str(standing.training.get("best_epoch", "")),
             "Stopped by": _ENDINGS.get(standing.training.get("stopped", ""), ""),
         }
         for standing in standings
     ]
-    widgets.table(pd.DataFrame(rows), "recommenders", height="content")
+    widgets.table(pd.DataFrame(rows), "recommenders", sample, height="content")
 
 
 def _interval_text(interval: Interval) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
@@ -13,19 +14,34 @@ if TYPE_CHECKING:
     import pandas as pd
     import plotly.graph_objects as go
 
+_ALGORITHMS = ("recommender", "explainer")
 
-def table(frame: pd.DataFrame, name: str, **arguments: Any) -> Any:
+
+def table(frame: pd.DataFrame, name: str, sample: str = "", **arguments: Any) -> Any:
     """A table, with CSV and LaTeX downloads. `name` is the files' stem, and unique on the page."""
     # Streamlit's own download button is hidden in the styles: it would let a label run as a formula.
     shown = st.dataframe(frame, hide_index=True, key=f"table:{name}", placeholder="n/a", **arguments)
-    downloads(frame, name)
+    downloads(frame, name, sample=sample)
     return shown
 
 
-def downloads(frame: pd.DataFrame, name: str, latex: str | None = None) -> None:
+def downloads(
+    frame: pd.DataFrame,
+    name: str,
+    latex: str | None = None,
+    sample: str = "",
+    title: Callable[[str], str] = str,
+) -> None:
+    """`sample` is the note on figures that are not of all users. The files carry it, since they leave the page."""
+    name += "-sample" * bool(sample)
+
+    def printed() -> str:
+        named = {column: frame[column].map(title) for column in _ALGORITHMS if column in frame}
+        return latex or latex_text(frame.assign(**named), sample)
+
     with st.container(horizontal=True, horizontal_alignment="right", gap="small"):
         download("CSV", lambda: csv_bytes(frame), f"{name}.csv")
-        download("LaTeX", lambda: latex or latex_text(frame), f"{name}.tex")
+        download("LaTeX", printed, f"{name}.tex")
 
 
 def download(label: str, content: Any, file_name: str, kind: Any = "tertiary") -> None:

@@ -47,18 +47,28 @@ def address(folder):
         yield address
 
 
+def saved(page, label):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=label).click()
+    return started.value.path().read_text()
+
+
 def test_pages_measure_a_sample_until_asked_for_all(visit, address):
-    page = visit(address, "compare", {"recommenders": "popular", "explainers": "explod"})
+    grid = {"recommenders": "popular", "explainers": "explod"}
+    page = visit(address, "compare", grid)
     row = page.locator(".kgx-results tbody tr").filter(has_text="ETD")
     expect(row).to_contain_text("2,000")
-    expect(page.get_by_text("Measured on 2,000 of the 2,120 users")).to_be_visible()
+    expect(page.get_by_text("Measured on 2,000 of the 2,120 users").last).to_be_visible()
     page.get_by_text("All 2,120").click()
     expect(row).to_contain_text("2,120")
     wait_until_drawn(page)
     expect(page.get_by_text("drawn at random")).to_have_count(0)
 
-    page = visit(address, "compare", {"recommenders": "popular", "explainers": "explod", "section": "export"})
+    page = visit(address, "compare", {**grid, "section": "export"})
     expect(page.get_by_text("--set metrics.sample=2000")).to_be_visible()
+    assert saved(visit(address, "compare", {**grid, "section": "heat-map"}), "LaTeX").startswith(
+        "% Measured on 2,000"
+    )
     page = visit(address, "models", {"shown": "popular"})
     expect(page.get_by_text("Measured on 2,000 of the 2,120 users")).to_be_visible()
 

@@ -25,6 +25,12 @@ def test_nothing_overlaps_and_every_edge_is_drawn(tmp_path, source, explainer):
         assert all(
             f[0] >= 0 and f[1] <= diagram.width and f[2] >= 0 and f[3] <= diagram.height for f in frames
         )
+        xs, places = sorted({box.x for box in diagram.boxes}), {box.id: box.x for box in diagram.boxes}
+        for link in diagram.links:
+            assert [x for x, _, _ in link.lanes] == [
+                x for x in xs if places[link.source] < x < places[link.target]
+            ]
+            assert not any(f[0] < x < f[1] and f[2] < y < f[3] for x, y, _ in link.lanes for f in frames)
         ranked = sorted((box for box in diagram.boxes if box.mark), key=lambda box: box.y)
         assert [box.picks for box in ranked] == [[item] for item in shown.item_ids]
         labels = {box.id: box.label for box in diagram.boxes}

@@ -101,7 +101,7 @@ def test_a_study_flags_links_that_the_graph_lacks(here):
         "--no-pictures",
     ]
     said = kgx("study", "create", *options, "--out", "s").stdout
-    assert "1 of 10 items are unverified" in said
+    assert "1 of 10 sentences are unverified" in said
     assert "Only one user can be a persona" in said
     flags = pd.read_csv("s/flags.csv").query("flag == 'unverified'")
     assert flags[["rank", "explainers"]].to_numpy().tolist() == [[2, "theirs"]]

@@ -66,3 +66,13 @@ def test_a_file_with_few_users_is_sampled_among_them(tmp_path):
     for size, expected in ((10, 10), (50, 12)):
         films = kgx.open(lists={"few": tmp_path / "few.csv"}, settings={"metrics.sample": size})
         assert len(films.quality("few", "explod").users) == expected
+
+
+@pytest.mark.parametrize("sizes", [(40, 0), (0, 40)])
+def test_a_files_accuracy_follows_the_sample_like_the_recommender_that_made_it(home, tmp_path, sizes):
+    kgx.open().recommend("ease", k=20).to_frame().to_csv(tmp_path / "copy.csv", index=False)
+    for size in sizes:
+        films = kgx.open(lists={"copy": tmp_path / "copy.csv"}, settings={"metrics.sample": size})
+        table = films.evaluate(["ease", "copy"], []).to_frame().set_index("recommender")
+        assert table.loc["copy", "mean"].tolist() == table.loc["ease", "mean"].tolist()
+        assert table["users"].max() == (size or 400)

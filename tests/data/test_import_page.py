@@ -61,7 +61,7 @@ def test_a_fault_is_named_and_nothing_is_kept(fault, page):
 def test_the_encoding_and_a_k_fold_split_can_be_chosen(page):
     files = {"log.csv": CLEAN, "facts.csv": GRAPH.encode("cp1250"), "items.csv": "item,label\n007,Amélie\n"}
     assert "line 2" in errors(upload(page, files))
-    assert "facts.csv" in errors(control(page.selectbox, "Encoding").select("cp1250").run())
+    assert "choose the files" in errors(control(page.selectbox, "Encoding").select("cp1250").run())
     control(page.multiselect, "Files in that encoding").select("facts.csv").run()
     control(page.selectbox, "Split").select("kfold").run()
     control(page.number_input, "Folds").set_value(2)

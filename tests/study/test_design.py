@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import kgx
 from kgx import KgxError, study
+from kgx.figures.diagram import extent
 from kgx.study import counterbalance, key, personas
 
 
@@ -115,3 +117,15 @@ def test_power_rises_with_the_sample_for_any_effect(effect):
 def test_impossible_power_is_refused(mistake):
     with pytest.raises(KgxError):
         study.participants_needed(**mistake)
+
+
+def test_a_persons_pictures_have_one_width_and_keep_their_lanes():
+    made = study.create(kgx.open(), ["explod2", "explod"], 8)
+    pictures = [[one.picture for one in profile.stimuli.values()] for profile in made.profiles]
+    assert all(first.width == second.width for first, second in pictures)
+    assert any(link.lanes for first, _ in pictures for link in first.links)
+    for picture in (picture for pair in pictures for picture in pair):
+        assert max(box.x + extent(box)[1] for box in picture.boxes) == pytest.approx(
+            picture.width - 10, abs=0.2
+        )
+        assert {x for link in picture.links for x, _, _ in link.lanes} <= {box.x for box in picture.boxes}
