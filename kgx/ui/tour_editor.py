@@ -1,5 +1,6 @@
 """The Tours page when nothing is playing: the tours, their views in order, export and import."""
 
+import uuid
 from functools import partial
 
 import streamlit as st
@@ -11,6 +12,11 @@ from kgx.talks.slides import file_stem, standalone_html, thumbnail
 from kgx.talks.tours import NAME_LENGTH, NOTE_LENGTH, SavedView, Tour, page_title
 from kgx.ui import confirm, presenting, url, widgets
 from kgx.ui.tour_saving import tour_picker
+
+# The id makes each use differ from the last, or the browser would not run it again.
+_REFOCUS = (
+    '<i class="kgx-unseen" id="{}"></i><script>document.querySelector(".st-key-{} button").focus()</script>'
+)
 
 
 def choose(tours: dict[str, Tour]) -> Tour | None:
@@ -41,13 +47,16 @@ def play_and_export(tour: Tour) -> None:
 
 def views(tour: Tour) -> None:
     for number, view in enumerate(tour.views, 1):
-        key = f"saved-{view.id}"  # so that a row takes the keyboard's focus along when it moves
         with st.container(
-            key=key, border=True, horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall"
+            border=True, horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall"
         ):
             picture, page = thumbnail(view), page_title(view.page)
             st.html(render("saved_view.html", view=view, number=number, picture=picture, page=page))
             _view_buttons(tour, view, number)
+    if moved := st.session_state.pop(
+        "tour.moved", None
+    ):  # its row is drawn anew, without the keyboard's focus
+        st.html(_REFOCUS.format(uuid.uuid4().hex, moved), unsafe_allow_javascript=True)
 
 
 def _view_buttons(tour: Tour, view: SavedView, number: int) -> None:
@@ -62,10 +71,10 @@ def _view_buttons(tour: Tour, view: SavedView, number: int) -> None:
         presenting.open_page(view.page, {**view.choices, "tour": tour.name})
     if launch.current().read_only:
         return
-    if button("Move up", "arrow_upward", number == 1):
-        confirm.attempt(lambda: store.move_view(tour.name, view.id, -1))
-    if button("Move down", "arrow_downward", number == len(tour.views)):
-        confirm.attempt(lambda: store.move_view(tour.name, view.id, 1))
+    for label, icon, by in (("Move up", "arrow_upward", -1), ("Move down", "arrow_downward", 1)):
+        if button(label, icon, not 1 <= number + by <= len(tour.views)):
+            st.session_state["tour.moved"] = f"view-{icon}-{view.id}"
+            confirm.attempt(partial(store.move_view, tour.name, view.id, by))
     if button("Edit or copy", "edit"):
         _edit(tour, view)
     if button("Delete view", "delete"):
