@@ -4,9 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-everything = sorted(
-    f.stem for f in Path(__file__).parent.glob("[a-z]*.py") if "__main__" in f.read_text("utf-8")
-)
+everything = sorted({f.stem for f in Path(__file__).parent.glob("[a-z]*.py")} - {"harness", "synthetic"})
 failed = False
 for name in sys.argv[1:] or everything:
     print(f"\n== {name}", flush=True)
