@@ -143,6 +143,10 @@ class Grid:
             notes.append(
                 "Balanced optimises these metrics directly, which proves nothing about what people prefer."
             )
+        if {"explod", "explod2"} <= {*experiment.explainers} and not len(self.dataset.graph.hierarchy):
+            notes.append(
+                "This dataset has no class hierarchy, so ExpLOD v2 has no more to go on than ExpLOD."
+            )
         unable = [
             self.title(name) for name in experiment.recommenders if not workspace.serves_new_histories(name)
         ]
