@@ -83,7 +83,9 @@ def train(workspace: Workspace, recommender: str | None, explainers: Sequence[st
     for name in (name for name in work if name not in workspace.outside_files):
         key = workspace.unfitted(name).fit_key
         _fill(f"training:{workspace.source}:{name}", key)
-        if not workspace.is_fitted(name):
+        if workspace.is_fitted(name):
+            jobs.give_up(key, visitor())  # or the finished job would keep the model in memory
+        else:
             wait(key, work[name])
 
 
