@@ -124,7 +124,8 @@ def large():
     with tempfile.TemporaryDirectory() as parent:
         folder = amazon_book(Path(parent, "amazon-book"))
         changes = [f"--set={name}={value}" for name, value in settings.items()]
-        gigabytes = command("recommend", "--dataset", folder, "--recommender=bganr", "--user=0", *changes)[1]
+        out = f"--out={Path(parent, 'lists.csv')}"
+        gigabytes = command("recommend", "--dataset", folder, "--recommender=bganr", out, *changes)[1]
         seconds = kgx.open(folder, settings=settings).recommender("bganr").learnt["epoch_seconds"]
     show("bganr on a synthetic Amazon-Book: one epoch", seconds, "s")
     show("  peak memory, from reading to ranking", gigabytes, "GB", at_most=8)
