@@ -80,7 +80,7 @@ def python(source):
 
     for name in ("ease", "userknn", "pagerank"):
         workspace.recommend(name, history=workspace.dataset.items.ids[:1])  # builds its matrices
-        per_user(name, workspace.lists, name, 21, workspace.sample(name))  # deeper than the cached lists
+        per_user(name, workspace.measured_lists, name, 21)  # deeper than the cached lists
     for name in TRAINED:
         brief = {"epochs": 2, "refit": 0, "warm_start": 0}
         workspace = workspace.changed(
@@ -94,7 +94,7 @@ def python(source):
         ("kgat", "attention")
     ]:
         workspace.explain(*pair, user=user)[0]  # builds the graph's indices
-        workspace.lists(pair[0], users=workspace.sample(pair[0]))
+        workspace.measured_lists(pair[0])
         per_user(f"{pair[1]} with metrics", workspace.quality, *pair)
     per_user("faithfulness", workspace.faithfulness, "ease", "explod")
     show("Python: a study of 48", timed(lambda: study.create(workspace, ["explod", "pem"], 48))[0], "s")

@@ -108,17 +108,23 @@ class Steps(Inputs):
         note = f"Measured on {size:,} of the {users:,} users, drawn at random; catalogue coverage is of their lists."
         return note if 0 < size < users else ""
 
+    def measured_lists(self, recommender: str, k: int = 5) -> Lists:
+        """The lists that metrics are taken over: the sample's, or everyone's."""
+        return self.lists(recommender, k, self.sample(recommender))
+
+    def measured_lists_key(self, recommender: str, k: int = 5) -> str:
+        return self.lists_key(recommender, k, self.sample(recommender))
+
     def accuracy(self, recommender: str, k: int) -> Accuracy:
         """Over no users, and so n/a, where a file's lists can't be judged. Their notes say why."""
-        users = self.sample(recommender)
 
         def build() -> Accuracy:
-            lists = self.lists(recommender, k, users)
+            lists = self.measured_lists(recommender, k)
             if lists.deepest_cutoff is not None and k > lists.deepest_cutoff:
                 lists = lists.part(k, lists.users[:0])
             return accuracy(lists, self.dataset.train, self.dataset.test, k)
 
-        return _results.get(cache.fingerprint("accuracy", self.lists_key(recommender, k), k, users), build)
+        return _results.get(("accuracy", self.measured_lists_key(recommender, k), k), build)
 
     def case(self, history: History, explanations: Sequence[Explanation]) -> Case:
         """One explained list, as metrics take it."""
@@ -195,8 +201,7 @@ class Steps(Inputs):
         return lists
 
     def _cases(self, recommender: str, explainer: str, k: int, doing: str) -> Iterator[Case]:
-        lists = self.lists(recommender, k, self.sample(recommender))
-        method = self.explainer(explainer, recommender)
+        lists, method = self.measured_lists(recommender, k), self.explainer(explainer, recommender)
         task = f"{doing} {self.title(recommender)} with {self.title(explainer)}"
         for one in Explanations(
             Recommendations(self.dataset, lists.part(k, method.users())), method, self.wording, task

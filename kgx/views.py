@@ -15,9 +15,7 @@ from kgx.workspace import Workspace
 
 MAX_K = 20
 SAMPLE = "metrics.sample"
-PAGE_SAMPLE = (
-    2000  # users enough for a mean to within about 0.01, and few enough to measure in a second or two
-)
+PAGE_SAMPLE = 2000  # users enough for steady means, and few enough to measure in a second or two
 
 
 def whole_number(choices: Mapping[str, str], name: str, default: int, low: int, high: int) -> int:

@@ -135,7 +135,7 @@ class Grid:
         notes += [quality.note for cell in self.cells.values() for quality in cell.qualities]
         for recommender, explainer in self.cells:
             if not explainer:
-                notes += workspace.lists(recommender, experiment.k, workspace.sample(recommender)).notes
+                notes += workspace.measured_lists(recommender, experiment.k).notes
             elif explainer in workspace.explanation_files and explainer != recommender:
                 name = self.title(explainer)
                 notes.append(f"{name} explains only the items in its file. Others count as unexplained.")

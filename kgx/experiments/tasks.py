@@ -40,7 +40,7 @@ class Step:
             case Action.FIT:
                 workspace.explainer(self.explainer)
             case Action.RANK:
-                workspace.lists(self.recommender, self.k, workspace.sample(self.recommender))
+                workspace.measured_lists(self.recommender, self.k)
                 return [workspace.accuracy(self.recommender, cutoff) for cutoff in ACCURACY_CUTOFFS]
             case Action.EXPLAIN:
                 return workspace.quality(self.recommender, self.explainer, self.k)
@@ -56,8 +56,7 @@ class Step:
                 return (("models", workspace.unfitted_explainer(self.explainer).fit_key),)
             case Action.RANK:
                 depths = sorted({max(ACCURACY_CUTOFFS), max(self.k, *ACCURACY_CUTOFFS)})
-                users = workspace.sample(self.recommender)
-                return tuple(("lists", workspace.lists_key(self.recommender, k, users)) for k in depths)
+                return tuple(("lists", workspace.measured_lists_key(self.recommender, k)) for k in depths)
             case Action.EXPLAIN:
                 return (("quality", workspace.quality_key(self.recommender, self.explainer, self.k)),)
             case Action.PROBE:

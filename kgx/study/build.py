@@ -73,7 +73,7 @@ def create(
     else:
         participants = _checked_count(participants, design, explainers)
         wanted = min(n_personas or participants, -(-participants // block))
-        people = [(*one, None) for one in _personas(workspace, recommender, explainers, k, wanted, drawing)]
+        people = [(*one, None) for one in _personas(workspace, recommender, explainers, wanted, drawing)]
         notes = []
         if len(people) < wanted:
             few = f"Only {len(people):,} users can be personas, so they repeat."
@@ -161,14 +161,12 @@ def _personas(
     workspace: Workspace,
     recommender: str,
     explainers: Sequence[str],
-    k: int,
     count: int,
     random: np.random.Generator,
 ) -> list[tuple[str, str]]:
     train, users = workspace.dataset.train, workspace.listed_users(recommender)
-    users = users[
-        train.user_counts[users] < np.count_nonzero(train.item_counts)
-    ]  # or nothing is left for them
+    # Someone who has had every item gets an empty list.
+    users = users[train.user_counts[users] < np.count_nonzero(train.item_counts)]
     for name in explainers:
         users = np.intersect1d(users, workspace.explainer(name, recommender).users())
     if not len(users) or count < 1:
@@ -188,8 +186,9 @@ def _profile(source: str, stratum: str, lists: Mapping[str, ExplainedList], pict
     shown = [item for item in history if item in cited]
     shown += others[: max(_HISTORY_SHOWN - len(shown), 0)] if stratum else others
     diagrams = {name: path_diagram(explained) for name, explained in lists.items() if pictures}
+    widest = max((diagram.width for diagram in diagrams.values()), default=0)
     for diagram in diagrams.values():  # or the larger type of one would sway the comparison
-        widen(diagram, max(one.width for one in diagrams.values()))
+        widen(diagram, widest)
     return Profile(
         source=source,
         stratum=stratum,

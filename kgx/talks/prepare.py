@@ -83,7 +83,7 @@ def _recommender(workspace: Workspace, name: str, k: int) -> None:
     if name in RECOMMENDERS:
         workspace.recommender(name)  # the lists may be cached without it, and "What if?" needs the model
     for depth in (k, *ACCURACY_CUTOFFS):
-        workspace.lists(name, depth, workspace.sample(name))
+        workspace.measured_lists(name, depth)
 
 
 def _explainer(workspace: Workspace, name: str) -> None:

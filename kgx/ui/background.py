@@ -2,7 +2,7 @@
 
 import concurrent.futures
 import uuid
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence, Set
 from functools import partial
 from typing import Any, TypeVar
 
@@ -57,7 +57,7 @@ def peek(slot: str, key: Hashable, work: Callable[[], T]) -> T | None:
 
     Asking the same slot for something else gives up what it asked before.
     """
-    _fill(slot, key)
+    want_only(slot, {key})
     job = jobs.join(key, work, visitor())
     if concurrent.futures.wait([job.future], 0.02).done:
         jobs.leave(job, visitor())
@@ -66,11 +66,11 @@ def peek(slot: str, key: Hashable, work: Callable[[], T]) -> T | None:
     return None
 
 
-def _fill(slot: str, key: Hashable) -> None:
-    before = st.session_state.get(f"background.{slot}", key)
-    st.session_state[f"background.{slot}"] = key
-    if before != key:
-        jobs.give_up(before, visitor())
+def want_only(slot: str, keys: Set[Hashable]) -> None:
+    """Give up the work that this visitor last wanted under `slot`, unless it is among `keys`."""
+    for key in st.session_state.get(f"background.{slot}", set()) - keys:
+        jobs.give_up(key, visitor())
+    st.session_state[f"background.{slot}"] = keys
 
 
 def train(workspace: Workspace, recommender: str | None, explainers: Sequence[str]) -> None:
@@ -82,7 +82,7 @@ def train(workspace: Workspace, recommender: str | None, explainers: Sequence[st
         work[name] = partial(workspace.explainer, name, recommender or DEFAULT_RECOMMENDER)
     for name in (name for name in work if name not in workspace.outside_files):
         key = workspace.unfitted(name).fit_key
-        _fill(f"training:{workspace.source}:{name}", key)
+        want_only(f"training:{workspace.source}:{name}", {key})
         if workspace.is_fitted(name):
             jobs.give_up(key, visitor())  # or the finished job would keep the model in memory
         else:

@@ -3,7 +3,6 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from kgx import jobs
 from kgx.errors import KgxError
 from kgx.experiments import bganr
 from kgx.recommenders import PAPER_RECOMMENDERS, RECOMMENDERS
@@ -30,7 +29,8 @@ def render(workspace: Workspace) -> None:
     ranked = [name for name in fitted if workspace.has_lists(name, users=workspace.sample(name))]
     ready = [name for name in usable if name in ranked or keys[name] in outcomes]
     waiting = [name for name in usable if name not in ready]
-    _give_up_all_but({keys[name] for name in waiting})
+    # Stops the training of a recommender that was removed, or whose settings have changed since.
+    background.want_only("models", {keys[name] for name in waiting})
     status = st.container()
     if not chosen:
         text.notice("Choose a recommender above.")
@@ -44,14 +44,6 @@ def render(workspace: Workspace) -> None:
             except KgxError as error:
                 outcomes[keys[waiting[0]]] = refusal(workspace, waiting[0], error)
         st.rerun()
-
-
-def _give_up_all_but(wanted: set[str]) -> None:
-    """Stop the training of a recommender that was removed, or whose settings have changed since."""
-    visitor = background.visitor()
-    for key in st.session_state.get("models.wanted", set()) - wanted:
-        jobs.give_up(key, visitor)
-    st.session_state["models.wanted"] = wanted
 
 
 def _choose(workspace: Workspace, names: list[str], fitted: list[str]) -> tuple[list[str], DeltaGenerator]:

@@ -38,10 +38,6 @@ def refusal(workspace: Workspace, name: str, error: KgxError) -> str:
     return str(error) if workspace.title(name) in str(error) else f"{workspace.title(name)}: {error}"
 
 
-def _key(workspace: Workspace, name: str) -> str:
-    return cache.fingerprint(workspace.lists_key(name), workspace.sample(name))
-
-
 def measure(workspace: Workspace, name: str) -> Standing:
     """Trains the recommender if need be."""
 
@@ -58,7 +54,7 @@ def measure(workspace: Workspace, name: str) -> Standing:
         }
         return Standing(name, workspace.title(name), len(results[0].users), intervals, training)
 
-    return _measured.get((name, _key(workspace, name)), build)
+    return _measured.get((name, workspace.measured_lists_key(name)), build)
 
 
 def _measure_all(workspace: Workspace, names: Sequence[str]) -> tuple[list[Standing], list[str], str]:
@@ -70,7 +66,7 @@ def _measure_all(workspace: Workspace, names: Sequence[str]) -> tuple[list[Stand
         except KgxError as error:
             problems.append(refusal(workspace, name, error))
     if {"kgat", "bganr"} <= {standing.name for standing in standings if standing.users}:
-        key = ("verdict", _key(workspace, "kgat"), _key(workspace, "bganr"))
+        key = ("verdict", workspace.measured_lists_key("kgat"), workspace.measured_lists_key("bganr"))
         verdict = _measured.get(key, lambda: bganr.compare(workspace, models=()).verdict())
     return standings, problems, verdict
 

@@ -53,9 +53,8 @@ def views(tour: Tour) -> None:
             picture, page = thumbnail(view), page_title(view.page)
             st.html(render("saved_view.html", view=view, number=number, picture=picture, page=page))
             _view_buttons(tour, view, number)
-    if moved := st.session_state.pop(
-        "tour.moved", None
-    ):  # its row is drawn anew, without the keyboard's focus
+    # A moved row is drawn anew, without the keyboard's focus.
+    if moved := st.session_state.pop("tour.moved", None):
         st.html(_REFOCUS.format(uuid.uuid4().hex, moved), unsafe_allow_javascript=True)
 
 
