@@ -79,7 +79,8 @@ class Explanations:
         items = lists.top(row, lists.items.shape[1])
         explanations = self.explainer.explain(history, items)
         scores = lists.scores[row, : len(items)]
-        return ExplainedList(self.recommendations.dataset, self.wording, history, scores, explanations)
+        data = self.recommendations.dataset
+        return ExplainedList(data, self.wording, history, scores, explanations, self.explainer.counted())
 
     def __iter__(self) -> Iterator[ExplainedList]:
         for row in range(len(self)):

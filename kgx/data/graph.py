@@ -78,6 +78,7 @@ class KnowledgeGraph:
     triples: Ints  # distinct sorted rows of (head, relation, tail)
     item_entities: Ints
     hierarchy: Ints  # distinct sorted rows of (attribute, broader class), without self-loops
+    part_of: "KnowledgeGraph | None" = None  # the graph as it was read, if facts were left out of this one
 
     @property
     def n_items(self) -> int:
@@ -164,6 +165,14 @@ class KnowledgeGraph:
                 raise KgxError(
                     f"There is no relation {name!r}. The graph has: {'; '.join(self.relations.ids)}."
                 )
-        return replace(
-            self, triples=self.triples[~np.isin(self.triples[:, 1], self.relations.indices(relations))]
-        )
+        return self.keeping(~np.isin(self.triples[:, 1], self.relations.indices(relations)))
+
+    def keeping(self, triples: Bools) -> "KnowledgeGraph":
+        """The graph with only these triples. Every index keeps its meaning."""
+        if triples.all():
+            return self
+        return replace(self, triples=self.triples[triples], part_of=self.part_of or self)
+
+    def describes(self, items: Ints | int) -> bool:
+        """Whether any of these items has a fact."""
+        return bool(np.any(self.facts.starts[items] < self.facts.starts[items + 1]))

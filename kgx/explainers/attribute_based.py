@@ -53,7 +53,6 @@ class AttributeExplainer(Explainer[AttributeSettingsT], ABC):
     """Chooses the shared attribute with the best score, and cites the latest history items that have it."""
 
     settings_type: ClassVar = AttributeSettings
-    levels: ClassVar[int] = 0  # how far up the hierarchy classes are candidates
 
     @abstractmethod
     def scorer(self, history: History, items: Ints) -> Scorer:

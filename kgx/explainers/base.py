@@ -7,7 +7,7 @@ from pydantic import Field
 
 from kgx.algorithm import Algorithm
 from kgx.arrays import Ints
-from kgx.data.graph import KnowledgeGraph
+from kgx.data.graph import KnowledgeGraph, Reach
 from kgx.data.interactions import History
 from kgx.explainers.explanation import Explanation, Reason
 from kgx.recommenders.base import AnyRecommender
@@ -32,6 +32,7 @@ class Explainer(Algorithm[SettingsT], ABC):
     # The recommenders whose insides it reads. A post-hoc explainer names none, and explains any list.
     reads: ClassVar[tuple[str, ...]] = ()
     recommender: AnyRecommender  # fitted; set only if `reads` names it
+    levels: ClassVar[int] = 0  # how far up the hierarchy it looks for classes
 
     @abstractmethod
     def candidates(self, history: History, items: Ints, limit: int) -> list[list[Explanation]]:
@@ -45,6 +46,10 @@ class Explainer(Algorithm[SettingsT], ABC):
             for item, best in zip(items.tolist(), found, strict=True)
         ]
 
+    def counted(self) -> Reach:
+        """Which items it counts as having each attribute, so that pages show the counts that it used."""
+        return self.dataset.graph.reach(self.levels)
+
     def users(self) -> Ints:
         """The users whose lists it can be judged on."""
         return self.dataset.active_users
@@ -54,12 +59,16 @@ class Explainer(Algorithm[SettingsT], ABC):
         return []
 
     def why_not(self, history: History, item: int) -> Reason:
-        starts = self.dataset.graph.facts.starts
-        if starts[item] == starts[item + 1]:
+        """Why `item` has no path. The graph is blamed only for what it lacks, not for what is left out."""
+        used = self.dataset.graph
+        whole = used.part_of or used
+        if not whole.describes(item):
             return Reason.ITEM_HAS_NO_FACTS
-        if (starts[history.items] == starts[history.items + 1]).all():
+        if not whole.describes(history.items):
             return Reason.HISTORY_HAS_NO_FACTS
-        return Reason.NO_PATH
+        if not used.describes(item):
+            return Reason.ITEM_FACTS_LEFT_OUT
+        return Reason.NO_PATH if used is whole else Reason.NO_PATH_IN_FACTS_USED
 
 
 AnyExplainer = Explainer[Any]

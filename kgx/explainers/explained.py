@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from kgx.arrays import Floats
 from kgx.data.dataset import Dataset
+from kgx.data.graph import Reach
 from kgx.data.id_lists import join_ids
 from kgx.data.interactions import History
 from kgx.explainers.explanation import Explanation
@@ -20,6 +21,7 @@ class ExplainedList:
     history: History
     scores: Floats  # the recommender's
     explanations: Sequence[Explanation]
+    counted: Reach  # the items that the explainer counted for each attribute
 
     @property
     def user(self) -> str:

@@ -77,6 +77,8 @@ class Reason(Enum):
     ITEM_HAS_NO_FACTS = "item_has_no_facts"
     HISTORY_HAS_NO_FACTS = "history_has_no_facts"
     NO_PATH = "no_path"
+    ITEM_FACTS_LEFT_OUT = "item_facts_left_out"
+    NO_PATH_IN_FACTS_USED = "no_path_in_facts_used"
     NOT_IN_FILE = "not_in_file"
 
 

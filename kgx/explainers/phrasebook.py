@@ -101,6 +101,8 @@ class Reasons(Table):
     item_has_no_facts: Unexplained
     history_has_no_facts: Unexplained
     no_path: Unexplained
+    item_facts_left_out: Unexplained
+    no_path_in_facts_used: Unexplained
     not_in_file: Unexplained
 
 
