@@ -149,12 +149,14 @@ def _distinct_pairs(users: Ints, items: Ints, rows: pd.DataFrame, dropped: Count
     order = np.argsort(keys)
     starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
     latest, first = np.fmax.reduceat(times[order], starts), order[starts]
+    only_valid = np.logical_and.reduceat(rows["in_valid"].to_numpy(bool)[order], starts)
     fresh = np.diff(keys[first] // 2, prepend=-1) > 0
     dropped["repeated interactions"] += len(keys) - len(first)
     dropped["test interactions that are also in training"] += int((~fresh).sum())
     first = first[fresh]
     latest = np.where(np.isnan(latest), np.nan, latest + 0.0)[fresh]  # one NaN and one zero, bit for bit
-    return {"users": users[first], "items": items[first], "times": latest, "in_test": in_test[first]}
+    marks = {"in_valid": only_valid[fresh], "in_test": in_test[first]}
+    return {"users": users[first], "items": items[first], "times": latest, **marks}
 
 
 def _labels(raw: Raw, items: list[str], attributes: list[str], entities: Ints) -> tuple[list[str], list[str]]:

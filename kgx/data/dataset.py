@@ -26,13 +26,27 @@ class Dataset:
     kind: str = "item"  # what sentences call an item: film, artist, book or item
     notice: str = ""  # what a reader must know about the data, shown wherever the data is
     dropped: Mapping[str, int] = field(default_factory=dict)  # rows left out on reading, by reason
+    validation_rows: Interactions | None = None  # read them as `validation`
+
+    @cached_property
+    def validation(self) -> Interactions:
+        """The rows of the validation file, if there is one and the split is the given one. Else empty.
+
+        They are part of `train` too, unless `data.validation` is `apart`. They share no pair with `test`.
+        """
+        return self.train.select(np.empty(0, int)) if self.validation_rows is None else self.validation_rows
+
+    @cached_property
+    def validation_is_apart(self) -> bool:
+        """Whether there are validation rows that are not in `train`."""
+        rows = self.validation
+        return bool(len(rows)) and not self.train.matrix[rows.users[0], rows.items[0]]
 
     @cached_property
     def interactions_fingerprint(self) -> str:
         """Identifies all but the graph, so that changing the graph keeps the models that ignore it."""
-        columns = [
-            array for part in (self.train, self.test) for array in (part.users, part.items, part.times)
-        ]
+        parts = [self.train, self.test, *([self.validation] if len(self.validation) else [])]
+        columns = [array for part in parts for array in (part.users, part.items, part.times)]
         return fingerprint(self.users.ids, self.items.ids, *columns)
 
     @cached_property

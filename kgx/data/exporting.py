@@ -20,6 +20,12 @@ def interactions_csv(data: Dataset, part: Interactions) -> bytes:
     return csv_bytes(table if times.isna().all() else table.assign(timestamp=times))
 
 
+def split_files(data: Dataset) -> dict[str, Interactions]:
+    """The rows of each file of the split. Validation rows have a file of their own, if there are any."""
+    validation = {"valid.csv": data.validation} if len(data.validation) else {}
+    return {"train.csv": data.train.without(data.validation), **validation, "test.csv": data.test}
+
+
 def write(data: Dataset, folder: Path) -> None:
     check_free(folder)
     graph = data.graph
@@ -30,16 +36,17 @@ def write(data: Dataset, folder: Path) -> None:
     }
     narrow, broad = (_ids(graph.attributes, column) for column in graph.hierarchy.T)
     stated = manifest.Manifest(guarded=True).changed(kind=data.kind, notice=data.notice or None)
+    if data.validation_is_apart:
+        stated = stated.changed(settings={"validation": "apart"})
     files = {
         manifest.NAME: stated.to_bytes(),
         "kg.csv": csv_bytes(pd.DataFrame(facts)),
         "items.csv": csv_bytes(pd.DataFrame({"item": data.items.ids, "label": data.items.labels})),
         "hierarchy.csv": csv_bytes(pd.DataFrame({"attribute": narrow, "broader": broad})),
-        "test.csv": interactions_csv(data, data.test),
-        "train.csv": interactions_csv(data, data.train),  # last: without it, a folder is no dataset
+        **{name: interactions_csv(data, part) for name, part in reversed(split_files(data).items())},
     }
     for name, content in files.items():
-        write_file(folder / name, content)
+        write_file(folder / name, content)  # train.csv comes last: without it, a folder is no dataset
 
 
 def _ids(vocabulary: Vocabulary, indices: Ints) -> "pd.Categorical[str]":

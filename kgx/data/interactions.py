@@ -68,6 +68,11 @@ class Interactions:
         order = np.argsort(-self.times[rows], kind="stable")
         return History(self.items[rows][order], self.times[rows][order], user)
 
+    def without(self, other: "Interactions") -> "Interactions":
+        """The rows whose pair is not among `other`'s."""
+        own, others = (rows.users.astype(np.int64) * self.shape[1] + rows.items for rows in (self, other))
+        return self.select(~np.isin(own, others))
+
     def select(self, rows: Ints | Bools) -> "Interactions":
         """The rows picked by a mask or by rising positions."""
         return Interactions(self.users[rows], self.items[rows], self.times[rows], self.shape)

@@ -16,7 +16,7 @@ from kgx.data.settings import DataSettings
 from kgx.data.vocabulary import Vocabulary
 from kgx.files import content_digest, trying_to
 
-VERSION = 9  # raise it when reading changes, so that cached datasets are not reused
+VERSION = 10  # raise it when reading changes, so that cached datasets are not reused
 DEMO_NOTICE = "The viewers are simulated and the film facts are model-written."
 
 _folders, _contents, _graphs, _datasets = (cache.Memory(size) for size in (16, 4, 6, 12))
@@ -117,16 +117,19 @@ def _split(
 ) -> Dataset:
     rows, record = content.interactions, content.record
     in_test = splits.held_out(rows, record["in_test"] if "test" in folder.files else None, settings, seed)
+    in_valid = record["in_valid"] & splits.is_given(settings, "test" in folder.files)
+    in_train = ~(in_test | in_valid) if settings.validation == "apart" else ~in_test
     is_demo = folder.path == paths.BUNDLED_DATA / DEMO
     notice = record["notice"] if folder.manifest.notice is None else folder.manifest.notice
     return Dataset(
         name=folder.path.name,
         users=content.users,
         items=content.items,
-        train=rows.select(~in_test),
+        train=rows.select(in_train),
         test=rows.select(in_test),
         graph=graph,
         kind="film" if is_demo else record["kind"],
         notice=DEMO_NOTICE if is_demo else notice,
         dropped=record["dropped"],
+        validation_rows=rows.select(in_valid),
     )

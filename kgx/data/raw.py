@@ -16,12 +16,13 @@ def no_rows(*columns: str) -> pd.DataFrame:
 def interaction_rows(
     users: pd.Series,
     items: pd.Series,
-    in_test: bool,
+    part: str,
     ratings: Floats | None = None,
     times: Floats | None = None,
 ) -> pd.DataFrame:
     columns = {"rating": np.nan if ratings is None else ratings, "time": np.nan if times is None else times}
-    return pd.DataFrame({"user": users.array, "item": items.array, **columns, "in_test": in_test})
+    marks = {"in_valid": part == "valid", "in_test": part == "test"}
+    return pd.DataFrame({"user": users.array, "item": items.array, **columns, **marks})
 
 
 @dataclass

@@ -20,6 +20,10 @@ class DataSettings(Settings):
     )
     folds: int = Field(default=5, ge=2, le=100, description="Number of folds of a kfold split")
     fold: int = Field(default=1, ge=1, le=100, description="Which fold is the test set, from 1")
+    validation: Literal["train", "apart"] = Field(
+        default="train",
+        description="Whether the rows of a given validation file join the training data, or stay apart from it",
+    )
     threshold: float | None = Field(default=None, description="Lowest rating that counts as an interaction")
     exclude: Names = Field(default=(), description="Relations to leave out of the graph")
     encoding: str = Field(

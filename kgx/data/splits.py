@@ -8,9 +8,14 @@ from kgx.data.settings import DataSettings
 from kgx.errors import KgxError
 
 
+def is_given(settings: DataSettings, has_test_file: bool) -> bool:
+    """Whether the files' own split is used."""
+    return settings.split in ("auto", "given") and has_test_file
+
+
 def held_out(rows: Interactions, given: Bools | None, settings: DataSettings, seed: int) -> Bools:
     """Which rows are test data. A split made here leaves every user a history."""
-    if settings.split in ("auto", "given") and given is not None:
+    if given is not None and is_given(settings, True):
         return given
     if settings.split == "given":
         raise KgxError("This dataset has no test file. Set data.split to random, time or kfold.")
@@ -33,7 +38,7 @@ def held_out(rows: Interactions, given: Bools | None, settings: DataSettings, se
 
 
 def described(settings: DataSettings, has_test_file: bool) -> str:
-    if settings.split in ("auto", "given") and has_test_file:
+    if is_given(settings, has_test_file):
         return "as the files give it"
     if settings.split == "kfold":
         return f"fold {settings.fold} of {settings.folds}"

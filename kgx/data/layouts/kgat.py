@@ -22,7 +22,7 @@ def read(folder: Folder, settings: DataSettings) -> Raw:
     files, encoding = folder.files, settings.encoding
     # valid.txt is training data: the models here set aside their own validation split.
     parts = [role for role in ("train", "valid", "test") if role in files]
-    raw = Raw(pd.concat([_interactions(files[role], encoding, role == "test") for role in parts]))
+    raw = Raw(pd.concat([_interactions(files[role], encoding, role) for role in parts]))
     entities, relations = (
         _names(files[role], encoding) if role in files else {} for role in ("entity_list", "relation_list")
     )
@@ -65,11 +65,11 @@ def _numbers(path: Path, encoding: str) -> tuple[Ints, Ints]:
     return (np.fromstring(text, np.int64, sep=" ") if len(starts) else lines), lines
 
 
-def _interactions(path: Path, encoding: str, in_test: bool) -> pd.DataFrame:
+def _interactions(path: Path, encoding: str, part: str) -> pd.DataFrame:
     numbers, lines = _numbers(path, encoding)
     is_user = np.diff(lines, prepend=0) > 0
     users = numbers[is_user][np.cumsum(is_user) - 1]
-    return interaction_rows(pd.Series(users[~is_user]), pd.Series(numbers[~is_user]), in_test)
+    return interaction_rows(pd.Series(users[~is_user]), pd.Series(numbers[~is_user]), part)
 
 
 def _triples(path: Path, encoding: str) -> Ints:

@@ -68,7 +68,7 @@ def interactions(folder: Folder, settings: DataSettings) -> pd.DataFrame:
         interaction_rows(
             found["user"],
             found["item"],
-            in_test=role == "test",
+            part=role,
             ratings=values.numbers(found["rating"], found.name) if _has_ratings(found) else None,
             times=values.times(stamps[role], found.name, order) if role in stamps else None,
         )
