@@ -8,7 +8,7 @@ from kgx.data.dataset import Dataset
 from kgx.data.graph import Reach
 from kgx.data.id_lists import join_ids
 from kgx.data.interactions import History
-from kgx.explainers.explanation import Explanation
+from kgx.explainers.explanation import Explanation, Kind
 from kgx.explainers.sentences import Wording
 
 COLUMNS = ("user", "rank", "item", "history_items", "attributes", "score", "sentence", "via", "label")
@@ -46,7 +46,7 @@ class ExplainedList:
         for rank, (found, sentence) in enumerate(zip(self.explanations, self.sentences(), strict=True), 1):
             cited, attributes, via = (
                 join_ids([node.id(self.dataset) for node in nodes])
-                for nodes in (found.cited, found.attributes, found.via)
+                for nodes in (found.nodes_of(Kind.HISTORY, Kind.MISCITED), found.attributes, found.via)
             )
             item, label = self.dataset.items.ids[found.item], self.dataset.items.labels[found.item]
             yield self.user, rank, item, cited, attributes, found.score, sentence, via, label

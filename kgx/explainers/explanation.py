@@ -21,8 +21,12 @@ from kgx.data.vocabulary import Vocabulary
 class Kind(StrEnum):
     HISTORY = "history"  # an item of the user's, and so cited
     ITEM = "item"  # the recommended item, or a catalogue item on the way to it
+    MISCITED = "miscited"  # an outside file cites it as the user's, and it is not in their history
     ATTRIBUTE = "attribute"
     USER = "user"  # another user
+
+
+ITEM_KINDS = (Kind.HISTORY, Kind.ITEM, Kind.MISCITED)
 
 
 class Node(NamedTuple):
@@ -41,6 +45,8 @@ class Node(NamedTuple):
             return dataset.graph.attributes
         return dataset.users if self.kind is Kind.USER else dataset.items
 
+
+UNNAMED_ITEM = Node(Kind.ITEM, -1, "an unnamed item")  # stands where an outside file leaves a gap
 
 # Edges that are not triples take these in place of a relation's index.
 BROADER = -1  # an attribute and its class
@@ -93,7 +99,11 @@ class Explanation:
     @cached_property
     def cited(self) -> tuple[Node, ...]:
         """The history items on the paths, in path order."""
-        return tuple(dict.fromkeys(n for path in self.paths for n in path.nodes if n.kind is Kind.HISTORY))
+        return self.nodes_of(Kind.HISTORY)
+
+    def nodes_of(self, *kinds: Kind) -> tuple[Node, ...]:
+        """The distinct nodes of these kinds, in path order."""
+        return tuple(dict.fromkeys(n for path in self.paths for n in path.nodes if n.kind in kinds))
 
     @cached_property
     def shared_class(self) -> Node | None:
@@ -104,7 +114,7 @@ class Explanation:
         """The attributes on the paths, in path order. A broader path gives only its class."""
         if self.shared_class:
             return (self.shared_class,)
-        return tuple(dict.fromkeys(n for path in self.paths for n in path.nodes if n.kind is Kind.ATTRIBUTE))
+        return self.nodes_of(Kind.ATTRIBUTE)
 
     @cached_property
     def key(self) -> Node | None:
@@ -115,5 +125,5 @@ class Explanation:
     @property
     def via(self) -> tuple[Node, ...]:
         """The nodes between the ends that are neither cited nor among `attributes`."""
-        named = {*self.cited, *self.attributes}
+        named = {*self.nodes_of(Kind.HISTORY, Kind.MISCITED), *self.attributes}
         return tuple(dict.fromkeys(n for path in self.paths for n in path.nodes[1:-1] if n not in named))

@@ -6,14 +6,19 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kgx.data.dataset import Dataset
-from kgx.explainers.explanation import BROADER, INTERACTED, Kind, Node
+from kgx.explainers.explanation import BROADER, INTERACTED, ITEM_KINDS, Kind, Node
 from kgx.explainers.phrasebook import Part, Parts, Phrasebook, Role, Template, plain_name
 
 YEAR = re.compile(r"(?<=\S) \((\d{4}|(\d{4} )?film)\)\s*$")  # or Wikipedia's "(1925 film)"
 OTHER_TITLES = re.compile(r"(?<=\S)( \([^()]*\))+$")
 TRAILING_ARTICLE = re.compile(r"^(.+?), (The|An?|Les?|La|Il|El|Das|Der)(?=$| \(|: )")
 DATE = re.compile(r"\+?(\d{4})-(0\d|1[0-2])-([0-3]\d)T00:00:00Z?")
-ROLES: dict[Kind, Role] = {Kind.HISTORY: "history", Kind.ITEM: "item", Kind.ATTRIBUTE: "attribute"}
+ROLES: dict[Kind, Role] = {
+    Kind.HISTORY: "history",
+    Kind.ITEM: "item",
+    Kind.MISCITED: "item",
+    Kind.ATTRIBUTE: "attribute",
+}
 
 
 def short_titles(labels: Sequence[str], kind: str) -> list[str]:
@@ -35,6 +40,7 @@ class Predicate(NamedTuple):
     label: str
     names: str = ""
     link: Template | None = None
+    reversed_label: str = ""  # set if the subject is the tail of `label`: "sequel of" for "sequel"
 
 
 class Lexicon:
@@ -47,8 +53,7 @@ class Lexicon:
         self._relations = dataset.graph.relations
         titles = short_titles(dataset.items.labels, dataset.kind)
         self._labels = {
-            Kind.HISTORY: titles,
-            Kind.ITEM: titles,
+            **dict.fromkeys(ITEM_KINDS, titles),
             Kind.ATTRIBUTE: dataset.graph.attributes.labels,
             Kind.USER: dataset.users.labels,
         }
@@ -93,13 +98,19 @@ class Lexicon:
         id_, label = self._relations.ids[index], self._relations.labels[index]
         found = self.book.find(label) or self.book.find(id_)
         if found is None:
-            return Predicate(edges.fallback, _readable(label))
+            label = _readable(label)
+            return self._reversed(label) if reversed_ else Predicate(edges.fallback, label)
         key, inverse = found
         relation = self.book.relations[key]
         phrases = relation.kinds.get(self._kind_name, relation)
         if reversed_ != inverse:
-            return Predicate(phrases.reversed or edges.fallback, relation.label or key)
+            return self._reversed(relation.label or key, phrases.reversed, relation.reversed_label)
         return Predicate(phrases.says, relation.label or key, phrases.names, phrases.link)
+
+    def _reversed(self, label: str, says: Template | None = None, reversed_label: str = "") -> Predicate:
+        edges = self.book.edges
+        reversed_label = reversed_label or edges.reversed_label.text(relation=label)
+        return Predicate(says or edges.fallback_reversed, label, reversed_label=reversed_label)
 
     def _read_date(self, label: str) -> str:
         if not (match := DATE.fullmatch(label)):
@@ -108,10 +119,7 @@ class Lexicon:
         if (month, day) == (1, 1) or not month * day:  # how Wikidata stores a bare year
             return str(year)
         dates = self.book.dates
-        parts = dates.format.fill(
-            day=[Part(str(day))], month=[Part(dates.months[month - 1])], year=[Part(str(year))]
-        )
-        return "".join(part.text for part in parts)
+        return dates.format.text(day=str(day), month=dates.months[month - 1], year=str(year))
 
 
 def _readable(relation: str) -> str:

@@ -53,6 +53,10 @@ class Template:
                 parts.append(piece)
         return parts
 
+    def text(self, **values: str) -> str:
+        """The template filled with plain text."""
+        return "".join(part.text for part in self.fill(**{key: [Part(v)] for key, v in values.items()}))
+
 
 def takes(placeholders: str) -> PlainValidator:
     return PlainValidator(lambda text: Template(text, placeholders.split()))
@@ -90,6 +94,7 @@ class Sentences(Table):
     user: Annotated[Template, takes("user verb items object")]
     through: Annotated[Template, takes("subject items nodes")]
     unseen: Annotated[Template, takes("name")]
+    unknown: Annotated[Template, takes("name")]
     comma: str
     conjunction: str
     clause_conjunction: str
@@ -120,6 +125,7 @@ class Phrases(Table):
 
 class Relation(Phrases):
     label: str = ""
+    reversed_label: str = ""
     also: list[str] = Field(default_factory=list)
     inverse: list[str] = Field(default_factory=list)
     kinds: dict[str, Phrases] = Field(default_factory=dict)
@@ -127,6 +133,8 @@ class Relation(Phrases):
 
 class Special(Table):
     fallback: Fact
+    fallback_reversed: Fact
+    reversed_label: Annotated[Template, takes("relation")]
     unverified: Fact
     unverified_label: str
     broader_label: str

@@ -9,13 +9,21 @@ from collections.abc import Hashable, Iterable
 from weakref import WeakKeyDictionary
 
 from kgx.data.dataset import Dataset
-from kgx.explainers.explanation import BROADER, Edge, Explanation, Kind, Node, Path, Reason
+from kgx.explainers.explanation import (
+    BROADER,
+    ITEM_KINDS,
+    UNNAMED_ITEM,
+    Edge,
+    Explanation,
+    Kind,
+    Node,
+    Path,
+    Reason,
+)
 from kgx.explainers.lexicon import Lexicon, Predicate
 from kgx.explainers.phrasebook import KindWords, Part, Parts, Phrasebook, load_phrasebook
 
 __all__ = ["KindWords", "Part", "Wording"]
-
-ITEM_KINDS = (Kind.HISTORY, Kind.ITEM)
 
 
 class Wording:
@@ -48,8 +56,14 @@ class Wording:
         return self._writer(dataset).words.name(node).text
 
     def relation(self, dataset: Dataset, edge: Edge) -> str:
-        """A short label for an edge of the graph."""
-        return self._writer(dataset).words.predicate(edge.relation, edge.reversed).label
+        """A short label for an edge, read from the item: "director", or "sequel of" if it runs the other way."""
+        predicate = self._writer(dataset).words.predicate(edge.relation, edge.reversed)
+        return predicate.reversed_label or predicate.label
+
+    def direction(self, dataset: Dataset, edge: Edge) -> tuple[str, bool]:
+        """The name of an edge's relation, and whether under that name it runs towards the item."""
+        predicate = self._writer(dataset).words.predicate(edge.relation, edge.reversed)
+        return predicate.label, bool(predicate.reversed_label)
 
     def kind(self, dataset: Dataset) -> KindWords:
         return self._book.kinds.get(dataset.kind, self._book.kinds["item"])
@@ -188,12 +202,13 @@ class _Writer:
         return parts
 
     def _items(self, nodes: Iterable[Node]) -> list[Part]:
-        """Readers take a named item for one they know, so a catalogue item on the way is marked."""
+        """Readers take a named item for one they know, so any that is not in the history is marked."""
         names: list[Parts] = []
         for node in nodes:
             name = [self.words.name(node)]
-            unseen = node.kind is Kind.ITEM and not node.foreign_id
-            names.append(self.say.unseen.fill(name=name) if unseen else name)
+            if node.kind is not Kind.HISTORY and node != UNNAMED_ITEM:
+                name = (self.say.unknown if node.foreign_id else self.say.unseen).fill(name=name)
+            names.append(name)
         return self._list(names)
 
     def _list(self, entries: Iterable[Parts], clauses: bool = False) -> list[Part]:

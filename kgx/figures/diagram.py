@@ -40,14 +40,17 @@ class Box:
 
 @dataclass(eq=False)
 class Link:
+    """An edge. `source` and `target` only say where it is drawn, and `fact` says which way it runs."""
+
     source: str
     target: str
-    label: str = ""
+    label: str = ""  # worded for the box that it is written over
     tooltip: str = ""
     labelled: bool = False  # whether to draw the label, which a caption may already give
     weight: float = 1  # the line's thickness, relative to the usual
     dashed: bool = False
     picks: list[str] = field(default_factory=list)
+    fact: tuple[str, str, str] | None = None  # the head's box, the relation and the tail's box, if known
     # Set by `arrange`: the gap that it takes through each column between its ends, as (x, y, half the width).
     lanes: list[tuple[float, float, float]] = field(default_factory=list)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from kgx.figures.diagram import Diagram
+from kgx.figures.diagram import Diagram, Link
 
 
 def vis_script() -> Path:
@@ -36,7 +36,13 @@ def network_data(diagram: Diagram) -> dict[str, Any]:
     for link in diagram.links:
         look = {"weight": link.weight, "picks": link.picks, "lanes": link.lanes}
         network.add_edge(
-            link.source, link.target, title=link.tooltip, dashes=link.dashed, arrows="", look=look
+            link.source, link.target, title=_tooltip(link), dashes=link.dashed, arrows="", look=look
         )
     size = {"width": diagram.width, "height": diagram.height}
     return {"nodes": network.nodes, "edges": network.edges, "headings": diagram.headings, **size}
+
+
+def _tooltip(link: Link) -> str:
+    """Tours have stored `A — relation — B` in the order of drawing, which may be the fact's reverse."""
+    first, found, rest = link.tooltip.partition(f" — {link.label} — ")
+    return f"{link.label}: between {first} and {rest}" if found and not link.fact else link.tooltip

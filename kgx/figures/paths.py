@@ -1,22 +1,36 @@
 """A list's explanations as one diagram: history on the left, recommendations on the right."""
 
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from math import isnan
 
-from kgx.data.dataset import Dataset
-from kgx.data.interactions import History
+import numpy as np
+
+from kgx.arrays import Ints
 from kgx.explainers.explained import ExplainedList
-from kgx.explainers.explanation import BROADER, INTERACTED, UNVERIFIED, Edge, Explanation, Kind, Node, Path
-from kgx.explainers.sentences import Wording
+from kgx.explainers.explanation import (
+    BROADER,
+    INTERACTED,
+    ITEM_KINDS,
+    UNNAMED_ITEM,
+    UNVERIFIED,
+    Edge,
+    Explanation,
+    Kind,
+    Node,
+    Path,
+)
 from kgx.figures.diagram import Box, Diagram, Link, Role, arrange
 
 _MIDDLE, _LAST = 2, 4
 _ROLES: dict[Kind, Role] = {
     Kind.HISTORY: "history",
     Kind.ITEM: "item",
+    Kind.MISCITED: "item",
     Kind.ATTRIBUTE: "attribute",
     Kind.USER: "user",
 }
+_CAPTIONS = {Kind.USER: "another user", Kind.MISCITED: "not in this history"}
 
 
 def date_text(seconds: float) -> str:
@@ -29,13 +43,16 @@ def date_text(seconds: float) -> str:
 
 def path_diagram(explained: ExplainedList, only: str | None = None) -> Diagram:
     """The paths of the whole list, or of `only` one item. Nodes and links know which items they serve."""
-    builder = _Builder(explained.dataset, explained.wording, explained.history)
+    builder = _Builder(explained)
     for rank, (item, found) in enumerate(zip(explained.item_ids, explained.explanations, strict=True), 1):
         if only in (None, item):
             builder.add(found, rank)
     builder.scale_weights()
-    headings = (builder.words.history, "in common", "recommended") if builder.links and only is None else ()
-    return arrange(list(builder.boxes.values()), list(builder.links.values()), headings)
+    boxes = list(builder.boxes.values())
+    # An outside file may start a path at an item that the user never had.
+    left = builder.words.history if all(box.role == "history" for box in boxes if not box.column) else "cited"
+    headings = (left, "in common", "recommended") if builder.links and only is None else ()
+    return arrange(boxes, list(builder.links.values()), headings)
 
 
 def _columns(path: Path) -> list[int]:
@@ -48,10 +65,16 @@ def _columns(path: Path) -> list[int]:
     return [0, *(min(start + step, _LAST - 1) for step in range(len(inner))), _LAST]
 
 
+def _count(number: int, singular: str, plural: str) -> str:
+    return f"{number:,} {singular if number == 1 else plural}"
+
+
 class _Builder:
-    def __init__(self, dataset: Dataset, wording: Wording, history: History) -> None:
-        self.dataset, self.wording, self.history = dataset, wording, history
-        self.words = wording.kind(dataset)
+    def __init__(self, explained: ExplainedList) -> None:
+        self.dataset, self.wording = explained.dataset, explained.wording
+        self.history, self.counted = explained.history, explained.counted
+        self.words = self.wording.kind(self.dataset)
+        self.nodes: dict[Box, Node] = {}
         self.boxes: dict[object, Box] = {}
         self.links: dict[object, Link] = {}
         self._weighted: set[Link] = set()
@@ -82,31 +105,33 @@ class _Builder:
         if key not in self.boxes:
             label = self.wording.label(self.dataset, node)
             self.boxes[key] = Box(f"n{len(self.boxes)}", role, label, column, self._about(node, label, role))
-            self.boxes[key].caption = "another user" if role == "user" else ""
+            self.boxes[key].caption = _CAPTIONS.get(node.kind, "")
+            self.nodes[self.boxes[key]] = node
         box = self.boxes[key]
         if pick not in box.picks:
             box.picks.append(pick)
         return box
 
     def _link(self, source: Box, target: Box, edge: Edge, pick: str) -> None:
+        """Join two boxes that follow each other on a path."""
         left, right = sorted((source, target), key=lambda box: box.column)
-        key = (left, right, edge.relation)
+        head, relation, tail = self._fact(source, target, edge)
+        key = (left, right, edge.relation, head)
         if key not in self.links:
-            label = self.wording.relation(self.dataset, edge)
-            link = self.links[key] = Link(
-                left.id, right.id, label, dashed=edge.relation in (BROADER, UNVERIFIED)
-            )
-            shape = next((box for box in (source, target) if box.role in ("attribute", "class")), None)
-            if shape and edge.relation >= 0:
-                shape.caption = shape.caption or label
-            link.labelled = edge.relation not in (BROADER, INTERACTED) and not (
-                shape and shape.caption == label
-            )
-            link.tooltip = f"{source.label} — {label} — {target.label}"
-            if edge.relation >= 0:
-                link.tooltip += (
-                    f"\n{self.dataset.graph.relation_counts[edge.relation]:,} facts of this kind in the graph"
+            miscited = Kind.MISCITED in (self.nodes[source].kind, self.nodes[target].kind)
+            dashed = miscited or edge.relation in (BROADER, UNVERIFIED)
+            link = self.links[key] = Link(left.id, right.id, dashed=dashed)
+            self._label(link, source, target, edge)
+            if edge.relation == UNVERIFIED:
+                link.tooltip = f"The link between {source.label} and {target.label} is {relation}"
+            else:
+                link.fact, link.tooltip = (
+                    (head.id, relation, tail.id),
+                    f"{head.label} → {relation} → {tail.label}",
                 )
+            if edge.relation >= 0:
+                facts = _count(self._triple_counts[edge.relation], "fact", "facts")
+                link.tooltip += f"\n{facts} of this kind in the graph"
             if edge.weights:
                 along, against = edge.weights
                 link.tooltip += (
@@ -117,23 +142,61 @@ class _Builder:
         if pick not in self.links[key].picks:
             self.links[key].picks.append(pick)
 
+    def _fact(self, source: Box, target: Box, edge: Edge) -> tuple[Box, str, Box]:
+        """The edge as head, relation and tail, whichever way the path walks along it."""
+        relation, towards_item = self.wording.direction(self.dataset, edge)
+        if edge.relation == BROADER:
+            along = not edge.reversed
+        elif edge.relation == INTERACTED:
+            along = source.role == "user"
+        else:
+            along = (self.nodes[source].kind in ITEM_KINDS) != towards_item
+        return (source, relation, target) if along else (target, relation, source)
+
+    def _label(self, link: Link, source: Box, target: Box, edge: Edge) -> None:
+        """Word the link, and make its relation the caption of an attribute that has none yet."""
+        shape = next((box for box in (source, target) if box.role in ("attribute", "class")), None)
+        if not shape and source.role == "history":
+            # The label stands over the history item, so it says what that is to the other item.
+            edge = edge._replace(reversed=not edge.reversed)
+        link.label = self.wording.relation(self.dataset, edge)
+        if shape and edge.relation >= 0:
+            shape.caption = shape.caption or link.label
+        link.labelled = edge.relation not in (BROADER, INTERACTED) and not (
+            shape and shape.caption == link.label
+        )
+
+    @cached_property
+    def _triple_counts(self) -> Ints:
+        """By relation. `relation_counts` would count a triple between two items once for each."""
+        return np.bincount(self.dataset.graph.triples[:, 1], minlength=len(self.dataset.graph.relations))
+
     def _about(self, node: Node, label: str, role: Role) -> str:
-        data, plural = self.dataset, self.words.plural
+        data, words = self.dataset, self.words
         if node.number < 0:
-            return f"{label}\nNot in this dataset"
+            return label if node == UNNAMED_ITEM else f"{label}\nNot in this dataset"
         if node.kind is Kind.USER:
-            return f"{label}\n{data.train.user_counts[node.number]:,} {plural}"
+            return f"{label}\n{_count(data.train.user_counts[node.number], words.noun, words.plural)} in training"
         if node.kind is Kind.ATTRIBUTE:
-            reach = data.graph.reach(1 if role == "class" else 0)
-            own = reach.count(self.history.items)[node.number]
-            here = f"{own:,} of the {len(self.history):,} {plural} in this history"
-            return f"{label}\n{here}\n{reach.df[node.number]:,} of all {data.graph.n_described:,}"
-        facts = data.graph.facts.starts[node.number + 1] - data.graph.facts.starts[node.number]
-        lines = [label, f"{data.train.item_counts[node.number]:,} users · {facts:,} facts"]
+            return "\n".join([label, *self._attribute_counts(node.number)])
+        users = _count(data.train.item_counts[node.number], "user", "users")
+        facts = _count(
+            data.graph.facts.starts[node.number + 1] - data.graph.facts.starts[node.number], "fact", "facts"
+        )
+        lines = [label, f"{users} in training · {facts}"]
         times = self.history.times[self.history.items == node.number].tolist()
-        lines += [
-            f"{self.words.history.capitalize()}: {date_text(time)}" for time in times if not isnan(time)
-        ]
-        if role == "item":
+        lines += [f"{words.history.capitalize()}: {date_text(time)}" for time in times if not isnan(time)]
+        if role == "item" and not times:
             lines.append("Not in this history")
         return "\n".join(lines)
+
+    def _attribute_counts(self, attribute: int) -> list[str]:
+        """How many items have it, as the explainer counted them."""
+        graph, words = self.dataset.graph, self.words
+        own, df = self.counted.count(self.history.items)[attribute], self.counted.df[attribute]
+        described = _count(graph.n_described, words.noun, words.plural)
+        lines = [
+            f"{own:,} of the {_count(len(self.history), words.noun, words.plural)} in this history",
+            f"{df:,} of all {described}" + " with facts" * (graph.n_described < graph.n_items),
+        ]
+        return lines + ["Its narrower kinds are counted too"] * bool(df > graph.reach().df[attribute])

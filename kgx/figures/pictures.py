@@ -42,13 +42,17 @@ def diagram_png(diagram: Diagram, chosen: str | None = None, scale: float = _PRI
 
 
 def diagram_graphml(diagram: Diagram, chosen: str | None = None) -> bytes:
-    """Nodes and edges with their labels and positions. `items` names the items that each serves."""
+    """Nodes and edges with their labels and positions. `items` names the items that each serves.
+
+    An edge runs from its fact's head to its tail. A diagram that knows no directions gives an undirected graph.
+    """
     import networkx as nx
 
     def serving(picks: list[str]) -> dict[str, object]:
         return {"items": join_ids(picks), "highlighted": chosen is None or chosen in picks}
 
-    graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
+    directed = any(link.fact for link in diagram.links)
+    graph: nx.MultiGraph[str] = nx.MultiDiGraph() if directed else nx.MultiGraph()
     for box in diagram.boxes:
         rank = {"rank": int(box.mark)} if box.mark.isdecimal() else {}
         place = {"x": float(box.x), "y": float(box.y)}
@@ -56,8 +60,9 @@ def diagram_graphml(diagram: Diagram, chosen: str | None = None) -> bytes:
             box.id, label=box.label, role=box.role, details=box.tooltip, **rank, **place, **serving(box.picks)
         )
     for number, link in enumerate(diagram.links):
-        look = {"label": link.label, "weight": float(link.weight), "dashed": link.dashed}
-        graph.add_edge(link.source, link.target, f"e{number}", **look, **serving(link.picks))
+        head, relation, tail = link.fact or (link.source, link.label, link.target)
+        look = {"label": relation, "weight": float(link.weight), "dashed": link.dashed}
+        graph.add_edge(head, tail, f"e{number}", **look, **serving(link.picks))
     file = io.BytesIO()
     nx.write_graphml_xml(graph, file)
     return _xml(file.getvalue().decode())

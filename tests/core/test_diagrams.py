@@ -1,13 +1,25 @@
+import io
 import itertools
+import re
+from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
+import networkx as nx
+import numpy as np
 import pytest
 
 import kgx
+from kgx.data.interactions import History
+from kgx.explainers.explained import ExplainedList
 from kgx.figures.diagram import extent
+from kgx.figures.network import network_data
 from kgx.figures.paths import path_diagram
+from kgx.figures.pictures import diagram_graphml
 from kgx.figures.svg import diagram_svg
+from kgx.talks.tours import Tour
 from tests.folders import random_tables, write_folder
+from tests.test_sentences import WORDING, build
 
 
 @pytest.mark.parametrize("explainer", ["balanced", "explod2", "pem"])
@@ -59,3 +71,87 @@ def test_markup_in_labels_stays_text(tmp_path):
     assert {"<b>x</b>", "</script>", "A & B"} <= texts
     assert "<svg" in explained._repr_html_()
     assert "</script>" not in explained._repr_html_()
+
+
+def stated(diagram):
+    """The facts of the GraphML file, which must be those of the tooltips."""
+    graph = nx.read_graphml(io.BytesIO(diagram_graphml(diagram)))
+    names = dict(graph.nodes(data="label"))
+    facts = {(names[head], relation, names[tail]) for head, tail, relation in graph.edges(data="label")}
+    tooltips = [edge["title"].split("\n")[0] for edge in network_data(diagram)["edges"]]
+    assert {tuple(tooltip.split(" → ")) for tooltip in tooltips} == facts
+    return facts
+
+
+@pytest.mark.parametrize("explainer", ["balanced", "explod2", "pem"])
+def test_every_stated_fact_is_a_row_of_the_files(tmp_path, explainer):
+    tables = random_tables(5)
+    true = {*tables["kg"], *((narrow, "kind of", broad) for narrow, broad in tables["hierarchy"])}
+    lists = kgx.open(write_folder(tmp_path, **tables)).explain("ease", explainer, k=10)
+    facts = set().union(*(stated(path_diagram(shown)) for shown in lists))
+    assert facts <= true
+    assert any(relation == "kind of" for _, relation, _ in facts) == (explainer != "balanced")
+
+
+def drawn(path):
+    data, found = build(path)
+    graph = replace(data.graph, item_entities=np.arange(len(data.items)) + len(data.graph.attributes))
+    data = replace(data, graph=graph, train=replace(data.train, shape=(len(data.users), len(data.items))))
+    history = History(np.array([1]), np.array([np.nan]))
+    return path_diagram(ExplainedList(data, WORDING, history, np.zeros(1), [found], graph.reach()))
+
+
+@pytest.mark.parametrize(
+    ("path", "facts", "words"),
+    [
+        ("Alien > sequel", ["Alien, sequel, Target"], {"Alien": "sequel to"}),
+        ("Alien > ~sequel", ["Target, sequel, Alien"], {"Alien": "sequel"}),
+        ("Alien > ~sequel > Ur > ~sequel", ["Ur, sequel, Alien", "Ur, sequel, Target"], {"Ur": "sequel to"}),
+        (
+            "Alien > ~film.actor.film > Ann > film.film.actor",
+            ["Alien, cast member, Ann", "Target, cast member, Ann"],
+            {"Ann": "cast member"},
+        ),
+        (
+            "Alien > likes > Ann > ~likes",
+            ["Alien, likes, Ann", "Ann, likes, Target"],
+            {"Ann": "inverse of likes", "Alien": "likes"},
+        ),
+        ("Alien > met > @Bo > met", ["Bo, watched, Alien", "Bo, watched, Target"], {"Bo": "another user"}),
+    ],
+)
+def test_facts_keep_their_direction(path, facts, words):
+    diagram = drawn(path)
+    assert stated(diagram) == {tuple(fact.split(", ")) for fact in facts}
+    over = {box.label: box.caption + "".join(text for text, _ in box.notes) for box in diagram.boxes}
+    assert {label: text for label, text in over.items() if text} == words
+
+
+def test_a_stored_diagram_without_directions_states_none():
+    tour = Tour.from_bytes((Path(__file__).parents[1] / "talks" / "tour-format-1.json").read_bytes(), "tour")
+    diagram = tour.views[1].content.panels[0].graph.diagram()
+    tooltips = [edge["title"] for edge in network_data(diagram)["edges"]]
+    assert "kind of: between historical film and historical drama film" in tooltips
+    assert not any("—" in tooltip or "→" in tooltip for tooltip in tooltips)
+    assert not nx.read_graphml(io.BytesIO(diagram_graphml(diagram))).is_directed()
+
+
+def test_an_attribute_shows_the_counts_that_the_explainer_used():
+    workspace, widened = kgx.open(), 0
+    for shown in itertools.islice(workspace.explain("ease", "pem"), 30):
+        tooltips = {box.label: box.tooltip for box in path_diagram(shown).boxes}
+        for found in shown.explanations:
+            if terms := {name: int(n) for name, n in found.terms if name.endswith("items")}:
+                tooltip = tooltips[shown.wording.label(shown.dataset, found.key)]
+                counts = list(map(int, re.findall(r"^(\d+) of ", tooltip, re.MULTILINE)))
+                assert counts == [terms["history items"], terms["catalogue items"]]
+                widened += not found.shared_class and "narrower kinds" in tooltip
+    assert widened
+
+
+def test_a_triple_between_two_items_is_counted_once(tmp_path):
+    files = {"train.txt": "0 0\n1 1 2\n", "test.txt": "0 1\n", "kg_final.txt": "0 0 2\n1 0 2\n"}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    diagram = path_diagram(kgx.open(tmp_path).explain("popular", "explod", user=0, k=1)[0])
+    assert {link.tooltip.split("\n")[1] for link in diagram.links} == {"2 facts of this kind in the graph"}
