@@ -11,7 +11,7 @@ from typing import Any, cast
 import click
 
 from kgx import __version__
-from kgx.cli.output import standard_error
+from kgx.cli.output import standard_error, write_unicode
 from kgx.errors import KgxError
 
 COMMANDS = {
@@ -42,6 +42,10 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return cast(click.Command, resolve_name(COMMANDS[cmd_name])) if cmd_name in COMMANDS else None
+
+    def main(self, *args: Any, **options: Any) -> Any:
+        write_unicode()  # before --help is printed
+        return super().main(*args, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

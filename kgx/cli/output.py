@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import logging
 import sys
 import time
@@ -76,6 +77,13 @@ def standard_error() -> Iterator[None]:
     finally:
         log.removeHandler(notes)
         _line.clear()
+
+
+def write_unicode() -> None:
+    """Make output UTF-8 where it is redirected: Windows would choose a code page that lacks most letters."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
 
 
 def say(text: str = "") -> None:

@@ -1,5 +1,6 @@
 """Keeping outside lists and explanations with a dataset, in one form whatever form they came in."""
 
+import json
 import os
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
@@ -10,7 +11,7 @@ import pyarrow.parquet as pq
 
 from kgx.data import store
 from kgx.data.id_lists import join_ids
-from kgx.data.outside import ID_LISTS, read_explanations, read_lists
+from kgx.data.outside import ID_LISTS, NOTES_KEY, read_explanations, read_lists
 from kgx.data.typed_files import FORMAT, FORMAT_KEY, SOURCE_KEY
 from kgx.errors import KgxError
 from kgx.files import atomic_write
@@ -45,10 +46,13 @@ def keep_result(
     if name.casefold() in map(str.casefold, in_use):
         raise KgxError(f"The name {name} is taken by an algorithm or an earlier import. Choose another.")
     frame = (read_lists if kind == "lists" else read_explanations)(file, encoding, chosen)
+    notes = json.dumps(frame.attrs.pop("notes"))
+    if "path" in frame:  # kept whole, and the rest follows from it
+        frame = frame.drop(columns="history_items")
     for column in frame.columns.intersection(list(ID_LISTS)):
         frame[column] = frame[column].map(join_ids)
     table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata(
-        {FORMAT_KEY: str(FORMAT), SOURCE_KEY: file.name.encode(errors="replace")}
+        {FORMAT_KEY: str(FORMAT), SOURCE_KEY: file.name.encode(errors="replace"), NOTES_KEY: notes}
     )
     with store.scratch() as folder:
         draft = folder / target.name

@@ -1,106 +1,164 @@
-"""Lists and explanations that another program made, or that kgx exported."""
+"""Lists and explanations that another program made, or that kgx exported.
 
-from __future__ import annotations
+Each reader gives a frame whose `attrs["notes"]` name whatever in the file was not used.
+"""
 
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
-from kgx.arrays import Floats, Ints
 from kgx.data import columns
+from kgx.data.cells import is_delimited
 from kgx.data.id_lists import split_ids
-from kgx.data.vocabulary import natural_order
+from kgx.data.list_cells import entries
+from kgx.data.list_layouts import LISTS, read_list_table
+from kgx.data.path_strings import path_ends, path_stops
+from kgx.data.ranked_rows import numbers_in, ranked_rows
+from kgx.data.tables import Table, read_table
 from kgx.errors import KgxError
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from kgx.data.tables import Table
-
 ID_LISTS = ("history_items", "attributes", "via")
+NOTES_KEY = b"kgx.notes"  # in an import's Parquet metadata: the notes on the file that it came from
+
+_EXPLANATIONS = columns.Columns(
+    {
+        **columns.EXPLANATIONS.names,
+        "user": LISTS.names["user"],
+        "item": LISTS.names["item"],
+        "score": ("score", "pathscore"),
+        "path": ("path", "explanationpath"),
+        "probability": ("pathprob", "pathprobability"),
+    },
+    required=("user", "item"),
+)
+_PYTHON_LIST = r"""[\[(](\s*(\d+|np\.\w+\([^()]*\)|'[^']*'|"[^"]*")\s*,?)*[\])]"""
 
 
 def read_lists(
     path: str | Path, encoding: str = "utf-8", chosen: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
     """`user,item,rank,score`, by user and rank. Ranks count from 1, and equal ones go by score, then item."""
-    table = _read(Path(path), columns.LISTS, encoding, chosen)
-    ranks, scores = _numbers(table, "rank"), _numbers(table, "score")
-    if not table.has_header and not chosen and _look_like_ranks(table, scores):
+    table, _ = read_list_table(Path(path), encoding, chosen)
+    if not table.has_header and not chosen and "score" in table and _look_like_ranks(table):
         raise KgxError(
             f"{table.name} has no header, and its third column could be a rank or a score. "
             "Add the header user,item,rank or user,item,score."
         )
-    if np.isnan(ranks).all() and np.isnan(scores).all():
-        raise KgxError(
-            f"{table.name} has no rank or score column, so nothing orders its lists. "
-            f"Its columns are: {', '.join(table.frame.columns[:12])}."
-        )
-    frame = _ordered(table, ranks, scores, [])
-    return frame[["user", "item", "rank", "score"]]
+    frame, notes = ranked_rows(table, masks=True)
+    return _noted(frame[["user", "item", "rank", "score"]], Path(path), notes)
 
 
 def read_explanations(
     path: str | Path, encoding: str = "utf-8", chosen: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
-    """`user,rank,item,history_items,attributes,via,score`, by user and rank. The lists are tuples of ids."""
-    import pandas as pd
+    """`user,rank,item,history_items,attributes,via,score`, by user and rank. The lists are tuples of ids.
 
-    table = _read(Path(path), columns.EXPLANATIONS, encoding, chosen)
-    ranks = _numbers(table, "rank")
-    if (faulty := ~np.isfinite(ranks)).any():
+    A file of path strings also gives `path`, and its lists hold only the history item that each starts at.
+    """
+    table = _explanation_table(Path(path), encoding, chosen)
+    if "path" in table:
+        return _noted_paths(table, Path(path))
+    if (faulty := np.isnan(numbers_in(table, "rank")) & (table["user"] != "") & (table["item"] != "")).any():
         raise KgxError(f"{table.name}, line {table.frame.index[faulty][0]}, has no rank.")
-    frame = _ordered(table, ranks, _numbers(table, "score"), [name for name in ID_LISTS if name in table])
+    frame, notes = ranked_rows(table, [name for name in ID_LISTS if name in table])
     for name in ID_LISTS:
-        cells = frame[name].tolist() if name in frame else [""] * len(frame)
-        frame[name] = pd.Series(list(map(split_ids, cells)), dtype=object)
-    return frame[["user", "rank", "item", *ID_LISTS, "score"]]
+        frame[name] = _id_tuples(frame[name] if name in frame else pd.Series([""] * len(frame), dtype=str))
+    return _noted(frame[["user", "rank", "item", *ID_LISTS, "score"]], Path(path), notes)
 
 
-def _read(path: Path, wanted: columns.Columns, encoding: str, chosen: Mapping[str, str] | None) -> Table:
-    """The rows that name a user and an item."""
-    from kgx.data.cells import is_delimited
-    from kgx.data.tables import read_table
+def holds_explanations(path: Path) -> bool:
+    """Whether an outside file has the columns that tell explanations from lists."""
+    # This comes before an encoding is chosen, but only the header matters, and latin-1 reads any bytes.
+    with suppress(KgxError):
+        return _explanation_table(path, "latin-1", None, limit=200).has_header
+    return False
 
-    table = read_table(path, wanted, encoding, chosen).require(wanted)
+
+def special_layout(path: Path, kind: str, encoding: str) -> tuple[str, pd.DataFrame] | None:
+    """The name of a file's layout and its rows as they are read, unless it is a table of the usual columns."""
+    with suppress(KgxError):  # choosing the columns may mend it
+        if kind == "lists" and (layout := read_list_table(path, encoding, None)[1]):
+            return layout, read_lists(path, encoding)
+        if kind == "explanations" and "path" in _explanation_table(path, encoding, None, limit=200):
+            return "a path in each row", read_explanations(path, encoding)[["user", "rank", "item", "path"]]
+    return None
+
+
+def _explanation_table(
+    path: Path, encoding: str, chosen: Mapping[str, str] | None, limit: int | None = None
+) -> Table:
+    """The file with the columns of one form: lists of ids, or else a path."""
+    table = read_table(path, _EXPLANATIONS, encoding, chosen, limit=limit)
     table = table.unguarded() if is_delimited(path) else table
-    frame = table.frame[list(table.columns.values())]
-    has_user, has_item = (table[column] != "" for column in ("user", "item"))
-    # A lone cell is a note or a total. With more beside it, a missing id is a fault that would shift ranks.
-    if (faulty := (has_user != has_item) & ((frame != "").sum(axis=1) > 1)).any():
-        raise KgxError(f"{table.name}, line {frame.index[faulty][0]}, lacks its user or its item.")
-    if not (has_user & has_item).any():
-        raise KgxError(f"{table.name} has no rows.")
-    return replace(table, frame=table.frame[has_user & has_item])
+    if "path" in table and not ("history_items" in table and "attributes" in table):
+        wanted, others = _EXPLANATIONS, set(ID_LISTS)
+    else:
+        wanted, others = columns.EXPLANATIONS, {"path", "probability"}
+    used = {column: header for column, header in table.columns.items() if column not in others}
+    return replace(table, columns=used).require(wanted)
 
 
-def _numbers(table: Table, column: str) -> Floats:
-    from kgx.data.values import numbers
+def _noted_paths(table: Table, file: Path) -> pd.DataFrame:
+    for line, user, item, path in zip(
+        table.frame.index, table["user"], table["item"], table["path"], strict=True
+    ):
+        if path and not (ends := path_ends(path)):
+            raise KgxError(
+                f"{table.name}, line {line}: {path[:40]!r} is not a path that can be read. A path is a relation, "
+                "a type and an id for each node, as in: self_loop user 1 watched movie 2 directed_by person 9 "
+                "directed_by movie 4. The ids must be the dataset's, not a tool's own numbering."
+            )
+        if path and ends and ends != (user, item):
+            raise KgxError(
+                f"{table.name}, line {line}, is about user {user} and item {item}, but its path runs from "
+                f"{ends[0]} to {ends[1]}."
+            )
+    notes = []
+    if "rank" not in table and "score" not in table:
+        places = np.arange(len(table.frame)).astype(str)
+        table = replace(
+            table, frame=table.frame.assign(place=places), columns=table.columns | {"place": "place"}
+        )
+        notes.append(f"{table.name} has no rank or score, so each user's first row is taken as the best.")
+    frame, row_notes = ranked_rows(table, ["path"])
+    stops = list(map(path_stops, frame["path"].tolist()))
+    frame["history_items"] = pd.Series(
+        [tuple(stop.id for stop in found[:1]) for found in stops], dtype=object
+    )
+    notes.append(f"The relations named in {table.name} are not used: each link is looked up in the graph.")
+    if lost := [path for path, found in zip(frame["path"], stops, strict=True) if path and not found]:
+        notes.append(
+            f"Paths of {table.name} not shown, since they don't start at an item or they take two steps "
+            f"without one: {len(lost):,}, such as {lost[0][:120]!r}. Their items stay, unexplained."
+        )
+    return _noted(frame[["user", "rank", "item", "history_items", "score", "path"]], file, row_notes + notes)
 
-    return numbers(table[column], table.name) if column in table else np.full(len(table.frame), np.nan)
+
+def _id_tuples(cells: "pd.Series[str]") -> pd.Series:
+    """Each cell's ids, from `3|4` or, if the whole column is written so, from `[3, 4]`."""
+    if (cells.str.fullmatch(_PYTHON_LIST) | (cells == "")).all():
+        return pd.Series([tuple(entry.item for entry in entries(cell)) for cell in cells], dtype=object)
+    return pd.Series(list(map(split_ids, cells.tolist())), dtype=object)
 
 
-def _look_like_ranks(table: Table, scores: Floats) -> bool:
-    """Whether the values count 1, 2, 3 down each user's rows. As scores, they would reverse the lists."""
-    places = table.frame.groupby(table["user"], sort=False).cumcount().to_numpy()
-    return bool(places.any()) and any((scores == places + start).all() for start in (0, 1))
+def _look_like_ranks(table: Table) -> bool:
+    """Whether each user's third values are 1, 2, 3, and not falling. As scores, they would reverse the lists."""
+    values = pd.Series(numbers_in(table, "score")).groupby(table["user"].to_numpy(), sort=False)
+    offsets = (values.obj - values.rank(method="first")).unique().tolist()
+    return offsets in ([0], [-1]) and bool((values.diff() > 0).any())
 
 
-def _natural_places(column: pd.Series[str]) -> Ints:
-    codes, ids = column.factorize()
-    order = sorted(range(len(ids)), key=[natural_order(str(id_)) for id_ in ids.tolist()].__getitem__)
-    return np.argsort(order).take(codes)
+def _noted(frame: pd.DataFrame, path: Path, notes: list[str]) -> pd.DataFrame:
+    """The frame with its notes. Those of an import are the ones on the file that it came from."""
+    import pyarrow.parquet as pq
 
-
-def _ordered(table: Table, ranks: Floats, scores: Floats, extras: list[str]) -> pd.DataFrame:
-    """The best row of each user and item, ranked in an order that the file's own has no say in."""
-    import pandas as pd
-
-    frame = pd.DataFrame({name: table[name].array for name in ("user", "item", *extras)}).assign(score=scores)
-    tie_breakers = [_natural_places(frame[name]) for name in (*extras, "item")]
-    order = np.lexsort((*tie_breakers, -scores, ranks, _natural_places(frame["user"])))
-    frame = frame.iloc[order].drop_duplicates(["user", "item"]).reset_index(drop=True)
-    return frame.assign(rank=frame.groupby("user", sort=False).cumcount() + 1)
+    stated = (path.suffix == ".parquet" and pq.read_metadata(path).metadata) or {}
+    with suppress(KeyError, ValueError, TypeError):
+        notes = list(map(str, json.loads(stated[NOTES_KEY])))
+    frame.attrs = {"notes": notes}
+    return frame

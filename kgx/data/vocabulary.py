@@ -39,6 +39,15 @@ class Vocabulary:
         """The index of each id, or -1 for one that is not here."""
         return np.array([-1 if index is None else index for index in map(self.find, ids)], np.int32)
 
+    def find_outside(self, id_: str) -> int | None:
+        """`find` for another program's file, where one missing value turns every `12` into `12.0`."""
+        index = self.find(id_)
+        return self.find(id_[:-2]) if index is None and id_.endswith(".0") and id_[:-2].isdecimal() else index
+
+    def outside_indices(self, ids: Iterable[str]) -> Ints:
+        """`indices` by `find_outside`."""
+        return np.array([-1 if index is None else index for index in map(self.find_outside, ids)], np.int32)
+
     @cached_property
     def _searchable(self) -> list[str]:
         return [label.casefold() for label in self.labels]

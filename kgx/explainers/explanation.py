@@ -9,7 +9,7 @@ With h a history item, i the recommended item, a and b attributes:
     direct             h – i                      from `attention`, where a triple joins two items
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, StrEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -86,6 +86,7 @@ class Reason(Enum):
     ITEM_FACTS_LEFT_OUT = "item_facts_left_out"
     NO_PATH_IN_FACTS_USED = "no_path_in_facts_used"
     NOT_IN_FILE = "not_in_file"
+    PATH_NOT_SHOWN = "path_not_shown"
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,19 @@ class Explanation:
     def nodes_of(self, *kinds: Kind) -> tuple[Node, ...]:
         """The distinct nodes of these kinds, in path order."""
         return tuple(dict.fromkeys(n for path in self.paths for n in path.nodes if n.kind in kinds))
+
+    @property
+    def is_unverified(self) -> bool:
+        """Whether an outside file rests it on a link that the graph lacks, or on an item not in the history."""
+        edges = (edge for path in self.paths for edge in path.edges)
+        return bool(self.nodes_of(Kind.MISCITED)) or any(edge.relation == UNVERIFIED for edge in edges)
+
+    def without_miscited(self) -> "Explanation":
+        """What metrics measure: the paths that cite only the user's own items. With none, it is unexplained."""
+        paths = tuple(path for path in self.paths if all(n.kind is not Kind.MISCITED for n in path.nodes))
+        if len(paths) == len(self.paths):
+            return self
+        return replace(self, paths=paths, reason=None if paths else Reason.NOT_IN_FILE)
 
     @cached_property
     def shared_class(self) -> Node | None:

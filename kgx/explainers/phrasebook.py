@@ -92,6 +92,7 @@ class Sentences(Table):
     kind_of: Annotated[Template, takes("clause class")]
     direct: Annotated[Template, takes("clause history")]
     user: Annotated[Template, takes("user verb items object")]
+    unverified_user: Annotated[Template, takes("subject items")]
     through: Annotated[Template, takes("subject items nodes")]
     unseen: Annotated[Template, takes("name")]
     unknown: Annotated[Template, takes("name")]
@@ -109,6 +110,7 @@ class Reasons(Table):
     item_facts_left_out: Unexplained
     no_path_in_facts_used: Unexplained
     not_in_file: Unexplained
+    path_not_shown: Unexplained
 
 
 class Dates(Table):

@@ -13,6 +13,7 @@ from kgx.explainers.explanation import (
     BROADER,
     ITEM_KINDS,
     UNNAMED_ITEM,
+    UNVERIFIED,
     Edge,
     Explanation,
     Kind,
@@ -131,6 +132,8 @@ class _Writer:
             return self._direct(starts, edges[0], subject)
         middle = self._list([self.words.name(node)] for node in nodes[-2:0:-1])
         if len(nodes) == 3:
+            if any(edge.relation == UNVERIFIED for hop in hops for edge in hop.edges):
+                return self.say.unverified_user.fill(subject=subject, items=self._items(starts))
             target = subject if onward else [Part(self.words.kind.object)]
             verb = [Part(self.words.kind.verb)]
             return self.say.user.fill(user=middle, verb=verb, items=self._items(starts), object=target)
