@@ -52,6 +52,7 @@ _USER_LINE = re.compile(
     r'|"?([^\t,;|"\[({]*?)"?:? *(?:[\t,;|]|(?=[\[({]))\s*(.*)'  # 1,4,3 and 1 [4, 3]
     r"|(\S+)\s*(.*)"  # 1 4 3
 )
+_ONE_CELL = re.compile(r'"[^"]*"')
 _FRACTION = re.compile(r"(?<![\w.])\d*(\.\d*[1-9]|(\.\d*)?e-)", re.IGNORECASE)
 _NUMBERED = re.compile(r"(\D*)(\d+)(?:id)?")
 _HEADER_LINES = 60
@@ -104,7 +105,7 @@ def _from_text(path: Path, encoding: str) -> tuple[Table, str] | None:
         user, rest = (group for group in found.groups() if group is not None)
         if user in by_user:
             return None
-        by_user[user] = (number, user, rest.strip('"'))
+        by_user[user] = (number, user, rest[1:-1] if _ONE_CELL.fullmatch(rest) else rest)
     rows = list(by_user.values())
     if not any(rest for *_, rest in rows) or any(_has_loose_score(rest) for *_, rest in rows):
         return None

@@ -36,7 +36,7 @@ _EXPLANATIONS = columns.Columns(
     },
     required=("user", "item"),
 )
-_PYTHON_LIST = r"""[\[(](\s*(\d+|np\.\w+\([^()]*\)|'[^']*'|"[^"]*")\s*,?)*[\])]"""
+_PYTHON_LIST = r"""[\[(]\s*((\d+\b|np\.\w+\([^()]*\)|'[^']*'|"[^"]*")[\s,]*)*[\])]"""
 
 
 def read_lists(

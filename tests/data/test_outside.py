@@ -79,6 +79,8 @@ LAYOUTS = {
     "trec tabs.txt": TREC.replace(" ", "\t").replace("Q0", "0"),
     "lines.txt": two_lines("1 4 3 6", "5 3 2 5"),
     "lines.csv": two_lines("1,4,3,6,,", "5,3,2,5,,"),
+    "quoted.csv": two_lines('"1","4","3","6"', '"5","3","2","5"'),
+    "one cell.csv": two_lines('1,"4,3,6"', '5,"3,2,5"'),
     "colons.txt": two_lines("1: 4, 3, 6", "5: 3, 2, 5"),
     "printed.txt": two_lines("1 [4, 3, 6]", "5 [3, 2, 5]"),
     "wide.csv": two_lines("1,3,4,6,", "5,2,3,5,", "user,item_2,item_1,item_3,item_4"),
