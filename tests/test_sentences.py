@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import kgx
 from kgx.data.dataset import Dataset
 from kgx.data.graph import KnowledgeGraph
 from kgx.data.interactions import Interactions
@@ -25,6 +26,7 @@ from kgx.explainers.explanation import (
 from kgx.explainers.phrasebook import load_phrasebook
 from kgx.explainers.sentences import Part, Wording
 from kgx.paths import BUNDLED_DATA
+from tests.data.support import write
 
 WORDING = Wording.load()
 SPECIAL = {"broader": BROADER, "met": INTERACTED, "claimed": UNVERIFIED}
@@ -176,6 +178,65 @@ def test_shapes(paths, expected):
 )
 def test_grammar(relation, attribute, fact):
     assert say(f"A > {relation} > {attribute} > {relation}") == f"Like A, it {fact}"
+
+
+@pytest.mark.parametrize(
+    ("relation", "attribute", "fact", "label"),
+    [
+        (
+            "http://dbpedia.org/ontology/editing",
+            "Michael Kahn (film editor)",
+            "was edited by Michael Kahn",
+            "film editor",
+        ),
+        (
+            "<http://dbpedia.org/ontology/basedOn>",
+            "Dracula (novel)",
+            "is based on Dracula (novel)",
+            "based on",
+        ),
+        ("http://purl.org/dc/terms/subject", "1982 films", "is listed under 1982 films", "category"),
+        ("subject", "war", "deals with war", "main subject"),
+        ("related_to_wikipage", "DVD", "has a Wikipedia link to DVD", "Wikipedia link"),
+        ("~dbo:wikiPageWikiLink", "Heat", "has a Wikipedia link from Heat", "linked from"),
+        ("https://schema.org/musicBy", "Ann", "has music by Ann", "composer"),
+        ("wdt:P57", "Ann", "was directed by Ann", "director"),
+        ("/film/film/directed_by", "m.0gd9k", "was directed by an unnamed person (m.0gd9k)", "director"),
+        ("film.film.genre", "m.02822", "is in an unnamed genre (m.02822)", "genre"),
+        ("film.film.award_won", "m.0gq9h", "won an unnamed award (m.0gq9h)", "award received"),
+        ("film.actor.film", "m.01", "acts in an unnamed work (m.01)", "cast member of"),
+        ("~film.actor.film", "Ann", "stars Ann", "cast member"),
+        ("film.film.star", "Ann", "stars Ann", "cast member"),
+        ("http://rdf.freebase.com/ns/book.written_work.author", "Ann", "was written by Ann", "author"),
+        ("tag", "dub", "is tagged “dub”", "tag"),
+        ("brand", "Acme", "is from the brand Acme", "brand"),
+        ("categories", "Toys", "is listed under Toys", "category"),
+        ("year", "1994", "is linked to 1994 by “year”", "year"),
+        ("7", "Ann", "is linked to Ann by “relation 7”", "relation 7"),
+        ("film.crew_member.film", "Heat", "is linked to Heat by “crew member film”", "crew member film"),
+        ("~http://example.org/ns#ownerOf", "Ann", "is linked from Ann by “owner of”", "inverse of owner of"),
+    ],
+)
+def test_the_fields_relations_read_as_words_in_their_own_direction(relation, attribute, fact, label):
+    data, found = build(f"A > {relation} > {attribute} > {relation}")
+    assert WORDING.sentence(data, found) == f"Like A, it {fact}."
+    assert WORDING.relation(data, found.paths[0].edges[0]) == label
+
+
+def test_namesakes_keep_what_tells_them_apart():
+    said = say(*(f"A > actor > Steve McQueen ({job}) > actor" for job in ("actor", "director")))
+    assert said == "Like A, it stars Steve McQueen (actor). Like A, it stars Steve McQueen (director)."
+
+
+def test_a_graph_of_bare_numbers_says_that_it_has_no_names(tmp_path):
+    files = {
+        "train.txt": "0 0\n1 1\n",
+        "test.txt": "0 1\n",
+        "kg_final.txt": "0 0 7\n1 0 7\n",
+        "relation_list.txt": "org_id remap_id\nmusic.artist.origin 0\n",
+    }
+    shown = kgx.open(write(tmp_path, files)).explain("popular", "explod", user=0)[0]
+    assert shown.sentences() == ["Like item 0, it comes from an unnamed place (id 7)."]
 
 
 def test_artists_have_their_own_words():

@@ -4,28 +4,54 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from urllib.parse import unquote
 
 from kgx.export import unguarded
 
-_ARTICLES = "The|A|An|Le|La|Les|L'|Il|El|Los|Las|Der|Die|Das|Un|Une|Una|I|O|Os|De|Det|Den"
-_TRAILING_ARTICLE = re.compile(rf"(^|\((?:a\.k\.a\. )?)([^()]+), ({_ARTICLES})(?= \(|\)|$)")
-_FREEBASE_ID = re.compile(r"[mg]\.[0-9a-z_]+")
+FREEBASE_ID = re.compile(r"([mg]\.|/[mg]/)[0-9a-z_]+")
+
+_ARTICLES = "The|A|An|Le|La|Les|L'|Il|El|Los|Las|Der|Das|Un|Une|Una"
+_ALSO_WORDS = "Die|I|O|Os|De|Det|Den"  # articles in a catalogue's titles, but not in "Me, Myself, I"
+_TRAILING_ARTICLE = re.compile(
+    rf"(^|\((?:a\.k\.a\. )?)(?:([^()]+?), ({_ARTICLES})(?= \(|\)|: |$)|([^(),]+), ({_ALSO_WORDS})(?= \(|\)))"
+)
+_NAMESPACE = re.compile(
+    r"https?://[^/]+/(?:(?:resource|page|wiki)/|.*[/#](?=.))?|(?:db[rc]|dbpedia|fb|ns|wd):(?=\S)|/en/"
+)
+_ESCAPE = re.compile(
+    r"\\u([0-9A-Fa-f]{4})|\$(0[0-9A-F]{3})(?=.*[A-Za-z_])"
+)  # of N-Triples, and of Freebase's keys
 
 
 def movielens_title(title: str) -> str:
     """`Matrix, The (1999)` as `The Matrix (1999)`."""
-    if ", " not in title:
-        return title
-    return _TRAILING_ARTICLE.sub(lambda m: f"{m[1]}{m[3]}{' ' * m[3].isalpha()}{m[2]}", title)
+
+    def turned(found: re.Match[str]) -> str:
+        opening, rest, article = (group for group in found.groups() if group is not None)
+        return f"{opening}{article}{' ' * article.isalpha()}{rest}"
+
+    return _TRAILING_ARTICLE.sub(turned, title) if ", " in title else title
 
 
 def resource_name(name: str) -> str:
-    """A DBpedia or Freebase name as words: `Category:Heist_films` as `Heist films`."""
-    if name.startswith(("http://", "https://")):
-        name = re.sub(r"^https?://[^/]+/(resource/|.*[/#])?", "", name) or name
-    if " " in name or _FREEBASE_ID.fullmatch(name):
+    """A DBpedia or Freebase name, or a URI, as words: `Category:Heist_films` as `Heist films`.
+
+    What tells namesakes apart stays, as in `Michael Kahn (film editor)`. Text with a space is already words.
+    """
+    if " " in name:
         return name
-    return name.removeprefix("Category:").replace("_", " ").strip() or name
+    words = name[1:-1] if name.startswith("<") and name.endswith(">") and ":" in name else name
+    if namespace := _NAMESPACE.match(words):
+        words = words[namespace.end() :].rstrip("/")
+    if FREEBASE_ID.fullmatch(words):
+        return words
+    if "%" in words:
+        with suppress(UnicodeDecodeError):
+            words = unquote(words, errors="strict")
+    words = _ESCAPE.sub(lambda found: chr(int(found[1] or found[2], 16)), words)
+    words = words.removeprefix("Category:").replace("_", " ").strip()
+    return " ".join(words.split()) if words and words.isprintable() else name
 
 
 def told_apart(ids: Sequence[str], labels: Sequence[str]) -> list[str]:

@@ -1,5 +1,7 @@
 """String ids and their integer indices."""
 
+import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +10,21 @@ import numpy as np
 
 from kgx.arrays import Ints
 from kgx.export import unguarded
+
+# Letters whose accent is part of the character, and marks that people type in several ways or leave out.
+_PLAIN = str.maketrans(
+    dict(zip("øłđðħıŧ", "olddhit", strict=True))
+    | {"æ": "ae", "œ": "oe", "þ": "th"}
+    | dict.fromkeys("'‘’‚‛ʼʻ`´′\"“”„«»", "")
+    | dict.fromkeys("-‐‑‒–—―−", " ")
+)
+_ACCENTS = re.compile("[\u0300-\u036f]")
+
+
+def search_key(text: str) -> str:
+    """The text as a search compares it: without case, accents, apostrophes, quotation marks and dashes."""
+    text = text.casefold().translate(_PLAIN)
+    return text if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()
 
 
 def natural_order(id_: str) -> tuple[bool, int, str, str]:
@@ -50,12 +67,13 @@ class Vocabulary:
 
     @cached_property
     def _searchable(self) -> list[str]:
-        return [label.casefold() for label in self.labels]
+        return list(map(search_key, self.labels))
 
     def search(self, text: str, limit: int = 50) -> list[int]:
         """The entry with this id, then those whose label has all these words, shortest first."""
-        matches = list(range(len(self)))
-        for word in text.casefold().split():
+        words = search_key(text).split()
+        matches = [index for index, label in enumerate(self.labels) if words or text.strip() in label]
+        for word in words:
             matches = [index for index in matches if word in self._searchable[index]]
         matches.sort(key=lambda index: len(self.labels[index]))
         exact = self.find(text.strip())

@@ -3,15 +3,23 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from kgx.data.dataset import Dataset
+from kgx.data.labels import FREEBASE_ID, movielens_title
 from kgx.explainers.explanation import BROADER, INTERACTED, ITEM_KINDS, Kind, Node
 from kgx.explainers.phrasebook import Part, Parts, Phrasebook, Role, Template, plain_name
 
-YEAR = re.compile(r"(?<=\S) \((\d{4}|(\d{4} )?film)\)\s*$")  # or Wikipedia's "(1925 film)"
+YEAR = re.compile(r"(?<=\S) \((\d{4}|(\d{4} ([\w-]+ )*)?film)\)\s*$")  # or Wikipedia's "(1925 film)"
 OTHER_TITLES = re.compile(r"(?<=\S)( \([^()]*\))+$")
-TRAILING_ARTICLE = re.compile(r"^(.+?), (The|An?|Les?|La|Il|El|Das|Der)(?=$| \(|: )")
+# How Wikipedia tells namesakes apart, where the sentence says as much: "edited by Michael Kahn (film editor)".
+OCCUPATION = re.compile(
+    r"(?<=\S) \(([\w-]+ ){0,3}(act(or|ress)|artist|animator|author|band|cinematographer|comedian|company|composer|"
+    r"designer|director|editor|filmmaker|musician|producer|rapper|singer|\w*writer)(, born \d{4})?\)$"
+)
 DATE = re.compile(r"\+?(\d{4})-(0\d|1[0-2])-([0-3]\d)T00:00:00Z?")
 ROLES: dict[Kind, Role] = {
     Kind.HISTORY: "history",
@@ -23,7 +31,7 @@ ROLES: dict[Kind, Role] = {
 
 def short_titles(labels: Sequence[str], kind: str) -> list[str]:
     """Titles for prose: "Matrix, The (1999)" becomes "The Matrix". Two that would read alike stay long."""
-    full = [TRAILING_ARTICLE.sub(r"\2 \1", label) if ", " in label else label for label in labels]
+    full = list(map(movielens_title, labels))
     short = []
     for label in full:
         title, had_year = YEAR.subn("", label) if ")" in label else (label, 0)
@@ -31,6 +39,16 @@ def short_titles(labels: Sequence[str], kind: str) -> list[str]:
         short.append(OTHER_TITLES.sub("", title) if had_year and kind == "film" and ")" in title else title)
     uses = Counter(map(str.casefold, short))
     return [title if uses[title.casefold()] == 1 else label for title, label in zip(short, full, strict=True)]
+
+
+def is_numbered(dataset: Dataset) -> bool:
+    """Whether the graph has numbers in place of names, as KGCN's has. In any other, 1994 may be a value."""
+    graph = dataset.graph
+    labels = np.delete(
+        np.array(graph.attributes.labels, object),
+        graph.item_entities[graph.item_entities < len(graph.attributes)],
+    )
+    return len(labels) < len(graph.attributes) and sum(map(str.isdecimal, labels)) > 0.9 * len(labels)
 
 
 class Predicate(NamedTuple):
@@ -41,6 +59,7 @@ class Predicate(NamedTuple):
     names: str = ""
     link: Template | None = None
     reversed_label: str = ""  # set if the subject is the tail of `label`: "sequel of" for "sequel"
+    other_end: str = "entity"  # the key in [unnamed] of what the subject is joined to
 
 
 class Lexicon:
@@ -57,15 +76,15 @@ class Lexicon:
             Kind.ATTRIBUTE: dataset.graph.attributes.labels,
             Kind.USER: dataset.users.labels,
         }
+        self._numbered = is_numbered(dataset)
+        self._item_ids = dataset.items.ids
         self._names: dict[Node, Part] = {}
         self._predicates: dict[tuple[int, bool], Predicate] = {}
         self._facts: dict[tuple[Predicate, Node, bool], Parts] = {}
 
     def name(self, node: Node) -> Part:
         if (name := self._names.get(node)) is None:
-            label = node.foreign_id or self._labels[node.kind][node.number]
-            text = self._read_date(label) if node.kind is Kind.ATTRIBUTE else label
-            name = self._names[node] = Part(text, ROLES.get(node.kind, "text"))
+            name = self._names[node] = Part(node.foreign_id or self._text(node), ROLES.get(node.kind, "text"))
         return name
 
     def predicate(self, relation: int, reversed_: bool) -> Predicate:
@@ -78,6 +97,8 @@ class Lexicon:
         """A verb phrase, such as "was directed by Christopher Nolan"."""
         if (fact := self._facts.get((predicate, node, plural))) is None:
             name = [self.name(node)]
+            if self._is_unnamed(node):
+                name = self.book.unnamed[predicate.other_end].fill(name=name)
             for pattern, template in self.book.names.get(predicate.names, ()):
                 if pattern.search(name[0].text):
                     name = template.fill(plural, name=name)
@@ -85,6 +106,31 @@ class Lexicon:
             fact = predicate.says.fill(plural, name=name, relation=[Part(predicate.label)])
             self._facts[predicate, node, plural] = fact
         return fact
+
+    def _text(self, node: Node) -> str:
+        label, say = self._labels[node.kind][node.number], self.book.sentences
+        if (
+            node.kind in ITEM_KINDS
+            and self._numbered
+            and label == self._item_ids[node.number]
+            and label.isdecimal()
+        ):
+            return say.numbered_item.text(noun=self.kind.noun, name=label)
+        if node.kind is not Kind.ATTRIBUTE:
+            return label
+        if self._numbered and label.isdecimal():
+            return say.numbered_entity.text(name=label)
+        short = OCCUPATION.sub("", label) if label.endswith(")") else label
+        return short if short != label and self._namesakes[short] == 1 else self._read_date(label)
+
+    @cached_property
+    def _namesakes(self) -> Counter[str]:
+        """How many attributes have each name, less any bracket after it."""
+        return Counter(label.partition(" (")[0] for label in self._labels[Kind.ATTRIBUTE])
+
+    def _is_unnamed(self, node: Node) -> bool:
+        label = node.foreign_id or self._labels[node.kind][node.number]
+        return bool(FREEBASE_ID.fullmatch(label)) or (self._numbered and label.isdecimal())
 
     def _find_predicate(self, index: int, reversed_: bool) -> Predicate:
         edges = self.book.edges
@@ -96,16 +142,19 @@ class Lexicon:
                 else Predicate(edges.unverified, edges.unverified_label)
             )
         id_, label = self._relations.ids[index], self._relations.labels[index]
-        found = self.book.find(label) or self.book.find(id_)
+        found = self.book.find(id_, exactly=True) or self.book.find(label) or self.book.find(id_)
         if found is None:
-            label = _readable(label)
+            label = edges.numbered_label.text(relation=label) if label.isdecimal() else _readable(label)
             return self._reversed(label) if reversed_ else Predicate(edges.fallback, label)
         key, inverse = found
         relation = self.book.relations[key]
         phrases = relation.kinds.get(self._kind_name, relation)
         if reversed_ != inverse:
-            return self._reversed(relation.label or key, phrases.reversed, relation.reversed_label)
-        return Predicate(phrases.says, relation.label or key, phrases.names, phrases.link)
+            backwards = self._reversed(relation.label or key, phrases.reversed, relation.reversed_label)
+            return backwards._replace(other_end=relation.head)
+        return Predicate(
+            phrases.says, relation.label or key, phrases.names, phrases.link, other_end=relation.tail
+        )
 
     def _reversed(self, label: str, says: Template | None = None, reversed_label: str = "") -> Predicate:
         edges = self.book.edges
@@ -124,6 +173,14 @@ class Lexicon:
 
 def _readable(relation: str) -> str:
     """An id such as `book.written_work.subjects` or a URI gives its last words; other text stays as typed."""
-    if "://" in relation or re.fullmatch(r"[\w.]*([a-z][._][a-z]|[a-z][A-Z])[\w.]*", relation):
-        return plain_name(relation).rpartition(".")[2] or relation
+    if "://" in relation or re.fullmatch(
+        r"[\w./:]*([a-z][._:][a-z]|[a-z][A-Z])[\w./:]*|(/\w+){2,}", relation
+    ):
+        *kinds, last = plain_name(relation).split(".")
+        # In Freebase's `film.set_decorator.film`, the last word alone says nothing.
+        return (
+            f"{kinds[-1]} {last}"
+            if len(kinds) > 1 and last in (kinds[0], f"{kinds[0]}s")
+            else last or relation
+        )
     return relation

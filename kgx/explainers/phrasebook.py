@@ -96,6 +96,8 @@ class Sentences(Table):
     through: Annotated[Template, takes("subject items nodes")]
     unseen: Annotated[Template, takes("name")]
     unknown: Annotated[Template, takes("name")]
+    numbered_item: Annotated[Template, takes("noun name")]
+    numbered_entity: Annotated[Template, takes("name")]
     comma: str
     conjunction: str
     clause_conjunction: str
@@ -128,6 +130,8 @@ class Phrases(Table):
 class Relation(Phrases):
     label: str = ""
     reversed_label: str = ""
+    head: str = "entity"
+    tail: str = "entity"
     also: list[str] = Field(default_factory=list)
     inverse: list[str] = Field(default_factory=list)
     kinds: dict[str, Phrases] = Field(default_factory=dict)
@@ -140,6 +144,7 @@ class Special(Table):
     unverified: Fact
     unverified_label: str
     broader_label: str
+    numbered_label: Annotated[Template, takes("relation")]
 
 
 class Phrasebook(Table):
@@ -149,25 +154,39 @@ class Phrasebook(Table):
     dates: Dates
     edges: Special
     names: dict[str, list[tuple[re.Pattern[str], Annotated[Template, takes("name")]]]]
+    unnamed: dict[str, Annotated[Template, takes("name")]]
     relations: dict[str, Relation]
 
     @cached_property
     def _index(self) -> dict[str, tuple[str, bool]]:
         index: dict[str, tuple[str, bool]] = {}
         for key, relation in self.relations.items():
-            index |= {plain_name(name): (key, False) for name in relation.also}
-            index |= {plain_name(name): (key, True) for name in relation.inverse}
+            index |= {_key(name): (key, False) for name in relation.also}
+            index |= {_key(name): (key, True) for name in relation.inverse}
         return index | {plain_name(key): (key, False) for key in self.relations}
 
-    def find(self, name: str) -> tuple[str, bool] | None:
-        """The key of the relation that goes by `name`, and whether `name` is its inverse."""
-        return self._index.get(plain_name(name))
+    def find(self, name: str, exactly: bool = False) -> tuple[str, bool] | None:
+        """The key of the relation that goes by `name`, and whether `name` is its inverse.
+
+        With `exactly`, only a URI or a prefixed name that is listed whole is found.
+        """
+        whole = self._index.get(_key(name)) if ":" in name else None
+        return whole if whole or exactly else self._index.get(plain_name(name))
+
+
+def _key(name: str) -> str:
+    """A prefixed name or a URI is listed whole, since `dct:subject` is not any "subject"."""
+    return re.sub(r"^https?://", "", name.strip("<>")) if ":" in name else plain_name(name)
 
 
 def plain_name(name: str) -> str:
-    """`http://x.org/musicComposer` and `music_composer` are both "music composer"."""
+    """`http://x.org/musicComposer`, `dbo:musicComposer` and `music_composer` are all "music composer"."""
     if "://" in name:
         name = re.split(r"[/#]", name.rstrip("/#>"))[-1]
+    elif name.startswith("/"):  # Freebase's other spelling of film.film.genre
+        name = name[1:].replace("./", ".").replace("/", ".")
+    else:
+        name = re.sub(r"^[a-z]+:(?=[A-Za-z]\w*$)", "", name)
     return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).lower().split())
 
 
@@ -176,6 +195,9 @@ def load_phrasebook(path: Path | None) -> Phrasebook:
     tables = read_toml(built_in) if path is None else _overlay(read_toml(built_in), read_toml(path))
     book = validated(Phrasebook, tables, f"In {path or built_in}, ")
     for key, relation in book.relations.items():
+        if not {relation.head, relation.tail} <= book.unnamed.keys():
+            known = ", ".join(book.unnamed)
+            raise KgxError(f"In {path or built_in}, relations.{key}: head and tail should be among {known}.")
         for phrases in (relation, *relation.kinds.values()):
             if phrases.names and phrases.names not in book.names:
                 known = ", ".join(book.names)

@@ -1,0 +1,72 @@
+"""Names read as words, and are found however they are typed."""
+
+import pytest
+
+from kgx.data.labels import movielens_title, resource_name
+from kgx.data.vocabulary import Vocabulary
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("Michael_Kahn_(film_editor)", "Michael Kahn (film editor)"),
+        ("%22Crocodile%22_Dundee", '"Crocodile" Dundee'),
+        ("<http://dbpedia.org/resource/Pedro_Almod%C3%B3var>", "Pedro Almodóvar"),
+        ("http://dbpedia.org/resource/AC/DC", "AC/DC"),
+        ("http://dbpedia.org/resource/Category:Heist_films", "Heist films"),
+        ("dbr:Charlotte_Bront\\u00EB", "Charlotte Brontë"),
+        ("https://example.org/people#Ada_Stone", "Ada Stone"),
+        ("http://example.org/people/Ada_Stone/", "Ada Stone"),
+        ("http://rdf.freebase.com/ns/m.0b_6x", "m.0b_6x"),
+        ("/en/blade_runner", "blade runner"),
+        ("Ender$0027s_Game", "Ender's Game"),
+        ("Lawnmower_Man_2:_Beyond_Cyberspace", "Lawnmower Man 2: Beyond Cyberspace"),
+        ("100%_Love", "100% Love"),
+        *((same, same) for same in ("<b>x</b>", "$9.99", "5%ab", "%00", "\\ud800", "my_id 100%25", "_")),
+    ],
+)
+def test_resource_names_read_as_words(name, words):
+    assert resource_name(name) == words
+
+
+@pytest.mark.parametrize(
+    ("title", "turned"),
+    [
+        ("Matrix, The (1999)", "The Matrix (1999)"),
+        ("Crow, The: Wicked Prayer", "The Crow: Wicked Prayer"),
+        (
+            "Good, the Bad and the Ugly, The (Buono, Il) (1966)",
+            "The Good, the Bad and the Ugly (Il Buono) (1966)",
+        ),
+        ("Atalante, L' (1934)", "L'Atalante (1934)"),
+        ("Vitelloni, I (1953)", "I Vitelloni (1953)"),
+        *((same, same) for same in ("Me, Myself, I (2000)", "Die, Mommie, Die (2003)", "Tyler, The Creator")),
+    ],
+)
+def test_a_trailing_article_comes_first(title, turned):
+    assert movielens_title(title) == movielens_title(turned) == turned
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ("Almodóvar", "Almodovar", "Almodo\u0301var"),
+        ("Brontë", "BRONTE"),
+        ("Ender’s Game", "Ender's Game", "Ender´s game", "Enders Game"),
+        ("Røyksopp", "Royksopp"),
+        ("Łódź", "lodz"),
+        ("Straße", "strasse"),
+        ("Æon Flux", "aeon flux"),
+        ("“Heroes”", '"Heroes"', "Heroes"),
+        ("Spider–Man", "Spider-Man", "spider man"),
+    ],
+)
+def test_each_spelling_finds_every_other(spellings):
+    labels = ["Heat", *spellings]
+    names = Vocabulary(list(map(str, range(len(labels)))), labels)
+    for typed in spellings:
+        assert sorted(names.search(typed)) == list(range(1, len(labels)))
+
+
+def test_a_search_of_marks_alone_finds_only_those():
+    assert Vocabulary(["1", "2"], ["Heat", "Jay-Z"]).search("-") == [1]
