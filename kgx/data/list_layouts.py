@@ -14,35 +14,11 @@ from kgx.data import columns, limits
 from kgx.data.cells import ending, is_delimited
 from kgx.data.id_lists import join_ids
 from kgx.data.list_cells import NUMBER, Entry, entries, is_bracketed
+from kgx.data.outside_columns import LISTS
 from kgx.data.tables import Table, read_table
 from kgx.errors import KgxError
 
 _NAMES = columns.LISTS.names
-_LIST_WORDS = (
-    *(
-        "recommendations",
-        "recs",
-        "recitems",
-        "recommendeditems",
-        "recommended",
-        "predictions",
-        "topk",
-        "topn",
-    ),
-    *(f"top{k}" for k in (5, 10, 20, 50, 100)),
-    *("items", "itemids", "itemlist", "itemidlist", "list"),
-)
-LISTS = columns.Columns(
-    {
-        "user": (*_NAMES["user"], "qid", "queryid"),
-        "item": (*_NAMES["item"], "pid", "docid", "docno"),
-        "score": (*_NAMES["score"], "pathscore"),
-        "rank": _NAMES["rank"],
-        "items": _LIST_WORDS,
-        "scores": ("scores", "ratings"),
-    },
-    required=("user",),
-)
 _TREC = ("user", "Q0", "item", "rank", "score", "run")
 _TREC_LINE = re.compile(
     r"\S+\s+(Q0\s+\S+\s+\S+\s+\S+(\s+\S+)?|0\s+\S+\s+\d+\s+\S+\s+[^\W\d]\S*)", re.IGNORECASE

@@ -3,39 +3,32 @@
 Each reader gives a frame whose `attrs["notes"]` name whatever in the file was not used.
 """
 
+from __future__ import annotations
+
 import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from kgx.data import columns
-from kgx.data.cells import is_delimited
 from kgx.data.id_lists import split_ids
 from kgx.data.list_cells import entries
-from kgx.data.list_layouts import LISTS, read_list_table
+from kgx.data.outside_columns import EXPLANATIONS
 from kgx.data.path_strings import path_ends, path_stops
-from kgx.data.ranked_rows import numbers_in, ranked_rows
-from kgx.data.tables import Table, read_table
 from kgx.errors import KgxError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from kgx.data.tables import Table
 
 ID_LISTS = ("history_items", "attributes", "via")
 NOTES_KEY = b"kgx.notes"  # in an import's Parquet metadata: the notes on the file that it came from
 
-_EXPLANATIONS = columns.Columns(
-    {
-        **columns.EXPLANATIONS.names,
-        "user": LISTS.names["user"],
-        "item": LISTS.names["item"],
-        "score": ("score", "pathscore"),
-        "path": ("path", "explanationpath"),
-        "probability": ("pathprob", "pathprobability"),
-    },
-    required=("user", "item"),
-)
 _PYTHON_LIST = r"""[\[(]\s*((\d+\b|np\.\w+\([^()]*\)|'[^']*'|"[^"]*")[\s,]*)*[\])]"""
 
 
@@ -43,6 +36,9 @@ def read_lists(
     path: str | Path, encoding: str = "utf-8", chosen: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
     """`user,item,rank,score`, by user and rank. Ranks count from 1, and equal ones go by score, then item."""
+    from kgx.data.list_layouts import read_list_table
+    from kgx.data.ranked_rows import ranked_rows
+
     table, _ = read_list_table(Path(path), encoding, chosen)
     if not table.has_header and not chosen and "score" in table and _look_like_ranks(table):
         raise KgxError(
@@ -60,6 +56,8 @@ def read_explanations(
 
     A file of path strings also gives `path`, and its lists hold only the history item that each starts at.
     """
+    from kgx.data.ranked_rows import numbers_in, ranked_rows
+
     table = _explanation_table(Path(path), encoding, chosen)
     if "path" in table:
         return _noted_paths(table, Path(path))
@@ -67,7 +65,7 @@ def read_explanations(
         raise KgxError(f"{table.name}, line {table.frame.index[faulty][0]}, has no rank.")
     frame, notes = ranked_rows(table, [name for name in ID_LISTS if name in table])
     for name in ID_LISTS:
-        frame[name] = _id_tuples(frame[name] if name in frame else pd.Series([""] * len(frame), dtype=str))
+        frame[name] = _id_tuples(frame[name]) if name in frame else [()] * len(frame)
     return _noted(frame[["user", "rank", "item", *ID_LISTS, "score"]], Path(path), notes)
 
 
@@ -81,6 +79,8 @@ def holds_explanations(path: Path) -> bool:
 
 def special_layout(path: Path, kind: str, encoding: str) -> tuple[str, pd.DataFrame] | None:
     """The name of a file's layout and its rows as they are read, unless it is a table of the usual columns."""
+    from kgx.data.list_layouts import read_list_table
+
     with suppress(KgxError):  # choosing the columns may mend it
         if kind == "lists" and (layout := read_list_table(path, encoding, None)[1]):
             return layout, read_lists(path, encoding)
@@ -93,10 +93,13 @@ def _explanation_table(
     path: Path, encoding: str, chosen: Mapping[str, str] | None, limit: int | None = None
 ) -> Table:
     """The file with the columns of one form: lists of ids, or else a path."""
-    table = read_table(path, _EXPLANATIONS, encoding, chosen, limit=limit)
+    from kgx.data.cells import is_delimited
+    from kgx.data.tables import read_table
+
+    table = read_table(path, EXPLANATIONS, encoding, chosen, limit=limit)
     table = table.unguarded() if is_delimited(path) else table
     if "path" in table and not ("history_items" in table and "attributes" in table):
-        wanted, others = _EXPLANATIONS, set(ID_LISTS)
+        wanted, others = EXPLANATIONS, set(ID_LISTS)
     else:
         wanted, others = columns.EXPLANATIONS, {"path", "probability"}
     used = {column: header for column, header in table.columns.items() if column not in others}
@@ -104,6 +107,8 @@ def _explanation_table(
 
 
 def _noted_paths(table: Table, file: Path) -> pd.DataFrame:
+    from kgx.data.ranked_rows import ranked_rows
+
     for line, user, item, path in zip(
         table.frame.index, table["user"], table["item"], table["path"], strict=True
     ):
@@ -127,9 +132,7 @@ def _noted_paths(table: Table, file: Path) -> pd.DataFrame:
         notes.append(f"{table.name} has no rank or score, so each user's first row is taken as the best.")
     frame, row_notes = ranked_rows(table, ["path"])
     stops = list(map(path_stops, frame["path"].tolist()))
-    frame["history_items"] = pd.Series(
-        [tuple(stop.id for stop in found[:1]) for found in stops], dtype=object
-    )
+    frame["history_items"] = [tuple(stop.id for stop in found[:1]) for found in stops]
     notes.append(f"The relations named in {table.name} are not used: each link is looked up in the graph.")
     if lost := [path for path, found in zip(frame["path"], stops, strict=True) if path and not found]:
         notes.append(
@@ -139,16 +142,18 @@ def _noted_paths(table: Table, file: Path) -> pd.DataFrame:
     return _noted(frame[["user", "rank", "item", "history_items", "score", "path"]], file, row_notes + notes)
 
 
-def _id_tuples(cells: "pd.Series[str]") -> pd.Series:
+def _id_tuples(cells: pd.Series[str]) -> list[tuple[str, ...]]:
     """Each cell's ids, from `3|4` or, if the whole column is written so, from `[3, 4]`."""
     if (cells.str.fullmatch(_PYTHON_LIST) | (cells == "")).all():
-        return pd.Series([tuple(entry.item for entry in entries(cell)) for cell in cells], dtype=object)
-    return pd.Series(list(map(split_ids, cells.tolist())), dtype=object)
+        return [tuple(entry.item for entry in entries(cell)) for cell in cells]
+    return list(map(split_ids, cells.tolist()))
 
 
 def _look_like_ranks(table: Table) -> bool:
     """Whether each user's third values are 1, 2, 3, and not falling. As scores, they would reverse the lists."""
-    values = pd.Series(numbers_in(table, "score")).groupby(table["user"].to_numpy(), sort=False)
+    from kgx.data.ranked_rows import numbers_in
+
+    values = table.frame.assign(value=numbers_in(table, "score")).groupby(table["user"], sort=False)["value"]
     offsets = (values.obj - values.rank(method="first")).unique().tolist()
     return offsets in ([0], [-1]) and bool((values.diff() > 0).any())
 
