@@ -127,8 +127,9 @@ class Steps(Inputs):
         return _results.get(("accuracy", self.measured_lists_key(recommender, k), k), build)
 
     def case(self, history: History, explanations: Sequence[Explanation]) -> Case:
-        """One explained list, as metrics take it."""
-        return Case(self.dataset, self._metric_settings, history, explanations)
+        """One explained list, as metrics take it: a path from an item that the user never had earns nothing."""
+        measured = [found.without_miscited() for found in explanations]
+        return Case(self.dataset, self._metric_settings, history, measured)
 
     def quality(self, recommender: str, explainer: str, k: int = 5) -> Quality:
         """Every explanation metric for each user who has a list."""

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from kgx.arrays import Floats, Ints
 from kgx.data.dataset import Dataset
 from kgx.explainers.explanation import BROADER, Edge, Kind, Node
+from kgx.explainers.paths import edges_between
 from kgx.explainers.sentences import Wording
 from kgx.figures import theme
 from kgx.figures.diagram import Box, Diagram, Link, Role, arrange
@@ -97,9 +98,10 @@ def neighbourhood(dataset: Dataset, wording: Wording, node: Node) -> Diagram:
             for other in _best(_row(matrix, node.number), reach.df, _CLASSES):
                 box = sketch.box(Node(Kind.ATTRIBUTE, other), "class", column)
                 box.caption = caption
-                sketch.links.append(
-                    Link(box.id, centre.id, wording.relation(dataset, Edge(BROADER)), dashed=True)
-                )
+                narrow, broad = (box, centre) if caption == "narrower" else (centre, box)
+                label = wording.relation(dataset, Edge(BROADER))
+                tooltip, fact = f"{narrow.label} → {label} → {broad.label}", (narrow.id, label, broad.id)
+                sketch.links.append(Link(box.id, centre.id, label, tooltip, dashed=True, fact=fact))
         return sketch.arranged()
 
     centre, shown = sketch.box(node, "history", 0), _telling_attributes(dataset, node.number)
@@ -148,21 +150,23 @@ class _Sketch:
         return box
 
     def join(self, item: Box, attribute: Box) -> None:
-        """Link the two if any fact does."""
-        positions = self.dataset.graph.facts_between(self.nodes[item].number, self.nodes[attribute].number)
-        if relations := ", ".join(_relation(self.dataset, self.wording, at) for at in positions):
-            attribute.caption = attribute.caption or relations
-            tooltip = f"{item.label} — {relations} — {attribute.label}"
-            labelled = item.role == "history" and relations != attribute.caption
-            self.links.append(Link(item.id, attribute.id, relations, tooltip, labelled))
+        """Link the two by each fact that joins them."""
+        edges = edges_between(self.dataset.graph, self.nodes[item].number, self.nodes[attribute].number)
+        labels = [self.wording.relation(self.dataset, edge) for edge in edges]
+        attribute.caption = attribute.caption or ", ".join(labels)
+        labelled = item.role == "history" and ", ".join(labels) != attribute.caption
+        facts = []
+        for edge in edges:
+            relation, towards_item = self.wording.direction(self.dataset, edge)
+            facts.append((attribute, relation, item) if towards_item else (item, relation, attribute))
+        # Parallel links lie on top of each other, so each tells of all.
+        tooltip = "\n".join(f"{head.label} → {relation} → {tail.label}" for head, relation, tail in facts)
+        for label, (head, relation, tail) in zip(labels, facts, strict=True):
+            fact = (head.id, relation, tail.id)
+            self.links.append(Link(item.id, attribute.id, label, tooltip, labelled, fact=fact))
 
     def arranged(self) -> Diagram:
         return arrange(list(self.nodes), self.links)
-
-
-def _relation(dataset: Dataset, wording: Wording, position: int) -> str:
-    facts = dataset.graph.facts
-    return wording.relation(dataset, Edge(int(facts.relations[position]), bool(facts.reversed[position])))
 
 
 def facts_table(dataset: Dataset, node: Node) -> pd.DataFrame:

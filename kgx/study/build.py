@@ -11,7 +11,6 @@ import kgx
 from kgx import cache, options, progress
 from kgx.errors import KgxError
 from kgx.explainers.explained import ExplainedList
-from kgx.explainers.explanation import UNVERIFIED
 from kgx.figures.diagram import Diagram, widen
 from kgx.figures.paths import path_diagram
 from kgx.recommenders import DEFAULT_RECOMMENDER
@@ -206,9 +205,7 @@ def _stimulus(explained: ExplainedList, diagram: Diagram | None) -> Stimulus:
     return Stimulus(
         sentences=tuple(tuple(explained.wording.parts(explained.dataset, one)) for one in found),
         explained=tuple(bool(one.paths) for one in found),
-        unverified=tuple(
-            any(edge.relation == UNVERIFIED for path in one.paths for edge in path.edges) for one in found
-        ),
+        unverified=tuple(one.is_unverified for one in found),
         picture=_picture(diagram) if diagram else None,
     )
 

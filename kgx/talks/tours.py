@@ -62,6 +62,7 @@ class Edge(Data):
     weight: float = Field(1, gt=0, le=10)
     dashed: bool = False
     picks: list[str] = []
+    fact: tuple[str, str, str] | None = None
 
 
 class Graph(Data):

@@ -9,18 +9,19 @@ import streamlit as st
 
 from kgx import cache, options
 from kgx.data import downloads as catalogue
-from kgx.data import exporting, guessing, store
+from kgx.data import exporting, store
 from kgx.data.folders import file_names, known_datasets
 from kgx.data.keeping import default_name, keep_result, receipt
+from kgx.data.outside import holds_explanations, special_layout
 from kgx.errors import KgxError
 from kgx.figures.markup import render
 from kgx.ui import confirm, data_parts, text, url, widgets
 from kgx.workspace import Workspace
 
 _SHAPES = (
-    "Lists are a table of user and item, with rank or score, and then stand beside the recommenders. "
-    "Explanations are a table of user, rank, item, history_items and attributes, with | between the ids in a "
-    "cell, as kgx explain writes it, and stand beside the explainers too."
+    "Lists are a table of user and item with rank or score, a TREC run, or one list for each user. They then "
+    "stand beside the recommenders. Explanations are a table as kgx explain writes it, or uid, pid and path, "
+    "and stand beside the explainers too."
 )
 
 
@@ -60,7 +61,7 @@ def _outside_form(workspace: Workspace, uploads: data_parts.Uploads) -> None:
     file, *others = file_names(uploads.folder) or [""]
     if others or not file:
         raise KgxError("The archive must hold exactly one table.")
-    explains = uploads.remembered("kind", lambda: guessing.holds_explanations(uploads.folder / file))
+    explains = uploads.remembered("kind", lambda: holds_explanations(uploads.folder / file))
     kind = st.radio(
         "The file holds",
         store.RESULTS,
@@ -76,10 +77,7 @@ def _outside_form(workspace: Workspace, uploads: data_parts.Uploads) -> None:
         encoding = data_parts.encoding_choice()
     with card:
         text.subheading(file)
-        table = data_parts.preview(uploads, file, kind, encoding)
-        with st.container(horizontal=True):
-            chosen = data_parts.column_choices(table, kind, uploads.key, {})
-        data_parts.first_rows(table)
+        chosen = _shown_as_read(uploads, file, kind, encoding)
 
     def accepted(draft: Path) -> str:
         files: dict[str, Any] = {kind: {name: draft}}
@@ -101,6 +99,21 @@ def _outside_form(workspace: Workspace, uploads: data_parts.Uploads) -> None:
             | ({"explainer": name} if kind == "explanations" else {})
         )
         data_parts.announce(f"{news} Explore now shows them.")
+
+
+def _shown_as_read(uploads: data_parts.Uploads, file: str, kind: str, encoding: str) -> dict[str, str]:
+    """Show the file's first rows, and return any corrections to its columns."""
+    find_layout = partial(special_layout, uploads.folder / file, kind, encoding)
+    if found := uploads.remembered(("layout", kind, encoding), find_layout):
+        layout, rows = found
+        text.caption(f"Read as {layout}.")
+        st.dataframe(rows.head(4), hide_index=True, row_height=28, height="content")
+        return {}
+    table = data_parts.preview(uploads, file, kind, encoding)
+    with st.container(horizontal=True):
+        chosen = data_parts.column_choices(table, kind, uploads.key, {})
+    data_parts.first_rows(table)
+    return chosen
 
 
 def stored(workspace: Workspace) -> None:

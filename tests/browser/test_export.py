@@ -45,4 +45,8 @@ def test_side_by_side_exports_each_graph(visit, server):
 def test_the_data_page_exports_a_neighbourhood(visit, server):
     page = visit(server, "data", {"find": "Memento"})
     page.get_by_role("tab", name="Browse").click()
-    assert "Christopher Nolan" in labels(download(page, page, "GraphML"), "attribute")
+    graph = nx.read_graphml(download(page, page, "GraphML"))
+    names = dict(graph.nodes(data="label"))
+    facts = {(names[head], relation, names[tail]) for head, tail, relation in graph.edges(data="label")}
+    assert graph.is_directed()
+    assert ("Memento", "director", "Christopher Nolan") in facts

@@ -99,6 +99,8 @@ def test_items_that_the_user_never_had_are_counted_and_marked(data):
     assert [row[3] for row in shown.rows()] == ["2|6", "nosuch", "1"]
     assert [found.is_unverified for found in shown.explanations] == [True, True, False]
     assert [len(found.without_miscited().paths) for found in shown.explanations] == [1, 0, 1]
+    measured = workspace.quality("f", "f").summary()
+    assert (measured["coverage"].mean, measured["lid"].mean) == (2 / 3, 1)
     diagram = path_diagram(shown)
     labels = {box.id: box.label for box in diagram.boxes}
     assert diagram.headings[0] == "cited"
