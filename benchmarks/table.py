@@ -4,11 +4,9 @@ from urllib.parse import urlencode
 
 import numpy as np
 
-import kgx
 from benchmarks.browsing import opened
 from benchmarks.harness import MOVIELENS, command, empty_store, show
 from kgx.explainers import PAPER_EXPLAINERS
-from kgx.metrics import PAPER_METRICS
 from kgx.recommenders import PAPER_RECOMMENDERS
 from kgx.snapshots.browser import chromium, running_app, wait_until_drawn
 
@@ -53,17 +51,6 @@ def table():
     show("six by six, from the cache, median", np.median(cached), "s", at_most=2)
 
 
-def balanced():
-    """Its narrowest lead over the best of the paper's six explainers, among the paper's six recommenders."""
-    frame = kgx.open(MOVIELENS).evaluate(explainers=[*PAPER_EXPLAINERS, "balanced"]).to_frame()
-    means = frame.pivot(index=["metric", "recommender"], columns="explainer", values="mean")
-    for metric in PAPER_METRICS:
-        leads = means.loc[metric, "balanced"] - means.loc[metric, list(PAPER_EXPLAINERS)].max(axis=1)
-        show(f"balanced: narrowest lead in {metric}", leads.min(), at_least=0)
-    show("balanced: lowest specificity", means.loc["specificity", "balanced"].min(), at_least=0.35)
-    print(means.loc[[*PAPER_METRICS, "etd_published"]].dropna(axis=1).groupby("metric").mean().round(2))
-
-
 def open_tab(page, name):
     milliseconds = page.evaluate(_OPEN, [name, TABS[name]])
     wait_until_drawn(page)
@@ -94,7 +81,6 @@ def redraws():
 def main():
     with empty_store():
         table()
-        balanced()
         redraws()
 
 

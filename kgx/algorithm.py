@@ -58,5 +58,10 @@ class Algorithm(Generic[SettingsT]):
         return fingerprint(self._identity, self.version, *self.fit_inputs())
 
     @classmethod
+    def title_under(cls, settings: SettingsT) -> str:
+        """The title of its results. Settings that make it another method than its paper's must show here."""
+        return cls.title
+
+    @classmethod
     def summary(cls) -> str:
         return (cls.__doc__ or "").strip().partition("\n")[0]

@@ -74,11 +74,15 @@ def latex_table(header: Sequence[str], rows: Iterable[Sequence[str]], alignment:
     return "\n".join([*lines, r"\end{tabular}", ""])
 
 
-def latex_text(table: pd.DataFrame, comment: str = "") -> str:
+def latex_comments(notes: Iterable[str]) -> str:
+    return "".join(f"% {line}\n" for note in notes for line in note.splitlines())
+
+
+def latex_text(table: pd.DataFrame, notes: Iterable[str] = ()) -> str:
     rows = ([latex_escape(cell_text(value)) for value in row] for row in table.itertuples(index=False))
     alignment = "".join("r" if dtype.kind in "iuf" else "l" for dtype in table.dtypes)
     header = [latex_escape(name) for name in table.columns]
-    return f"% {comment}\n" * bool(comment) + latex_table(header, rows, alignment)
+    return latex_comments(notes) + latex_table(header, rows, alignment)
 
 
 def cell_text(value: object) -> str:

@@ -30,13 +30,17 @@ class Inputs:
         seed: int = 0,
         lists: Mapping[str, str | Path] | None = None,
         explanations: Mapping[str, str | Path] | None = None,
+        imports: bool = True,
     ) -> None:
         self.source = source if isinstance(source, str) else as_source(source)
         self.settings, self.seed = dict(settings or {}), seed
         options.check(self.settings, seed)
         self._dataset: Dataset | None = None
-        self.explanation_files = _files(store.imported_explanations(self.source), explanations)
-        self.list_files = _files(store.imported_lists(self.source), lists)
+        self._imports = imports  # whether the files imported for this dataset are on offer too
+        self.explanation_files = _files(
+            store.imported_explanations(self.source) if imports else {}, explanations
+        )
+        self.list_files = _files(store.imported_lists(self.source) if imports else {}, lists)
 
     def changed(self, settings: Mapping[str, object] | None = None, seed: int | None = None) -> Self:
         """The same data under further settings or another seed."""
@@ -46,6 +50,7 @@ class Inputs:
             seed=self.seed if seed is None else seed,
             lists=self.list_files,
             explanations=self.explanation_files,
+            imports=self._imports,
         )
 
     def settings_of(self, name: str) -> Any:
@@ -78,9 +83,14 @@ class Inputs:
         return [name for name in names if recommender is None or self._applies(recommender, name)]
 
     def title(self, name: str) -> str:
-        """An algorithm's name as people write it."""
+        """An algorithm's name as people write it, such as "TransE" or, by its settings, "TransE (oriented)"."""
         kind = options.algorithm(name)
-        return (kind and kind.title) or name
+        return (kind and kind.title_under(self.settings_of(name))) or name
+
+    def variant_title(self, name: str) -> str:
+        """The title, if the settings have made this algorithm into one that its name does not mean; else ""."""
+        kind = options.algorithm(name)
+        return title if kind and kind.title and (title := self.title(name)) != kind.title else ""
 
     def serves_new_histories(self, recommender: str) -> bool:
         return recommender in RECOMMENDERS and RECOMMENDERS[recommender].serves_new_histories

@@ -1,4 +1,4 @@
-"""What the server was started with. Visitors choose only among what is named here or stored."""
+"""What the server was started with. Visitors choose among what is named here and, if they may write, stored."""
 
 import json
 import os
@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from ipaddress import ip_address
 from pathlib import Path
+from typing import Any
 
 from kgx.errors import KgxError
 
 VARIABLE = "KGX_LAUNCH"
 
-_FOLDERS = re.compile(r"(?<!\S)(/|[A-Z]:\\)([^\s/\\][^/\\:\n]*[/\\])+")
+_FOLDERS = re.compile(r"(?<![^\s'\"(=“])(/|[A-Z]:\\)([^\s/\\][^/\\:\n]*[/\\])+")
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,18 @@ class Launch:
     plugins: list[str] = field(default_factory=list)
     settings: dict[str, str] = field(default_factory=dict)
     seed: int = 0
-    read_only: bool = False  # no imports, no deleting, no saving, no paths on the server
+    tours: list[str] = field(default_factory=list)  # the stored tours that a read-only server shows
+    read_only: bool = (
+        False  # nothing is imported, saved or deleted, and nothing stored is shown unless named here
+    )
+    is_open: bool = False  # other machines may visit
 
-    def files_for(self, source: str) -> dict[str, dict[str, str]]:
+    @property
+    def is_shared(self) -> bool:
+        """Whether visitors are not the owner. They then see no paths, and `settings` are their bounds."""
+        return self.read_only or self.is_open
+
+    def files_for(self, source: str) -> dict[str, Any]:
         """The workspace's `lists` and `explanations` for this dataset."""
         first = source == [*self.datasets, "demo"][0]
         return {"lists": self.lists, "explanations": self.explanations} if first else {}
@@ -39,8 +49,8 @@ def current() -> Launch:
 
 
 def for_visitors(message: str) -> str:
-    """On a read-only server, the message with each path cut to its last name."""
-    return _FOLDERS.sub("", message) if current().read_only else message
+    """On a shared server, the message with each path cut to its last name."""
+    return _FOLDERS.sub("", message) if current().is_shared else message
 
 
 def is_loopback(host: str) -> bool:

@@ -32,7 +32,7 @@ AlgorithmT = TypeVar("AlgorithmT", bound=Algorithm[Any])
 
 UNTIMED = "KGX_UNTIMED"  # snapshots set this variable, since no two runs take the same time
 
-_OUTSIDE_VERSION = 3  # raise it when reading outside lists changes, so that cached ones are not reused
+_OUTSIDE_VERSION = 4  # raise it when reading outside lists changes, so that cached ones are not reused
 
 _SPARE_BYTES = 3e9  # what models may hold in memory beside the largest array
 
@@ -195,7 +195,7 @@ class Steps(Inputs):
             keep_seen = recommender in self.explanation_files  # they are scored as they were made
             return outside_lists(data, file, self.settings_of("data").outside_encoding, keep_seen)
         queries = Queries.of_users(data.train, data.active_users if users is None else users)
-        scores, task = self.recommender(recommender).scores, f"Ranking with {self.title(recommender)}"
+        scores, task = self.recommender(recommender).scores_to_rank, f"Ranking with {self.title(recommender)}"
         lists = rank(scores, queries, data.train.item_counts > 0, self._depth(k), task)
         if newcomers := len(data.users) - len(data.active_users):
             return replace(lists, notes=[f"Users left out for being only in the test data: {newcomers:,}."])

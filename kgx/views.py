@@ -1,7 +1,7 @@
 """A view: whose list is on show, from which algorithms. Pages, tours and snapshots share it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kgx import options
 from kgx.arrays import Ints
@@ -54,20 +54,35 @@ class View:
     user: str | None  # None for a new person
     added: tuple[str, ...] = ()  # what if the history had these too,
     removed: tuple[str, ...] = ()  # and not these?
+    ignored: tuple[str, ...] = ()  # why some edits in the address change nothing
 
     @classmethod
     def of(cls, workspace: Workspace, choices: Mapping[str, str]) -> "View":
         """The view that an address describes. An empty `user` is a new person."""
         recommender = choices.get("recommender", DEFAULT_RECOMMENDER)
         first = workspace.dataset.users.ids[browsed_users(workspace, recommender)[0]]
-        return cls(
-            workspace,
-            recommender,
-            choices.get("explainer", DEFAULT_EXPLAINER),
-            whole_number(choices, "k", 5, 1, MAX_K),
-            choices.get("user", first) or None,
-            tuple(split_ids(choices.get("add", ""))),
-            tuple(split_ids(choices.get("remove", ""))),
+        k, user = whole_number(choices, "k", 5, 1, MAX_K), choices.get("user", first) or None
+        view = cls(workspace, recommender, choices.get("explainer", DEFAULT_EXPLAINER), k, user)
+        added, removed = (split_ids(choices.get(name, "")) for name in ("add", "remove"))
+        return view._edited(added, removed) if added or removed else view
+
+    def _edited(self, added: Sequence[str], removed: Sequence[str]) -> "View":
+        """With only those edits that change the history, so that counting them says something true."""
+        data, own = self.workspace.dataset, set(self.own_items())
+        added = list(dict.fromkeys(data.items.ids[data.item_index(item)] for item in added))
+        idle = {
+            "In the history already, and so not added": [
+                item for item in added if item in own and item not in removed
+            ],
+            "Not in the history, and so not taken out": [
+                item for item in removed if item not in own and item not in added
+            ],
+        }
+        return replace(
+            self,
+            added=tuple(item for item in added if item not in own and item not in removed),
+            removed=tuple(item for item in dict.fromkeys(removed) if item in own),
+            ignored=tuple(f"{reason}: {', '.join(items)}." for reason, items in idle.items() if items),
         )
 
     @property

@@ -113,4 +113,6 @@ class Workspace(Steps):
         self.check_serves(recommender)
         queries = Queries.of_histories([history], len(self.dataset.items))
         trained_items = self.dataset.train.item_counts > 0
-        return rank(self.recommender(recommender).scores, queries, trained_items, min(k, len(trained_items)))
+        return rank(
+            self.recommender(recommender).scores_to_rank, queries, trained_items, min(k, len(trained_items))
+        )

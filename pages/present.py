@@ -3,7 +3,6 @@
 import streamlit as st
 
 from kgx import launch
-from kgx.talks import store
 from kgx.ui import presenting, text, tour_editor, url
 
 if what := url.get("present"):
@@ -11,12 +10,12 @@ if what := url.get("present"):
     st.stop()
 
 read_only = launch.current().read_only
-tours, problems = store.stored()
+tours, problems = presenting.offered_tours()
 tour = tour_editor.choose(tours)
 
 text.heading("Tours", "How do I show this to a room?")
 for problem in problems:
-    text.notice("A stored tour could not be opened." if read_only else problem, "warning")
+    text.notice(problem, "warning")
 with st.container(horizontal=True, gap="xsmall"):
     if tour and tour.views:
         tour_editor.play_and_export(tour)
@@ -25,7 +24,7 @@ with st.container(horizontal=True, gap="xsmall"):
 if tour and tour.views:
     tour_editor.views(tour)
 elif read_only:
-    text.notice("This server is read-only, so views can't be saved here. Any page can still be presented.")
+    text.notice("This read-only server was launched without a tour. Any page can still be presented.")
 else:
     text.notice(
         "No views are saved here yet. On any page, choose “Save view” in the top right corner.\n"

@@ -12,6 +12,9 @@ from kgx.cli.options import explanations_option, lists_option, plugin_option, se
 @click.option(
     "--dataset", "datasets", multiple=True, metavar="NAME|FOLDER", help="Open this first; repeatable."
 )
+@click.option(
+    "--tour", "tours", multiple=True, metavar="NAME", help="Show this tour when read-only; repeatable."
+)
 @lists_option
 @explanations_option
 @set_option
@@ -21,10 +24,15 @@ from kgx.cli.options import explanations_option, lists_option, plugin_option, se
 @click.option(
     "--host", default="127.0.0.1", help="The address to listen on. Any other machine may then visit."
 )
-@click.option("--read-only/--writable", default=None, help="[default: read-only if other machines may visit]")
+@click.option(
+    "--read-only/--writable",
+    default=None,
+    help="Read-only shows only what is named here, and stores nothing.  [default: if other machines may visit]",
+)
 @click.option("--browser/--no-browser", default=True, help="Open a browser window, if there is a screen.")
 def app(
     datasets: tuple[str, ...],
+    tours: tuple[str, ...],
     lists: tuple[str, ...],
     explanations: tuple[str, ...],
     settings: dict[str, str],
@@ -39,6 +47,7 @@ def app(
     from kgx.data.folders import known_datasets, locate
     from kgx.launch import Launch, file_names, is_loopback
     from kgx.options import owners
+    from kgx.talks import store
     from kgx.ui.server import serve
     from kgx.workspace import Workspace
 
@@ -50,7 +59,9 @@ def app(
         plugins=[str(file.resolve()) for file in plugins],
         settings=settings,
         seed=seed,
+        tours=[store.load(name).name for name in tours],
         read_only=not is_loopback(host) if read_only is None else read_only,
+        is_open=not is_loopback(host),
     )
     # Mistakes belong in the terminal, before a page opens. What is read here stays in memory for the page.
     for position, source in enumerate(launch.datasets or ["demo"]):

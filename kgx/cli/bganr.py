@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from kgx.cli.options import OUTPUT_FILE, comma_list, out_option, table_file, with_workspace
-from kgx.cli.output import deliver, say
+from kgx.cli.output import deliver, log, say
 
 if TYPE_CHECKING:
     from kgx.experiments.bganr import Contest
@@ -54,10 +54,12 @@ def compare(
 ) -> None:
     """Compare BGANR with the paper's five baselines."""
     from kgx.experiments import bganr as experiment
+    from kgx.experiments.departures import departures
 
     if paper:
         workspace = workspace.changed({f"{name}.preset": "paper" for name in experiment.MODELS})
-    _report(experiment.compare(workspace, seeds, [*(recommender or experiment.MODELS), *listed]), curves, out)
+    contest = experiment.compare(workspace, seeds, [*(recommender or experiment.MODELS), *listed])
+    _report(contest, departures(workspace, contest.runs, bpr_of_ning=True), curves, out)
 
 
 @bganr.command()
@@ -77,12 +79,18 @@ def ablate(
 ) -> None:
     """Train BGANR with α from 0 to 1, and with PReLU on and off."""
     from kgx.experiments import bganr as experiment
+    from kgx.experiments.departures import departures
 
-    _report(experiment.ablate(workspace, seeds, alphas or experiment.ALPHAS), curves, out)
+    contest = experiment.ablate(workspace, seeds, alphas or experiment.ALPHAS)
+    _report(contest, departures(workspace, ["bganr"]), curves, out)
 
 
-def _report(contest: Contest, curves: Path | None, out: Path | None) -> None:
+def _report(contest: Contest, departures: list[str], curves: Path | None, out: Path | None) -> None:
+    from kgx.experiments.departures import as_note
+
     deliver(contest.to_frame(), out)
     if curves:
         deliver(contest.curves(), curves)
     say(contest.verdict() if out else f"\n{contest.verdict()}")
+    for line in as_note(departures):
+        log.warning(line)

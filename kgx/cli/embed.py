@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from kgx.cli.options import OUTPUT_FILE, comma_list, table_file, with_workspace
-from kgx.cli.output import deliver, say
+from kgx.cli.output import deliver, log, say
 
 if TYPE_CHECKING:
     from kgx.workspace import Workspace
@@ -55,7 +55,9 @@ def embed(
     axes: dict[str, list[str]],
 ) -> None:
     """Train graph embeddings, and test them on link prediction."""
-    from kgx.experiments.embeddings import PAPER_MODELS, Table2, export, with_models
+    from kgx.experiments.departures import as_note
+    from kgx.experiments.embeddings import Table2, export, with_models
+    from kgx.experiments.paper import PAPER_MODELS
     from kgx.files import write_file
 
     workspace, names = with_models(workspace, model or PAPER_MODELS)
@@ -69,6 +71,8 @@ def embed(
     deliver(results.to_frame().drop(columns=["epochs", "seconds"]), None)
     for note in results.notes:
         say(note)
+    for line in as_note(results.departures):
+        log.warning(line)
     if table:
         deliver(results.to_frame(), table)
     if out:

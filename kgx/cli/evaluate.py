@@ -58,7 +58,9 @@ def _seeds(_context: click.Context, _option: click.Parameter, value: str | None)
 @k_option
 @set_option
 @click.option(
-    "--preset", metavar="paper|paper-recipe", help="The authors' rules; or also their slow training."
+    "--preset",
+    metavar="paper|paper-recipe",
+    help="The authors' settings; or also their slow training of vectors.",
 )
 @seed_option
 @click.option(
@@ -83,6 +85,7 @@ def evaluate(config: Path | None, jobs: int | None, scheduler: str | None, **cho
 
     Finished cells are kept in the cache, so an interrupted run resumes.
     """
+    from kgx.experiments.departures import as_note
     from kgx.experiments.evaluation import Evaluation
 
     described = _description(config, chosen)
@@ -95,7 +98,8 @@ def evaluate(config: Path | None, jobs: int | None, scheduler: str | None, **cho
     evaluation = Evaluation.of(experiment, jobs, scheduler)
     if evaluation.cells:
         _write(evaluation, described)
-        for note in evaluation.notes():
+        metrics = experiment.metrics() if experiment.explainers else []
+        for note in [*evaluation.notes(), *as_note(evaluation.departures(metrics))]:
             log.warning(note)
     evaluation.complete()
 
@@ -125,9 +129,10 @@ def _write(evaluation: Evaluation, described: Description) -> None:
 
     table, experiment = evaluation.to_frame(), evaluation.experiment
     if experiment.preset and (printed := paper.origin(experiment.workspace, "train")):
-        beside = evaluation.against_paper(printed).drop(columns=["mean", "std"])
-        table = table.merge(beside, how="left", on=["recommender", "explainer", "metric"])
-        for caveat in paper.caveats(experiment.workspace, experiment.explainers, experiment.k, printed):
+        beside = evaluation.against_paper(printed)
+        names = ["recommender", "explainer", "metric"]
+        table = table.merge(beside[[*names, "published_mean", "published_std"]], how="left", on=names)
+        for caveat in paper.caveats(experiment.workspace, experiment.k, printed):
             log.warning(caveat)
     deliver(table, Path(described.out) if described.out else None)
     if described.tests:

@@ -91,6 +91,8 @@ def explain(
     explainer = explainer or [*explained, DEFAULT_EXPLAINER][0]
     source = one_recommender(recommender, listed, [explainer] if explainer in explained else explained)
     found = workspace.explain(source, explainer, user=user, history=history or None, k=k)
+    if title := workspace.variant_title(explainer):
+        click.echo(f"These explanations are those of {title}.", err=True)
     if graph:
         write_picture(path_diagram(found[0]), graph)
     if out:

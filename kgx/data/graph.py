@@ -78,6 +78,7 @@ class KnowledgeGraph:
     triples: Ints  # distinct sorted rows of (head, relation, tail)
     item_entities: Ints
     hierarchy: Ints  # distinct sorted rows of (attribute, broader class), without self-loops
+    classes_by_name: bool = False  # the hierarchy was matched by name, so it holds namesakes' classes too
     part_of: "KnowledgeGraph | None" = None  # the graph as it was read, if facts were left out of this one
 
     @property
@@ -91,7 +92,7 @@ class KnowledgeGraph:
     @cached_property
     def fingerprint(self) -> str:
         names = (self.attributes.ids, self.relations.ids)
-        return fingerprint(*names, self.triples, self.item_entities, self.hierarchy)
+        return fingerprint(*names, self.triples, self.item_entities, self.hierarchy, self.classes_by_name)
 
     @cached_property
     def facts(self) -> Facts:
@@ -167,11 +168,14 @@ class KnowledgeGraph:
                 )
         return self.keeping(~np.isin(self.triples[:, 1], self.relations.indices(relations)))
 
-    def keeping(self, triples: Bools) -> "KnowledgeGraph":
-        """The graph with only these triples. Every index keeps its meaning."""
-        if triples.all():
-            return self
-        return replace(self, triples=self.triples[triples], part_of=self.part_of or self)
+    def keeping(self, triples: Bools | None = None, hierarchy: Bools | None = None) -> "KnowledgeGraph":
+        """The graph with only these triples, and these rows of its hierarchy. Every index keeps its meaning."""
+        graph = self
+        if triples is not None and not triples.all():
+            graph = replace(graph, triples=self.triples[triples], part_of=self.part_of or self)
+        if hierarchy is not None and not hierarchy.all():
+            graph = replace(graph, hierarchy=self.hierarchy[hierarchy])
+        return graph
 
     def describes(self, items: Ints | int) -> bool:
         """Whether any of these items has a fact."""

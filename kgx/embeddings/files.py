@@ -33,9 +33,13 @@ def _rows_in_use(dataset: Dataset) -> Ints:
     return np.unique(graph.triples + np.array([0, graph.n_entities, 0]))
 
 
-def vectors_file(dataset: Dataset, vectors: Vectors, test_metrics: Record) -> bytes:
+def vectors_file(dataset: Dataset, vectors: Vectors, model: str, test_metrics: Record) -> bytes:
     """Every item, attribute and relation that has a triple, with its vector."""
-    arrays: Record = {"format": np.array(FORMAT), "test_metrics": np.array(json.dumps(test_metrics))}
+    arrays: Record = {
+        "format": np.array(FORMAT),
+        "model": np.array(model),
+        "test_metrics": np.array(json.dumps(test_metrics)),
+    }
     in_use = _rows_in_use(dataset)
     for kind, (vocabulary, rows) in _groups(dataset).items():
         kept = np.flatnonzero(np.isin(rows, in_use))

@@ -102,8 +102,7 @@ class ComplEx(Model):
         return relations / torch.hypot(*relations.chunk(2, -1)).tile(2)
 
     def first_relations(self, noise: Tensor) -> Tensor:
-        # Relations that start somewhat alike seldom cancel in a sum, which lets far-fetched long paths win.
-        return self.rigid(self.identity(noise) + 0.8 * noise)
+        return self.rigid(noise)
 
 
 class RotatE(ComplEx):
@@ -113,9 +112,6 @@ class RotatE(ComplEx):
 
     def constrain(self, relations: Tensor) -> Tensor:
         return self.rigid(relations)
-
-    def first_relations(self, noise: Tensor) -> Tensor:
-        return self.rigid(noise)
 
 
 MODELS: dict[str, Model] = {"TransE": TransE(), "RotatE": RotatE(), "ComplEx": ComplEx()}

@@ -1,4 +1,4 @@
-"""Choosing, among sets of vectors that predict links identically, one that explains well.
+"""Orientation: an optional step of ours, which the first paper lacks, that leans paths to rare attributes.
 
 Moving all entities by one translation (TransE) or one rotation (RotatE, ComplEx) changes no triple's score.
 But it changes how far each relation's vector points along a typical user's, and that is much of a path's

@@ -33,10 +33,10 @@ class TrainingSettings(Settings):
         0.1, ge=0, description="Not for PyKEEN: the weight of the L2 penalty on entity vectors."
     )
     rarity: float = Field(
-        3,
+        0,
         ge=0,
         le=10,
-        description="Not for PyKEEN: how far paths lean to relations with rare attributes; 0 is even.",
+        description="Not for PyKEEN, and not in the paper: above 0, orient the vectors towards rare attributes.",
     )
     patience: int = Field(
         3, ge=0, description="Stop after this many epochs without a better validation MRR; 0 runs them all."
@@ -56,6 +56,10 @@ class TrainingSettings(Settings):
     @classmethod
     def _suit_the_trainer(cls, given: dict[str, Any]) -> dict[str, Any]:
         return {**PYKEEN_DEFAULTS, **given} if given.get("trainer") == "pykeen" else given
+
+    @property
+    def is_oriented(self) -> bool:
+        return self.rarity > 0 and self.trainer == "kgx"
 
     def suited_to(self, n_triples: int) -> Self:
         """These settings, with numbers for `epochs` and `batch_size` where they are 0."""

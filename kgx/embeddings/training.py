@@ -50,7 +50,8 @@ def train(name: str, split: Split, settings: TrainingSettings, seed: int) -> Rec
             if watch.epoch(learner.model.scorer(entities, relations)):
                 table = split.table(entities.cpu().numpy(), relations.cpu().numpy())
         watch.check(is_usable(table))
-        table = oriented(learner.model, split.graph, table, settings.rarity)
+        if settings.is_oriented:
+            table = oriented(learner.model, split.graph, table, settings.rarity)
     return {"table": table, "device": device.type, **watch.outcome()}
 
 

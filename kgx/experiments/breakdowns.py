@@ -100,10 +100,13 @@ def disagreements(
 
 
 def worst_explained(grid: Grid, recommender: str, explainer: str, metric: str, limit: int) -> pd.DataFrame:
-    """The users with fewest items explained, and among those, the lowest in the metric."""
+    """The users with fewest items explained, and among those, the lowest in the metric.
+
+    Someone with every item explained and no value in the metric is not known to be badly off, and is left out.
+    """
     cell = grid.cells[recommender, explainer]
     order = np.lexsort((cell.of(metric), cell.of("coverage")))
-    users = order[~np.isnan(cell.of("coverage")[order])][:limit]
+    users = order[((cell.of("coverage") < 1) | ~np.isnan(cell.of(metric)))[order]][:limit]
     return _users_frame(grid, users, {"coverage": cell.of("coverage"), metric: cell.of(metric)})
 
 

@@ -112,8 +112,13 @@ class Description(pydantic.BaseModel):
 
     def experiment(self) -> Experiment:
         """Outside files join the algorithms that are named. With none of either, it is the paper's six."""
-        files = {"lists": self.lists, "explanations": self.explanations}
-        workspace = Workspace(self.dataset, settings=self.settings, seed=self.seed, **files)
+        workspace = Workspace(
+            self.dataset,
+            settings=self.settings,
+            seed=self.seed,
+            lists=self.lists,
+            explanations=self.explanations,
+        )
         recommenders = (
             [*(self.recommenders or []), *self.lists] or list(self.explanations) or PAPER_RECOMMENDERS
         )

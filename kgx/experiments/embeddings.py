@@ -7,7 +7,6 @@ import math
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast, get_args
 
 from kgx import cache, progress
@@ -19,6 +18,8 @@ from kgx.embeddings.settings import PykeenModel
 from kgx.embeddings.split import split_triples
 from kgx.embeddings.watch import Diverged
 from kgx.errors import KgxError
+from kgx.experiments.departures import of_training
+from kgx.experiments.paper import PAPER_MODELS
 from kgx.explainers import EXPLAINERS
 from kgx.explainers.embedding import EmbeddingExplainer
 from kgx.workspace import Workspace
@@ -26,7 +27,6 @@ from kgx.workspace import Workspace
 if TYPE_CHECKING:
     import pandas as pd
 
-PAPER_MODELS = ("transe", "rotate", "complex")
 BASELINE = "Most frequent answer"
 
 # Hits@1, 3, 5 and 10 as Zanon et al. print them, from graphs of their own.
@@ -87,16 +87,17 @@ def embedding(workspace: Workspace, name: str) -> EmbeddingExplainer[Any]:
 def title(workspace: Workspace, name: str) -> str:
     """The model's name, and where its vectors come from if that is not our loop."""
     settings = workspace.settings_of(name)
-    if settings.vectors:
-        return f"{workspace.title(name)} ({Path(settings.vectors).name})"
-    model = cast(EmbeddingExplainer[Any], workspace.unfitted_explainer(name)).model
-    return f"{model} (PyKEEN)" if settings.trainer == "pykeen" else model
+    if settings.vectors or settings.trainer != "pykeen":
+        return workspace.title(name)
+    return f"{cast(EmbeddingExplainer[Any], workspace.unfitted_explainer(name)).model} (PyKEEN)"
 
 
 def export(workspace: Workspace, name: str) -> bytes:
     """The `.npz` file of `kgx embed`."""
     explainer = embedding(workspace, name)
-    return vectors_file(workspace.dataset, explainer.vectors, explainer.link_prediction())
+    return vectors_file(
+        workspace.dataset, explainer.vectors, title(workspace, name), explainer.link_prediction()
+    )
 
 
 def baseline(workspace: Workspace) -> Record:
@@ -117,6 +118,7 @@ class Table2:
     """Filtered link prediction on the test triples."""
 
     rows: Sequence[Record]
+    departures: Sequence[str] = ()
 
     @classmethod
     def of(cls, workspace: Workspace, names: Sequence[str] = PAPER_MODELS) -> Table2:
@@ -126,7 +128,7 @@ class Table2:
             trained = explainer.learnt if "curve" in explainer.learnt else {}
             training = {"epochs": trained.get("best_epoch"), "seconds": trained.get("fit_seconds")}
             rows.append({"model": title(workspace, name), **explainer.link_prediction(), **training})
-        return cls([*rows, {"model": BASELINE, **baseline(workspace)}])
+        return cls([*rows, {"model": BASELINE, **baseline(workspace)}], of_training(workspace, names))
 
     @property
     def notes(self) -> list[str]:

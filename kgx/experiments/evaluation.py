@@ -49,7 +49,8 @@ class Evaluation(Grid):
     def to_frame(self) -> pd.DataFrame:
         """`recommender,explainer,metric,mean,std,users`. Accuracy rows have an empty explainer.
 
-        With several seeds or folds, `repeat_std` is the deviation of the mean between them.
+        With several seeds or folds, `repeat_std` is the deviation of the mean between them. If settings
+        make an explainer another method, such as "TransE (oriented)", `explainer_title` says so.
         """
         rows = [
             (*pair, metric, *cell.summaries.get(metric, _UNDEFINED))
@@ -60,7 +61,7 @@ class Evaluation(Grid):
         if len(self.experiment.repeats) > 1:
             spread = self.by_repeat().groupby(_NAMES)["mean"].std().rename("repeat_std").reset_index()
             frame = frame.assign(repeats=len(self.experiment.repeats)).merge(spread, how="left", on=_NAMES)
-        return frame
+        return self.titled(frame)
 
     def by_repeat(self) -> pd.DataFrame:
         """The same for each seed and fold by itself."""
@@ -71,7 +72,7 @@ class Evaluation(Grid):
             for label, summaries in zip(labels, cell.by_repeat, strict=True)
             for metric, summary in summaries.items()
         ]
-        return pd.DataFrame(rows, columns=["seed", "fold", *_NAMES, *Summary._fields])
+        return self.titled(pd.DataFrame(rows, columns=["seed", "fold", *_NAMES, *Summary._fields]))
 
     def per_user(self) -> pd.DataFrame:
         """`recommender,explainer,user` and a column for each explanation metric."""
@@ -81,7 +82,7 @@ class Evaluation(Grid):
             if e
         ]
         frame = pd.concat(parts or [pd.DataFrame(columns=["recommender", "explainer", "user", "coverage"])])
-        return frame.dropna(subset="coverage").reset_index(drop=True)
+        return self.titled(frame.dropna(subset="coverage").reset_index(drop=True))
 
     def tests(self, metrics: Metrics = None) -> pd.DataFrame:
         """Paired tests between explainers, and then, with an empty `recommender`, between recommenders."""
@@ -89,13 +90,13 @@ class Evaluation(Grid):
             significance.tests_frame(self, self.experiment.recommenders, self.experiment.shown(metrics)),
             significance.accuracy_tests_frame(self),
         ]
-        return pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)
+        return self.titled(pd.concat([part for part in parts if len(part)] or parts, ignore_index=True))
 
     def against_paper(self, table: str | None = None) -> pd.DataFrame:
         """Our figures beside the paper's `movielens` or `lastfm` table; by default, the one for this data."""
         if not (table := table or paper.origin(self.experiment.workspace, "train")):
             raise KgxError(f"This is none of the paper's datasets. Name a table: {', '.join(paper.TABLES)}.")
-        return breakdowns.against_paper(self, table)
+        return self.titled(breakdowns.against_paper(self, table))
 
     def sweep(self, weight: str = "diversity", recommender: str | None = None) -> pd.DataFrame:
         """The metrics of `balanced` as one of its weights moves, by default for the first recommender."""

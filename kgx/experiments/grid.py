@@ -9,9 +9,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from kgx import cache
 from kgx.arrays import Floats
+from kgx.experiments.departures import departures
 from kgx.experiments.experiment import Experiment, Pair
 from kgx.experiments.run import Run
 from kgx.metrics import METRICS
@@ -127,6 +129,21 @@ class Grid:
                     " with ".join(map(self.title, filter(None, (recommender, explainer))))
                 )
         return [f"{', '.join(names)} failed. {reason}" for reason, names in spoilt.items()]
+
+    def departures(self, metrics: Sequence[str] = (), explainers: bool = True) -> list[str]:
+        """Where the recommenders, their explainers and these metrics depart from the papers."""
+        experiment = self.experiment
+        names = [*experiment.recommenders, *(experiment.explainers if explainers else ()), *metrics]
+        return departures(experiment.workspace, names)
+
+    def titled(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The table with a column of titles beside any column of names that would mislead without them."""
+        workspace = self.experiment.workspace
+        if not any(map(workspace.variant_title, self.experiment.explainers)):
+            return frame
+        naming = [column for column in ("explainer", "first", "second") if frame.dtypes.get(column) == "str"]
+        titles = {f"{column}_title": frame[column].map(self.title) for column in naming}
+        return frame.assign(**titles).rename(columns=lambda name: workspace.variant_title(name) or name)
 
     def notes(self) -> list[str]:
         """What a reader must know about the numbers."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,8 +12,9 @@ from kgx import options, paths
 from kgx.data.folders import describe, locate
 from kgx.data.pins import published_as
 from kgx.errors import KgxError
-from kgx.experiments.embeddings import PAPER_MODELS
 from kgx.explainers import PAPER_EXPLAINERS
+from kgx.explainers.base import ALL_FACTS
+from kgx.recommenders import PAPER_RECOMMENDERS
 from kgx.settings import as_text
 from kgx.workspace import Workspace
 
@@ -20,17 +22,24 @@ CREDIT = "Zanon, Rocha and Manzato (2024)"
 TABLES = {"movielens": "Table 3, MovieLens", "lastfm": "Table 4, Last.fm"}
 PUBLISHED_METRICS = ("lir_published", "sep", "etd_published")
 K = 5
+PAPER_MODELS = ("transe", "rotate", "complex")
 
 PRESETS = {
-    "paper": "Commonplace attributes are allowed, and ExpLOD's β is 0. Vectors come from our quick trainer.",
-    "paper-recipe": "Also their recipe for the vectors, in PyKEEN. On a CPU that takes hours.",
+    "paper": "The authors' rules for the explainers, and their sizes and losses for vectors and recommenders. "
+    "The vectors come from kgx's quick trainer.",
+    "paper-recipe": "Also their recipe for training the vectors, in PyKEEN. On a CPU that takes hours.",
 }
-
+# Zanon et al. have two trained recommenders, and the others are Ning et al.'s.
+TRAINED_RECOMMENDERS = {"bpr": "zanon", "ncf": "zanon"} | dict.fromkeys(
+    ("nfm", "cke", "cfkg", "kgat", "bganr"), "paper"
+)
+ALGORITHMS = {*PAPER_RECOMMENDERS, *TRAINED_RECOMMENDERS, *PAPER_EXPLAINERS, "pykeen"}  # those from a paper
 WHY_THEY_DIFFER = (
     "The authors published their lists and explanations, which is what makes a check possible. Scored again, "
-    "their explanations of EASE on MovieLens give the printed LIR and ETD to within 0.001 under two "
+    "their explanations of EASE give the printed LIR and ETD of both tables to within 0.002 under two "
     "readings that differ from the paper's equations. The printed LIR rounds each recency down to 0 or 1, "
-    "so it is the share of citations that are the user's newest item. The printed ETD counts every attribute "
+    "so it is the share of citations that are the user's newest item. On Last.fm it counts only the "
+    "artists that the user tagged exactly once, and is 0 where there is none. The printed ETD counts every attribute "
     "on a path, not one for each explanation, so longer paths raise it and it can exceed 1. The metrics "
     "marked “as published” follow those readings; LIR and ETD everywhere else follow the equations."
 )
@@ -58,23 +67,21 @@ def preset_settings(preset: str, workspace: Workspace) -> dict[str, str]:
     """The settings that one of `PRESETS` stands for."""
     if preset not in PRESETS:
         raise KgxError(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
-    settings = {f"{name}.preset": "paper" for name in PAPER_EXPLAINERS}
-    if preset == "paper":
-        for name in PAPER_MODELS:
-            del settings[f"{name}.preset"]
-            settings[f"{name}.commonplace"] = as_text(
-                options.settings_type(name).presets["paper"]["commonplace"]
-            )
-    elif origin(workspace, "train") == "lastfm":
-        settings["complex.preset"] = "paper-lastfm"
-    return settings
+    presets = TRAINED_RECOMMENDERS | dict.fromkeys([*PAPER_EXPLAINERS, "pykeen"], "paper")
+    if origin(workspace, "train") == "lastfm":
+        presets["complex"] = "paper-lastfm"
+    settings: dict[str, str] = {}
+    for name in PAPER_MODELS if preset == "paper" else ():  # the recipe, less its slow training
+        recipe = options.settings_type(name).presets[presets.pop(name)]
+        settings |= {f"{name}.{option}": as_text(recipe[option]) for option in (*ALL_FACTS, "size")}
+    return {f"{name}.preset": chosen for name, chosen in presets.items()} | settings
 
 
-def preset_of(workspace: Workspace, explainers: list[str]) -> str | None:
-    """The strictest preset that these explainers' settings amount to, however they were given."""
+def preset_of(workspace: Workspace, names: Iterable[str]) -> str | None:
+    """The strictest preset that these algorithms' settings amount to, however they were given."""
+    names = [name for name in names if name in ALGORITHMS]
     for preset in reversed(PRESETS):
         wanted = preset_settings(preset, workspace)
-        names = [name for name in explainers if name in PAPER_EXPLAINERS]
         if names and all(workspace.settings_of(name) == options.settings_of(name, wanted) for name in names):
             return preset
     return None
@@ -87,9 +94,9 @@ def origin(workspace: Workspace, role: str) -> str | None:
     return found if found in TABLES else None
 
 
-def caveats(workspace: Workspace, explainers: list[str], k: int, table: str) -> list[str]:
-    """Every way in which this run is known to differ from the one behind the table."""
-    data, preset, found = workspace.settings_of("data"), preset_of(workspace, explainers), []
+def caveats(workspace: Workspace, k: int, table: str) -> list[str]:
+    """How this run's data and lists differ from those behind the table. For its methods, see `departures`."""
+    data, found = workspace.settings_of("data"), []
     if origin(workspace, "train") != table:
         return [
             f"Neither these users nor this graph is the paper's ({TABLES[table]}), so figures will differ."
@@ -100,10 +107,6 @@ def caveats(workspace: Workspace, explainers: list[str], k: int, table: str) -> 
         found.append("The split is not the paper's.")
     if k != K:
         found.append(f"The paper's lists have {K} items, and these have {k}.")
-    if preset is None:
-        found.append("The explainers do not have the authors' settings.")
-    elif preset == "paper":
-        found.append("The vectors come from our quick trainer, not from the paper's recipe.")
     return found
 
 

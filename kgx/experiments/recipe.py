@@ -63,8 +63,13 @@ class Recipe:
         try:
             for file in self.plugins:
                 load_plugin(Path(file))
-            files = {"lists": self.lists, "explanations": self.explanations}
-            workspace = Workspace(self.source, settings=self.settings, seed=self.seed, **files)
+            workspace = Workspace(
+                self.source,
+                settings=self.settings,
+                seed=self.seed,
+                lists=self.lists,
+                explanations=self.explanations,
+            )
             if self.step.entries(workspace) != self.entries:
                 raise KgxError("A worker has other code or data. Install the same version of kgx everywhere.")
             self.step.perform(workspace)

@@ -16,9 +16,10 @@ from plotly.offline import get_plotlyjs
 
 from kgx import __version__, options, paths
 from kgx.experiments import breakdowns, paper, significance, tables
+from kgx.experiments.departures import departures_html
 from kgx.experiments.description import Description
 from kgx.experiments.grid import Grid, describe
-from kgx.export import csv_bytes, latex_text
+from kgx.export import csv_bytes
 from kgx.figures import compare, compare_users
 from kgx.figures.markup import render
 from kgx.files import content_digest
@@ -104,12 +105,9 @@ def _paper(grid: Grid) -> list[Section]:
     name = paper.origin(experiment.workspace, "train")
     if not name or not (table := tables.paper_table(grid, name)).rows:
         return []
-    texts = [
-        *paper.caveats(experiment.workspace, experiment.explainers, experiment.k, name),
-        paper.WHY_THEY_DIFFER,
-    ]
+    texts = [*paper.caveats(experiment.workspace, experiment.k, name), paper.WHY_THEY_DIFFER]
     files = {
-        "against-paper.csv": csv_bytes(breakdowns.against_paper(grid, name)),
+        "against-paper.csv": csv_bytes(grid.titled(breakdowns.against_paper(grid, name))),
         "against-paper.tex": table.latex().encode(),
     }
     return [Section("Against the paper", texts, {}, table.html(), files, paper.PUBLISHED_METRICS)]
@@ -129,16 +127,13 @@ def _details(grid: Grid, recommender: str, metrics: Sequence[str]) -> Section:
     if len(relations):
         charts["relations"] = compare_users.relations(relations, grid.title)
     files = {
-        f"tests-{recommender}.csv": csv_bytes(tests),
-        f"tests-{recommender}.tex": latex_text(
-            significance.printable(tests), grid.experiment.workspace.sample_note()
-        ).encode(),
+        f"tests-{recommender}.csv": csv_bytes(grid.titled(tests)),
+        f"tests-{recommender}.tex": significance.tests_latex(grid, tests).encode(),
     }
     charts = {f"{recommender}-{name}": chart for name, chart in charts.items()}
     title = f"{grid.title(recommender)}: tests, history length and attributes"
-    return Section(
-        title, [significance.METHOD], charts, significance.tests_html(grid, tests), files, folded=True
-    )
+    table = significance.tests_html(grid, tests) + departures_html(grid.departures(metrics))
+    return Section(title, [significance.METHOD], charts, table, files, folded=True)
 
 
 def _record(grid: Grid) -> dict[str, str]:

@@ -11,7 +11,9 @@ import pandas as pd
 from markupsafe import Markup
 
 from kgx import progress
+from kgx.experiments.departures import as_note
 from kgx.experiments.grid import Cell, Grid, describe
+from kgx.export import latex_text
 from kgx.figures.markup import render
 from kgx.metrics.statistics import ALPHA, CONFIDENCE, Interval, Wilcoxon, bootstrap_interval, holm, wilcoxon
 
@@ -34,6 +36,7 @@ METHOD = (
     "one recommender and metric. The effect is the rank-biserial correlation, from −1 to 1. Intervals are "
     f"{CONFIDENCE:.0%} percentile bootstraps over users, and are not corrected."
 )
+AGAINST_MEAN = "Where the effect is negative, the first has the higher mean, but the test favours the second."
 
 
 class Test(NamedTuple):
@@ -59,6 +62,11 @@ def clear_leader(cells: Mapping[str, Cell], metric: str) -> str | None:
     return (
         own[0].first if own and all(test.p_holm < ALPHA and test.result.effect > 0 for test in own) else None
     )
+
+
+def contradicted(cells: Mapping[str, Cell], metric: str) -> set[str]:
+    """Those with a higher mean than another that the test's ranks favour, as outliers can bring about."""
+    return {test.first for test in family(cells, metric) if test.result.effect < 0}
 
 
 def tests_frame(grid: Grid, recommenders: Sequence[str], metrics: Sequence[str]) -> pd.DataFrame:
@@ -87,9 +95,28 @@ def printable(tests: pd.DataFrame) -> pd.DataFrame:
     return tests.assign(p=tests["p"].map(p_text), p_holm=tests["p_holm"].map(p_text))
 
 
+def tests_latex(grid: Grid, tests: pd.DataFrame) -> str:
+    """The tests as a LaTeX table, under the names on the screen and with its notes."""
+    metrics = list(dict.fromkeys(tests["metric"]))
+    named = {column: tests[column].map(grid.title) for column in ("recommender", "first", "second")}
+    shown = printable(tests).assign(**named, metric=[describe(metric).title for metric in tests["metric"]])
+    notes = [
+        METHOD,
+        *[AGAINST_MEAN] * any(_goes_against_mean(tests)),
+        *grid.notes(),
+        *as_note(grid.departures(metrics)),
+    ]
+    return latex_text(shown, notes)
+
+
+def _goes_against_mean(tests: pd.DataFrame) -> pd.Series[bool]:
+    return tests["effect"] < 0
+
+
 def tests_html(grid: Grid, tests: pd.DataFrame) -> Markup:
-    rows = printable(tests).assign(significant=tests["p_holm"] < ALPHA).to_dict("records")
-    return render("report_tests.html", tests=rows, title=grid.title, describe=describe)
+    marks = {"significant": tests["p_holm"] < ALPHA, "against_mean": _goes_against_mean(tests)}
+    rows = printable(tests).assign(**marks).to_dict("records")
+    return render("report_tests.html", tests=rows, title=grid.title, describe=describe, remark=AGAINST_MEAN)
 
 
 def _rows(cells: Mapping[str, Cell], metric: str) -> list[tuple[object, ...]]:

@@ -10,11 +10,12 @@ from typing import Literal
 from markupsafe import Markup
 
 from kgx.experiments import paper
+from kgx.experiments.departures import as_note, departures_html
 from kgx.experiments.experiment import Pair
 from kgx.experiments.grid import Grid, describe
-from kgx.experiments.significance import clear_leader
+from kgx.experiments.significance import clear_leader, contradicted
 from kgx.explainers import PAPER_EXPLAINERS
-from kgx.export import latex_escape, latex_table
+from kgx.export import latex_comments, latex_escape, latex_table
 from kgx.figures.markup import render
 from kgx.figures.theme import colour_of
 from kgx.metrics.statistics import ALPHA
@@ -24,6 +25,7 @@ ACCURACY_METRICS = ("precision@5", "recall@5", "ndcg@5", "recall@20", "ndcg@20",
 _DIGITS = 3
 _LEGEND = "Mean ± standard deviation over users. Bold is the highest and underlined the lowest."
 _STAR = f" * leads each of the others (Wilcoxon, Holm's p < {ALPHA})."
+_DAGGER = " † has the highest mean, but the paired test, which goes by ranks, favours another."
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Entry:
     users: int = 0
     state: Literal["done", "pending", "failed"] = "done"
     mark: Literal["", "highest", "lowest"] = ""
-    starred: bool = False
+    sign: Literal["", "*", "†"] = ""  # what the paired tests say of the highest
 
     @property
     def text(self) -> str:
@@ -47,7 +49,8 @@ class Entry:
     def latex(self) -> str:
         text = self.text.replace("-", "$-$").replace("…", r"\dots")
         marked = {"": text, "highest": rf"\textbf{{{text}}}", "lowest": rf"\underline{{{text}}}"}[self.mark]
-        return marked + "$^*$" * self.starred + (rf" $\pm$ {self.deviation}" if self.deviation else "")
+        sign = {"": "", "*": "$^*$", "†": r"$^\dagger$"}[self.sign]
+        return marked + sign + (rf" $\pm$ {self.deviation}" if self.deviation else "")
 
 
 @dataclass(frozen=True)
@@ -75,9 +78,14 @@ class Table:
     rows: Sequence[Row]
     legend: str
     notes: Sequence[str] = ()  # for the LaTeX, which leaves without the page that shows them
+    departures: Sequence[str] = ()
+
+    @property
+    def full_legend(self) -> str:
+        return self.legend + _DAGGER * any(entry.sign == "†" for row in self.rows for entry in row.entries)
 
     def html(self) -> Markup:
-        return render("report_table.html", table=self)
+        return render("report_table.html", table=self) + departures_html(self.departures)
 
     def latex(self) -> str:
         """A tabular that needs only the booktabs package."""
@@ -91,8 +99,8 @@ class Table:
             for row in self.rows
         ]
         alignment = "l" * len(self.corner) + "r" * (len(self.columns) + 1)
-        comments = "\n".join([self.legend.replace("±", "+/-"), *self.notes]).splitlines()
-        return "".join(f"% {line}\n" for line in comments) + latex_table(header, rows, alignment)
+        notes = [self.full_legend.replace("±", "+/-"), *self.notes, *as_note(self.departures)]
+        return latex_comments(notes) + latex_table(header, rows, alignment)
 
 
 def results_table(grid: Grid, metrics: Sequence[str]) -> Table:
@@ -105,9 +113,8 @@ def results_table(grid: Grid, metrics: Sequence[str]) -> Table:
                 grid, {explainer: (recommender, explainer) for explainer in explainers}, metric
             )
             rows.append(Row([name, Heading(*describe(metric))], entries))
-    return Table(
-        ["Recommender", "Metric"], _algorithms(grid, explainers), rows, _LEGEND + _STAR, grid.notes()
-    )
+    columns, notes = _algorithms(grid, explainers), (grid.notes(), grid.departures(metrics))
+    return Table(["Recommender", "Metric"], columns, rows, _LEGEND + _STAR, *notes)
 
 
 def accuracy_table(grid: Grid) -> Table:
@@ -115,7 +122,9 @@ def accuracy_table(grid: Grid) -> Table:
     columns = [_compared(grid, pairs, metric) for metric in ACCURACY_METRICS]
     rows = [Row([Heading(grid.title(name))], entries) for name, *entries in zip(pairs, *columns, strict=True)]
     headings = [Heading(*describe(metric)) for metric in ACCURACY_METRICS]
-    return Table(["Recommender"], headings, rows, _LEGEND + _STAR, grid.notes())
+    return Table(
+        ["Recommender"], headings, rows, _LEGEND + _STAR, grid.notes(), grid.departures(explainers=False)
+    )
 
 
 def paper_table(grid: Grid, table: str) -> Table:
@@ -126,14 +135,14 @@ def paper_table(grid: Grid, table: str) -> Table:
     for recommender in (name for name in grid.experiment.recommenders if name in known and explainers):
         for metric in paper.PUBLISHED_METRICS:
             name = Heading(grid.title(recommender) if metric == paper.PUBLISHED_METRICS[0] else "")
-            ours = _marked([_entry(grid, (recommender, explainer), metric) for explainer in explainers])
+            ours = _compared(grid, {explainer: (recommender, explainer) for explainer in explainers}, metric)
             theirs = _marked([Entry(*printed[recommender, explainer, metric]) for explainer in explainers])
             rows.append(Row([name, Heading(*describe(metric)), Heading("here")], ours))
             rows.append(Row([Heading(""), Heading(""), Heading("paper")], theirs))
-    legend = f"{_LEGEND} The paper's rows are from {paper.TABLES[table]}, of {paper.CREDIT}."
-    return Table(
-        ["Recommender", "Metric", "Source"], _algorithms(grid, explainers), rows, legend, grid.notes()
-    )
+    legend = f"{_LEGEND}{_STAR} The paper's rows are from {paper.TABLES[table]}, of {paper.CREDIT}."
+    notes = [*paper.caveats(grid.experiment.workspace, grid.experiment.k, table), *grid.notes()]
+    columns, departures = _algorithms(grid, explainers), grid.departures(paper.PUBLISHED_METRICS)
+    return Table(["Recommender", "Metric", "Source"], columns, rows, legend, notes, departures)
 
 
 def _algorithms(grid: Grid, names: Sequence[str]) -> list[Heading]:
@@ -150,10 +159,14 @@ def _compared(grid: Grid, pairs: dict[str, Pair], metric: str) -> list[Entry]:
     entries = _marked([_entry(grid, pair, metric) for pair in pairs.values()])
     if not any(entry.mark for entry in entries):
         return entries
-    leader = clear_leader(
-        {name: grid.cells[pair] for name, pair in pairs.items() if pair in grid.cells}, metric
-    )
-    return [replace(entry, starred=name == leader) for name, entry in zip(pairs, entries, strict=True)]
+    cells = {name: grid.cells[pair] for name, pair in pairs.items() if pair in grid.cells}
+    leader, doubted = clear_leader(cells, metric), contradicted(cells, metric)
+    return [
+        replace(
+            entry, sign="*" if name == leader else "†" if entry.mark == "highest" and name in doubted else ""
+        )
+        for name, entry in zip(pairs, entries, strict=True)
+    ]
 
 
 def _marked(entries: list[Entry]) -> list[Entry]:

@@ -8,15 +8,15 @@ from pydantic import Field
 
 from kgx.arrays import Floats, Ints, expand
 from kgx.data.interactions import History
-from kgx.explainers.base import Explainer
+from kgx.explainers.base import Explainer, ExplainerSettings
 from kgx.explainers.explanation import INTERACTED, Edge, Explanation, Kind, Node, Path
 from kgx.explainers.paths import edges_between
+from kgx.explainers.sensitive import sensitive
 from kgx.recommenders.collaborative import Edges
 from kgx.recommenders.kgat import Kgat
-from kgx.settings import Settings
 
 
-class AttentionSettings(Settings):
+class AttentionSettings(ExplainerSettings):
     through_users: bool = Field(True, description="Allow paths that run through another user.")
 
 
@@ -44,7 +44,14 @@ class Attention(Explainer[AttentionSettings]):
 
     @cached_property
     def weights(self) -> Floats:
-        return np.asarray(self.recommender.learnt["attention"], np.float64)
+        """The attention on each edge; 0 on those that it may not give as reasons, so that no path takes them."""
+        weights, edges = np.array(self.recommender.learnt["attention"], np.float64), self.edges
+        if not self.settings.sensitive:
+            relations, attributes = sensitive(self.dataset.graph)
+            barred = np.flatnonzero(attributes[edges.entities])
+            weights[np.isin(edges.heads, barred) | np.isin(edges.tails, barred)] = 0
+            weights[np.isin(edges.relations // 2, np.flatnonzero(relations))] = 0
+        return weights
 
     def candidates(self, history: History, items: Ints, limit: int) -> list[list[Explanation]]:
         if history.user is None:

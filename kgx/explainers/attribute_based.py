@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
+from itertools import groupby, islice, zip_longest
 from typing import ClassVar, NamedTuple, TypeVar
 
 import numpy as np
@@ -10,17 +11,29 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from kgx.arrays import Bools, Floats, Ints, expand, row_starts
+from kgx.data.graph import KnowledgeGraph
 from kgx.data.interactions import History
-from kgx.explainers.base import Explainer, PostHocSettings
+from kgx.explainers.base import ALL_FACTS, Explainer, PostHocSettings
 from kgx.explainers.bridges import best_bridges
-from kgx.explainers.explanation import Explanation, Kind, Node
+from kgx.explainers.explanation import Explanation, Kind, Node, Path
+from kgx.explainers.namesakes import without_namesakes
 from kgx.explainers.paths import MAX_CLIMB, alternating_path, shared_paths
+from kgx.settings import Presets
 
 _DECIMALS = 12  # scores that differ only by rounding noise are ties
 
 
 class AttributeSettings(PostHocSettings):
     citations: int = Field(3, ge=1, le=3, description="The most history items that an explanation cites.")
+
+
+class HierarchySettings(AttributeSettings):
+    presets: ClassVar[Presets] = {"paper": {**ALL_FACTS, "namesakes": True}}
+
+    namesakes: bool = Field(
+        False,
+        description="In a hierarchy that was matched by name, keep the classes that may be a namesake's.",
+    )
 
 
 class Scored(NamedTuple):
@@ -54,6 +67,26 @@ class AttributeExplainer(Explainer[AttributeSettingsT], ABC):
 
     settings_type: ClassVar = AttributeSettings
 
+    @cached_property
+    def graph(self) -> KnowledgeGraph:
+        graph = super().graph
+        keeps_namesakes = isinstance(self.settings, HierarchySettings) and self.settings.namesakes
+        return (
+            without_namesakes(graph)
+            if self.levels and graph.classes_by_name and not keeps_namesakes
+            else graph
+        )
+
+    @property
+    def cited_levels(self) -> int:
+        """How far up the hierarchy the classes that it may cite are."""
+        return self.levels
+
+    @property
+    def cites_ties(self) -> bool:
+        """Whether an explanation gives every attribute that has the best score, and not only one."""
+        return False
+
     @abstractmethod
     def scorer(self, history: History, items: Ints) -> Scorer:
         """A function that scores any attributes for this history and list."""
@@ -70,8 +103,8 @@ class AttributeExplainer(Explainer[AttributeSettingsT], ABC):
         recency = history.places(len(self.dataset.items))
         return [
             [
-                self._explanation(item, shared, scored, row, recency)
-                for row in order[first:last][:limit].tolist()
+                self._explanation(item, shared, scored, rows, recency)
+                for rows in self._grouped(order[first:last], scored.scores, limit)
             ]
             or self._bridges(history, item, score, recency, limit)
             for item, first, last in zip(items.tolist(), starts, starts[1:], strict=False)
@@ -84,47 +117,65 @@ class AttributeExplainer(Explainer[AttributeSettingsT], ABC):
 
     def best_first(self, shared: Shared, scores: Floats) -> Ints:
         """Of equal scores the rarer attribute wins, and then the lower id."""
-        df = self.dataset.graph.reach(self.levels).df[shared.attributes]
+        df = self.graph.reach(self.levels).df[shared.attributes]
         return np.lexsort((df, -scores.round(_DECIMALS), shared.places))
 
     def shared(self, history: History, items: Ints) -> Shared:
         """Every candidate of every item, less commonplace ones where there is another."""
-        graph = self.dataset.graph
+        graph = self.graph
         places, positions = expand(self._heights.indptr, items)
         attributes = self._heights.indices[positions]
-        history_levels = np.minimum(self.levels, MAX_CLIMB - self._heights.data[positions])
+        history_levels = np.minimum(self.cited_levels, MAX_CLIMB - self._heights.data[positions])
         reached = np.zeros(len(places), bool)
-        for levels in range(self.levels + 1):
+        for levels in range(self.cited_levels + 1):
             if (allowed := history_levels == levels).any():
                 reached |= allowed & (graph.reach(levels).count(history.items)[attributes] > 0)
         shared = self.narrow(Shared(places, attributes, history_levels).where(reached), history)
         return shared.preferring(
-            graph.reach(self.levels).df[shared.attributes] <= self.settings.highest_df(graph)
+            graph.reach(self.cited_levels).df[shared.attributes] <= self.settings.highest_df(graph)
         )
 
     def citations(self, attribute: int, levels: int, recency: Ints) -> Ints:
         """The latest history items that have the attribute."""
-        holders = self.dataset.graph.reach(levels).items_with(attribute)
+        holders = self.graph.reach(levels).items_with(attribute)
         holders = holders[recency[holders] >= 0]
         return holders[recency[holders].argsort()[: self.settings.citations]]
 
     @cached_property
     def _heights(self) -> csr_array:
         """Items by what they reach: 0 for their own attributes, 1 for those attributes' classes, and so on."""
-        heights = self.dataset.graph.reach().matrix
-        for levels in range(1, self.levels + 1):
-            heights = heights + self.dataset.graph.reach(levels).matrix
+        heights = self.graph.reach().matrix
+        for levels in range(1, self.cited_levels + 1):
+            heights = heights + self.graph.reach(levels).matrix
         heights = heights.astype(np.int8).sorted_indices()
-        heights.data = self.levels + 1 - heights.data
+        heights.data = self.cited_levels + 1 - heights.data
         return heights
 
-    def _explanation(self, item: int, shared: Shared, scored: Scored, row: int, recency: Ints) -> Explanation:
-        attribute = int(shared.attributes[row])
-        holders = self.citations(attribute, int(shared.history_levels[row]), recency)
-        cited = [Node(Kind.HISTORY, holder) for holder in holders.tolist()]
-        paths = shared_paths(self.dataset.graph, cited, Node(Kind.ATTRIBUTE, attribute), item)
-        terms = tuple((name, float(values[row])) for name, values in scored.terms.items())
-        return Explanation(item, paths, float(scored.scores[row]), terms)
+    def _grouped(self, rows: Ints, scores: Floats, limit: int) -> list[list[int]]:
+        """One item's best `limit` explanations, each as the rows of its candidates."""
+        if not self.cites_ties:
+            return [[row] for row in rows[:limit].tolist()]
+        ties = groupby(rows.tolist(), lambda row: scores[row].round(_DECIMALS))
+        return [list(tied) for _, tied in islice(ties, limit)]
+
+    def _explanation(
+        self, item: int, shared: Shared, scored: Scored, rows: list[int], recency: Ints
+    ) -> Explanation:
+        holders = {
+            int(shared.attributes[row]): self.citations(
+                int(shared.attributes[row]), int(shared.history_levels[row]), recency
+            ).tolist()
+            for row in rows
+        }
+        # Tied attributes share the citations: each one's latest item comes before any one's second.
+        in_turn = (holder for turn in zip_longest(*holders.values()) for holder in turn if holder is not None)
+        cited = list(dict.fromkeys(in_turn))[: self.settings.citations]
+        paths: list[Path] = []
+        for attribute, items in reversed(holders.items()):  # the last is the key attribute
+            if starts := [Node(Kind.HISTORY, holder) for holder in items if holder in cited]:
+                paths += shared_paths(self.graph, starts, Node(Kind.ATTRIBUTE, attribute), item)
+        terms = tuple((name, float(values[rows[0]])) for name, values in scored.terms.items())
+        return Explanation(item, tuple(paths), float(scored.scores[rows[0]]), terms)
 
     def _bridges(
         self, history: History, item: int, score: Scorer, recency: Ints, limit: int
@@ -132,8 +183,8 @@ class AttributeExplainer(Explainer[AttributeSettingsT], ABC):
         def scores(attributes: Ints) -> Floats:
             return score(attributes).scores.round(_DECIMALS)
 
-        explanations, highest_df = [], self.settings.highest_df(self.dataset.graph)
-        for bridge in best_bridges(self.dataset, history, item, scores, highest_df, limit):
+        explanations, highest_df = [], self.settings.highest_df(self.graph)
+        for bridge in best_bridges(self.graph, self.dataset.train, history, item, scores, highest_df, limit):
             nodes = [
                 Node(Kind.HISTORY, int(self.citations(bridge.first, 0, recency)[0])),
                 Node(Kind.ATTRIBUTE, bridge.first),
@@ -143,7 +194,5 @@ class AttributeExplainer(Explainer[AttributeSettingsT], ABC):
             ]
             terms = (("first attribute", bridge.first_score), ("second attribute", bridge.second_score))
             mean = (bridge.first_score + bridge.second_score) / 2
-            explanations.append(
-                Explanation(item, (alternating_path(self.dataset.graph, nodes),), mean, terms)
-            )
+            explanations.append(Explanation(item, (alternating_path(self.graph, nodes),), mean, terms))
         return explanations

@@ -34,6 +34,7 @@ class Balanced(AttributeExplainer[BalancedSettings]):
     settings_type = BalancedSettings
 
     def scorer(self, history: History, items: Ints) -> Scorer:
+        # Popularity and specificity are of the whole graph, as the metrics take them.
         known = popularity(self.dataset.graph, self.settings.smoothing).of_attribute
         return lambda attributes: self._scored(
             attributes, self._citation_recency(history, attributes), known[attributes]
@@ -57,7 +58,7 @@ class Balanced(AttributeExplainer[BalancedSettings]):
     def _citation_recency(self, history: History, attributes: Ints) -> Floats:
         """For each attribute, the mean recency of the items that it would cite; 0 if none has a time."""
         recency = history_recency(history, self.settings.smoothing)
-        places, had = self.dataset.graph.reach().links(history.items)
+        places, had = self.graph.reach().links(history.items)
         slots = np.full(len(self.dataset.graph.attributes), -1, np.int32)
         slots[attributes] = np.arange(len(attributes))  # an attribute that is asked for twice has one slot
         found = slots.take(had)

@@ -1,6 +1,7 @@
 """The interface of an explainer."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import Any, ClassVar
 
 from pydantic import Field
@@ -10,12 +11,22 @@ from kgx.arrays import Ints
 from kgx.data.graph import KnowledgeGraph, Reach
 from kgx.data.interactions import History
 from kgx.explainers.explanation import Explanation, Reason
+from kgx.explainers.sensitive import without_sensitive
 from kgx.recommenders.base import AnyRecommender
 from kgx.settings import Presets, Settings, SettingsT
 
+# The first paper's authors leave no fact out.
+ALL_FACTS = {"commonplace": 1, "sensitive": True}
 
-class PostHocSettings(Settings):
-    presets: ClassVar[Presets] = {"paper": {"commonplace": 1}}
+
+class ExplainerSettings(Settings):
+    sensitive: bool = Field(
+        False, description="Allow gender, ethnicity, religion, sexual orientation and health as reasons."
+    )
+
+
+class PostHocSettings(ExplainerSettings):
+    presets: ClassVar[Presets] = {"paper": ALL_FACTS}
 
     commonplace: float = Field(
         0.5, ge=0, le=1, description="Avoid attributes that more than this share of items have; 1 allows all."
@@ -34,6 +45,13 @@ class Explainer(Algorithm[SettingsT], ABC):
     recommender: AnyRecommender  # fitted; set only if `reads` names it
     levels: ClassVar[int] = 0  # how far up the hierarchy it looks for classes
 
+    @cached_property
+    def graph(self) -> KnowledgeGraph:
+        """The facts that it may give as reasons."""
+        if isinstance(self.settings, ExplainerSettings) and not self.settings.sensitive:
+            return without_sensitive(self.dataset.graph)
+        return self.dataset.graph
+
     @abstractmethod
     def candidates(self, history: History, items: Ints, limit: int) -> list[list[Explanation]]:
         """For each item of the list, up to `limit` explanations: the chosen one, then the runners-up."""
@@ -48,7 +66,7 @@ class Explainer(Algorithm[SettingsT], ABC):
 
     def counted(self) -> Reach:
         """Which items it counts as having each attribute, so that pages show the counts that it used."""
-        return self.dataset.graph.reach(self.levels)
+        return self.graph.reach(self.levels)
 
     def users(self) -> Ints:
         """The users whose lists it can be judged on."""
@@ -60,8 +78,7 @@ class Explainer(Algorithm[SettingsT], ABC):
 
     def why_not(self, history: History, item: int) -> Reason:
         """Why `item` has no path. The graph is blamed only for what it lacks, not for what is left out."""
-        used = self.dataset.graph
-        whole = used.part_of or used
+        used, whole = self.graph, self.graph.part_of or self.graph
         if not whole.describes(item):
             return Reason.ITEM_HAS_NO_FACTS
         if not whole.describes(history.items):

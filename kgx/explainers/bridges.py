@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kgx.arrays import Floats, Ints, expand
-from kgx.data.dataset import Dataset
-from kgx.data.interactions import History
+from kgx.data.graph import KnowledgeGraph
+from kgx.data.interactions import History, Interactions
 
 
 class Bridge(NamedTuple):
@@ -19,7 +19,8 @@ class Bridge(NamedTuple):
 
 
 def best_bridges(
-    dataset: Dataset,
+    graph: KnowledgeGraph,
+    train: Interactions,
     history: History,
     item: int,
     score: Callable[[Ints], Floats],
@@ -30,7 +31,7 @@ def best_bridges(
 
     The two halves are independent given m, so the best bridge through m joins its best a and its best b.
     """
-    reach = dataset.graph.reach()
+    reach = graph.reach()
     if not len(reach.attributes_of(item)):
         return []
     in_history = reach.count(history.items) > 0
@@ -49,7 +50,7 @@ def best_bridges(
             break
     middles, seconds, second_scores = middles[rows], seconds[rows], second_scores[rows]
     # Of equally good bridges, the one through the best-known item is the easiest to follow.
-    order = np.lexsort((-dataset.train.item_counts[middles], -(first_scores + second_scores)))
+    order = np.lexsort((-train.item_counts[middles], -(first_scores + second_scores)))
     pairs = firsts[order].astype(np.int64) * len(reach.df) + seconds[order]
     best = order[np.sort(np.unique(pairs, return_index=True)[1])[:limit]]
     columns = (firsts, middles, seconds, first_scores, second_scores)

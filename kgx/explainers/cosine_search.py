@@ -11,6 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kgx.arrays import Bools, Floats, Ints, expand, row_starts, spread
+from kgx.data.graph import KnowledgeGraph
 from kgx.data.interactions import History
 from kgx.embeddings.vectors import Vectors, cosines
 
@@ -28,10 +29,10 @@ class Found(NamedTuple):
 
 
 class PathSpace:
-    """Sums the vectors of paths' nodes and relations."""
+    """Sums the vectors of the nodes and relations on paths through `graph`, which may be a part of theirs."""
 
-    def __init__(self, vectors: Vectors) -> None:
-        self.vectors, self.graph = vectors, vectors.graph
+    def __init__(self, vectors: Vectors, graph: KnowledgeGraph) -> None:
+        self.vectors, self.graph = vectors, graph
         facts = self.graph.facts
         rows = [
             self.graph.item_entities[facts.items],

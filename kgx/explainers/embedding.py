@@ -45,6 +45,14 @@ class EmbeddingExplainer(Explainer[EmbeddingSettingsT]):
     `learnt` holds the `table` of vectors and, after training, `curve`, `best_epoch`, `stopped` and `device`.
     """
 
+    version = 2
+
+    @classmethod
+    def title_under(cls, settings: EmbeddingSettingsT) -> str:
+        if settings.vectors:
+            return f"{cls.title} ({FilePath(settings.vectors).name})"
+        return f"{cls.title} (oriented)" if settings.is_oriented else cls.title
+
     @property
     def model(self) -> str:
         """The scoring function that trains the vectors."""
@@ -100,15 +108,14 @@ class EmbeddingExplainer(Explainer[EmbeddingSettingsT]):
 
     @cached_property
     def space(self) -> PathSpace:
-        return PathSpace(self.vectors)
+        return PathSpace(self.vectors, self.graph)
 
     @cached_property
     def _rare(self) -> Bools:
-        graph = self.dataset.graph
-        return graph.reach().df <= self.settings.highest_df(graph)
+        return self.graph.reach().df <= self.settings.highest_df(self.graph)
 
     def _explanation(self, search: CosineSearch, item: int, found: Found) -> Explanation:
-        graph, positions = self.dataset.graph, found.facts.tolist()
+        graph, positions = self.graph, found.facts.tolist()
         nodes = []
         for position in positions[::2]:
             start = int(graph.facts.items[position])

@@ -5,11 +5,12 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from kgx.embeddings.settings import PYKEEN_DEFAULTS, PykeenLoss, PykeenModel
+from kgx.explainers.base import ALL_FACTS
 from kgx.explainers.embedding import EmbeddingExplainer, EmbeddingSettings
 from kgx.settings import Presets, default
 
 # The recipe of Zanon et al. Where they name no negatives or rate, the defaults of PyKEEN and torch apply.
-_PAPER = {"trainer": "pykeen", "loss": "own", "epochs": 40, "patience": 0, "commonplace": 1}
+_PAPER = {"trainer": "pykeen", "loss": "own", "epochs": 40, "patience": 0, **ALL_FACTS}
 _PAPER_ADAM = {**_PAPER, "size": 200, "learning_rate": 0.001}
 _PAPER_ADAGRAD = {**_PAPER, "optimizer": "adagrad", "learning_rate": 0.01, "batch_size": 128}
 

@@ -2,10 +2,10 @@ import numpy as np
 
 from kgx.arrays import Ints, expand
 from kgx.data.interactions import History
-from kgx.explainers.attribute_based import AttributeExplainer, AttributeSettings, Scored, Scorer, Shared
+from kgx.explainers.attribute_based import AttributeExplainer, HierarchySettings, Scored, Scorer, Shared
 
 
-class Pem(AttributeExplainer[AttributeSettings]):
+class Pem(AttributeExplainer[HierarchySettings]):
     """Prefers attributes that are far more common in the history than in the catalogue.
 
     score(a) = (n(a, H)/|H|) / (df(a)/|C|) · ln df(a), counting items up to two levels below a
@@ -13,10 +13,11 @@ class Pem(AttributeExplainer[AttributeSettings]):
     """
 
     title = "PEM"
+    settings_type = HierarchySettings
     levels = 2
 
     def scorer(self, history: History, items: Ints) -> Scorer:
-        graph = self.dataset.graph
+        graph = self.graph
         reach = graph.reach(self.levels)
         counts = reach.count(history.items)
 
@@ -29,7 +30,7 @@ class Pem(AttributeExplainer[AttributeSettings]):
 
     def narrow(self, shared: Shared, history: History) -> Shared:
         """A class must be some item's own attribute, and cover more of the history than any child does."""
-        graph = self.dataset.graph
+        graph = self.graph
         shared = shared.where(graph.reach().df[shared.attributes] > 0)
         counts = graph.reach(self.levels).count(history.items)
         parents, positions = expand(graph.children.indptr, shared.attributes)

@@ -13,6 +13,7 @@ from kgx.arrays import Bools, Floats, Ints, expand
 from kgx.explainers.explained import ExplainedList
 from kgx.explainers.explanation import Edge, Kind, Node
 from kgx.explainers.qualities import history_recency
+from kgx.explainers.sensitive import sensitive
 from kgx.figures import theme
 from kgx.metrics import METRICS
 from kgx.metrics.quality import Quality
@@ -60,7 +61,9 @@ def likes(explained: ExplainedList, limit: int = 3) -> list[str]:
     """The kinds of work, and the makers, that this history has more of than other people's histories have."""
     dataset, facts = explained.dataset, explained.dataset.graph.facts
     own = expand(facts.starts, explained.history.items)[1]
-    own = own[_about_taste(explained)[facts.relations[own]]]
+    barred = sensitive(dataset.graph)
+    relations = _about_taste(explained) & ~barred.relations
+    own = own[relations[facts.relations[own]] & ~barred.attributes[facts.attributes[own]]]
     attributes, first = np.unique(facts.attributes[own], return_index=True)
     surprise = _surprise(explained, attributes)
     names: dict[str, str] = {}

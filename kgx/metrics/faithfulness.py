@@ -58,7 +58,7 @@ def falls(
     histories = [History(history.items[~out], history.times[~out], history.user) for out in removals]
     eligible = model.dataset.train.item_counts > 0
     eligible[history.items] = False  # or the removed items would come back on top and push the rest down
-    scores = eligible_scores(model.scores, Queries.of_histories(histories, len(eligible)), eligible)
+    scores = eligible_scores(model.scores_to_rank, Queries.of_histories(histories, len(eligible)), eligible)
 
     def rank(row: int, item: int) -> int:
         own = scores[row, item]

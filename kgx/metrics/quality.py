@@ -12,7 +12,7 @@ from kgx.explainers.explanation import Explanation
 from kgx.metrics import METRICS
 from kgx.metrics.base import Case
 
-VERSION = 1  # raise it when a metric changes, so that cached values are not reused
+VERSION = 2  # raise it when a metric changes, so that cached values are not reused
 NONE = -9  # in `Quality.keys` and `.relations`: unexplained, past a short list's end, or no such thing
 
 

@@ -51,6 +51,14 @@ class Recommender(Algorithm[SettingsT], ABC):
     def scores(self, queries: Queries) -> Floats:
         """Queries by items; higher is better."""
 
+    def scores_to_rank(self, queries: Queries) -> Floats:
+        """`scores`, with minus infinity for a user's validation items if these are kept apart from training."""
+        scores = self.scores(queries)
+        if not self.dataset.validation_is_apart:
+            return scores
+        held_out = self.dataset.validation.matrix[np.maximum(queries.users, 0)].toarray() > 0
+        return np.where(held_out & (queries.users >= 0)[:, None], -np.inf, scores)
+
     def fit_inputs(self) -> tuple[object, ...]:
         data = self.dataset.fingerprint if self.uses_graph else self.dataset.interactions_fingerprint
         return (data, self.settings, self.seed)

@@ -1,16 +1,23 @@
 """Rendle et al., "BPR: Bayesian personalized ranking from implicit feedback", 2009."""
 
+from typing import ClassVar
+
 from kgx.recommenders.folding import FoldingIn
-from kgx.recommenders.trained import TrainingSettings
+from kgx.recommenders.trained import PAPER, ZANON, TrainingSettings
+from kgx.settings import Presets
 
 
-class Bpr(FoldingIn[TrainingSettings]):
+class BprSettings(TrainingSettings):
+    presets: ClassVar[Presets] = {"paper": PAPER, "zanon": {**ZANON, "negatives": 1}}
+
+
+class Bpr(FoldingIn[BprSettings]):
     """Matrix factorisation that learns to rank a user's items above the rest.
 
     score(u, i) = pᵤ · qᵢ, with the loss −ln σ(score(u, i) − score(u, j)) for a seen i and an unseen j.
     """
 
     title = "BPR"
-    settings_type = TrainingSettings
+    settings_type = BprSettings
     network = "bpr:BprNetwork"
     uses_graph = False

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from kgx.arrays import Floats, Ints, Record
 from kgx.recommenders.perceptron import later_layers
-from kgx.recommenders.trained import PLAIN, Trained, TrainingSettings
+from kgx.recommenders.trained import PLAIN, ZANON, Trained, TrainingSettings
 from kgx.settings import Presets, Sizes, default
 
 
@@ -20,7 +20,8 @@ class NcfSettings(TrainingSettings):
             "batch_size": 256,
             "learning_rate": 0.001,
             "regularisation": 0,
-        }
+        },
+        "zanon": {**ZANON, "layers": (64, 32, 16, 8)},
     }
 
     hardness: float = default(TrainingSettings, "hardness", 1)

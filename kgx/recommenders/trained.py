@@ -29,6 +29,9 @@ PLAIN = {
 # What Ning et al. state for BGANR and its baselines. The penalty is that of KGAT's authors.
 PAPER = {**PLAIN, "size": 64, "batch_size": 1024, "learning_rate": 0.001, "regularisation": 1e-5}
 GRAPH_PAPER = {**PAPER, "min_links": 1, "warm_start": 0}
+# The models of Zanon et al.: 32 factors, and every negative weighed alike. They state no schedule, so the
+# penalty and the epochs are ours, chosen for this loss on validation data.
+ZANON = {"size": 32, "sharing": 1, "hardness": 0, "regularisation": 0.01, "epochs": 60}
 
 
 class TrainingSettings(Settings):

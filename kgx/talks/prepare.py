@@ -8,8 +8,9 @@ from kgx import options
 from kgx.data.id_lists import split_ids
 from kgx.errors import KgxError
 from kgx.experiments import sweep
-from kgx.experiments.embeddings import PAPER_MODELS, Table2, embedding_names
+from kgx.experiments.embeddings import Table2, embedding_names
 from kgx.experiments.experiment import MOST_FOLDS, Experiment
+from kgx.experiments.paper import PAPER_MODELS
 from kgx.explainers import EXPLAINERS
 from kgx.recommenders import DEFAULT_RECOMMENDER, RECOMMENDERS
 from kgx.recommenders.ranking import ACCURACY_CUTOFFS

@@ -54,7 +54,7 @@ def stored() -> tuple[dict[str, Tour], list[str]]:
 def load(name: str) -> Tour:
     if not _path(name).exists():
         raise KgxError(f"There is no tour named {name!r}. The tours: {', '.join(stored()[0]) or 'none yet'}.")
-    return _parsed(read_file(_path(name)), f"The tour {name!r}")  # visitors see this, so not its path
+    return _parsed(read_file(_path(name)), f"The tour {name!r}")
 
 
 def find(name_or_file: str) -> Tour:

@@ -8,23 +8,24 @@ import numpy as np
 import streamlit as st
 from markupsafe import Markup
 
+from kgx import launch
 from kgx.experiments import paper
 from kgx.experiments.experiment import Experiment
 from kgx.experiments.grid import Grid, describe
 from kgx.explainers import PAPER_EXPLAINERS
 from kgx.recommenders import DEFAULT_RECOMMENDER, PAPER_RECOMMENDERS
 from kgx.settings import as_text
-from kgx.ui import sample, text, url
+from kgx.ui import sample, settings_form, text, url
 from kgx.ui.sidebar import Selection
 from kgx.views import whole_number
 from kgx.workspace import Workspace
 
 _QUICK_EXPLAINERS = ("explod", "explod2", "pem", "balanced")  # these train nothing, so the page opens at once
-_MOST_REPEATS = 10
+_MOST_REPEATS, _MOST_SHARED_REPEATS = 10, 2  # of seeds, and of folds: each repeat trains every model again
 _PRESET_TITLES = {
     "": "As in the sidebar",
-    "paper": "The authors' rules",
-    "paper-recipe": "Their rules and training",
+    "paper": "The authors' settings",
+    "paper-recipe": "Their settings and training",
 }
 
 
@@ -97,15 +98,16 @@ def _algorithms(workspace: Workspace, name: str, offered: list[str], default: Se
 
 
 def _protocol(workspace: Workspace, can_probe: bool) -> dict[str, Any]:
-    seeds, folds = (whole_number(url.current(), name, 1, 1, _MOST_REPEATS) for name in ("seeds", "folds"))
+    most = _MOST_SHARED_REPEATS if launch.current().is_shared else _MOST_REPEATS
+    seeds, folds = (whole_number(url.current(), name, 1, 1, most) for name in ("seeds", "folds"))
     hint = "Train, and split, again with this many seeds. A user's repeats are averaged before any statistic."
-    st.number_input("Seeds", 1, _MOST_REPEATS, help=hint, **url.bound("seeds", seeds, as_text))
+    st.number_input("Seeds", 1, most, help=hint, **url.bound("seeds", seeds, as_text))
     hint = "Cross-validate over this many folds. 1 keeps the dataset's own split."
-    st.number_input("Folds", 1, _MOST_REPEATS, help=hint, **url.bound("folds", folds, as_text))
-    preset = paper.preset_of(workspace, list(PAPER_EXPLAINERS)) or ""
+    st.number_input("Folds", 1, most, help=hint, **url.bound("folds", folds, as_text))
+    preset = paper.preset_of(workspace, paper.ALGORITHMS) or ""
     st.session_state["compare.preset"] = preset
     st.selectbox(
-        "Explainers' settings",
+        "Settings",
         list(_PRESET_TITLES),
         format_func=_PRESET_TITLES.__getitem__,
         key="compare.preset",
@@ -126,9 +128,15 @@ def _protocol(workspace: Workspace, can_probe: bool) -> dict[str, Any]:
 
 
 def use_preset(workspace: Workspace, preset: str) -> None:
-    """A preset goes into the address as plain settings, so the sidebar and the other pages follow it."""
+    """A preset goes into the address as plain settings, so the sidebar and the other pages follow it.
+
+    What a shared server's bounds rule out stays as it is, and so is listed among the departures.
+    """
     cleared = {key: None for name in paper.PRESETS for key in paper.preset_settings(name, workspace)}
-    url.update({**cleared, **(paper.preset_settings(preset, workspace) if preset else {})})
+    wanted = paper.preset_settings(preset, workspace) if preset else {}
+    url.update(
+        cleared | {key: value for key, value in wanted.items() if settings_form.is_allowed({key: value})}
+    )
 
 
 def recommender(grid: Grid) -> str:
@@ -163,7 +171,8 @@ def define(*metrics: str) -> None:
     lines = (
         Markup('<p class="kgx-legend"><b>{}.</b> {}</p>').format(*describe(m)) for m in dict.fromkeys(metrics)
     )
-    st.html(Markup().join(lines))
+    if metrics:
+        st.html(Markup().join(lines))
 
 
 def explore_choices(grid: Grid, recommender: str, explainer: str, user: str) -> dict[str, str]:

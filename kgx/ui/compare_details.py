@@ -1,6 +1,6 @@
 """Compare's sections about one recommender's lists."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -10,12 +10,11 @@ import streamlit as st
 from kgx.experiments import breakdowns, significance
 from kgx.experiments.evaluation import Evaluation
 from kgx.experiments.grid import describe
-from kgx.export import latex_text
 from kgx.figures import compare_users as charts
 from kgx.figures.markup import render
 from kgx.ui import background, text, url, widgets
 from kgx.ui import compare_choices as choices
-from kgx.ui.compare_results import downloads, has_cells
+from kgx.ui.compare_results import downloads, has_cells, notes
 
 _LISTED_USERS = 10
 
@@ -50,13 +49,13 @@ def distributions(evaluation: Evaluation) -> None:
         figure = charts.distributions(values, title, evaluation.title)
         hint = _clickable(evaluation, recommender, figure, "distributions", values.size)
         text.caption(f"Boxes hold the middle half of all users, and whiskers 90%. {hint}")
-        downloads(evaluation, values.reset_index(), "distributions")
+        downloads(evaluation, values.reset_index(), "distributions", [metric])
     with right:
         groups = breakdowns.by_history_length(evaluation, recommender, metric)
         widgets.chart(charts.by_history_length(groups, title, evaluation.title), "history-length")
         text.caption("Groups of about equally many users, with 95% bootstrap intervals.")
-        downloads(evaluation, groups, "history-length")
-    choices.define(metric)
+        downloads(evaluation, groups, "history-length", [metric])
+    notes(evaluation, metric)
 
 
 def differences(evaluation: Evaluation) -> None:
@@ -71,10 +70,9 @@ def differences(evaluation: Evaluation) -> None:
         widgets.chart(charts.differences(tests, describe(metric).title, evaluation.title), "differences")
     with right:
         st.html(significance.tests_html(evaluation, tests))
-        note = evaluation.experiment.workspace.sample_note()
-        downloads(evaluation, tests, "significance", latex_text(significance.printable(tests), note))
-    choices.define(metric)
+        downloads(evaluation, tests, "significance", latex=significance.tests_latex(evaluation, tests))
     text.caption(f"{significance.METHOD} A filled point, and a bold p, is significant at 0.05.")
+    notes(evaluation, metric)
 
 
 def attributes(evaluation: Evaluation) -> None:
@@ -93,6 +91,7 @@ def attributes(evaluation: Evaluation) -> None:
     if len(relations := breakdowns.relation_shares(evaluation, recommender)):
         widgets.chart(charts.relations(relations, evaluation.title), "relations")
         downloads(evaluation, relations, "relations")
+    notes(evaluation)
 
 
 def users(evaluation: Evaluation) -> None:
@@ -111,12 +110,14 @@ def users(evaluation: Evaluation) -> None:
     if not {first, second or first} <= evaluation.row(recommender).keys():
         text.notice("This is drawn as soon as its cells are finished.")
         return
+    if not _is_defined(evaluation, recommender, metric, [first]):
+        return
     title = describe(metric).title
 
     def link(user: str) -> str:
         return choices.explore_link(evaluation, recommender, first, user)
 
-    if second:
+    if second and _is_defined(evaluation, recommender, metric, [second]):
         left, right = st.columns([2, 3], gap="large")
         with left:
             values = breakdowns.per_user(evaluation, recommender, metric)
@@ -129,25 +130,41 @@ def users(evaluation: Evaluation) -> None:
                 "Different reasons",
                 *(f"{title}, {evaluation.title(name)}" for name in (first, second)),
             ]
-            _users_table(evaluation, found, header, link, "disagreements")
+            _users_table(evaluation, found, header, link, "disagreements", metric)
     text.subheading(f"Worst explained by {evaluation.title(first)}")
     found = breakdowns.worst_explained(evaluation, recommender, first, metric, _LISTED_USERS)
     _users_table(
-        evaluation, found, [describe(name).title for name in found.columns[2:]], link, "worst-explained"
+        evaluation,
+        found,
+        [describe(name).title for name in found.columns[2:]],
+        link,
+        "worst-explained",
+        metric,
     )
-    choices.define("coverage", metric)
+    notes(evaluation, "coverage", metric)
 
 
 def _users_table(
-    evaluation: Evaluation, users: pd.DataFrame, header: list[str], link: Callable[[str], str], name: str
+    evaluation: Evaluation,
+    users: pd.DataFrame,
+    header: list[str],
+    link: Callable[[str], str],
+    name: str,
+    metric: str,
 ) -> None:
     st.html(render("report_users.html", rows=users.to_numpy().tolist(), header=header, link=link))
-    downloads(evaluation, users, name)
+    downloads(evaluation, users, name, [metric])
 
 
-def _is_defined(evaluation: Evaluation, recommender: str, metric: str) -> bool:
-    cells = evaluation.row(recommender).values()
+def _is_defined(
+    evaluation: Evaluation, recommender: str, metric: str, explainers: Sequence[str] = ()
+) -> bool:
+    """Whether the metric has a value under any of these explainers, or of all. If not, says so."""
+    cells = [
+        cell for name, cell in evaluation.row(recommender).items() if name in explainers or not explainers
+    ]
     if any(metric in cell.summaries and cell.summaries[metric].users for cell in cells):
         return True
-    text.notice(f"{describe(metric).title} is n/a for every user here. {describe(metric).definition}")
+    under = f"under {', '.join(map(evaluation.title, explainers))}" if explainers else "here"
+    text.notice(f"{describe(metric).title} is n/a for every user {under}. {describe(metric).definition}")
     return False

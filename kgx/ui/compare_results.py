@@ -8,6 +8,7 @@ import streamlit as st
 
 from kgx import cache, launch
 from kgx.experiments import breakdowns, paper, sweep, tables
+from kgx.experiments.departures import as_note
 from kgx.experiments.description import Description
 from kgx.experiments.evaluation import Evaluation
 from kgx.experiments.grid import describe
@@ -44,10 +45,23 @@ def has_cells(evaluation: Evaluation, recommender: str | None = None, at_least: 
     return False
 
 
-def downloads(evaluation: Evaluation, frame: pd.DataFrame, name: str, latex: str | None = None) -> None:
-    """The CSV names algorithms as commands do, and the LaTeX as people do."""
+def downloads(
+    evaluation: Evaluation,
+    frame: pd.DataFrame,
+    name: str,
+    metrics: Sequence[str] = (),
+    latex: str | None = None,
+) -> None:
+    """The CSV names algorithms as commands do, and the LaTeX as people do, with the notes on `metrics` too."""
     sample = evaluation.experiment.workspace.sample_note()
-    widgets.downloads(frame, name, latex, sample, evaluation.title)
+    notes = [*evaluation.notes(), *as_note(evaluation.departures(metrics))]
+    widgets.downloads(evaluation.titled(frame), name, latex, sample, evaluation.title, notes)
+
+
+def notes(evaluation: Evaluation, *metrics: str) -> None:
+    """What ends a section: its metrics' definitions, and where its figures depart from the papers."""
+    choices.define(*metrics)
+    widgets.departures(evaluation.departures(metrics))
 
 
 def _shown_metrics(evaluation: Evaluation) -> list[str]:
@@ -74,13 +88,13 @@ def results(evaluation: Evaluation) -> None:
                 label_visibility="collapsed",
                 **binding,
             )
-            downloads(evaluation, frame[frame["metric"].isin(metrics)], "results", table.latex())
+            downloads(evaluation, frame[frame["metric"].isin(metrics)], "results", latex=table.latex())
     whiskers = ["Whiskers are 95% bootstrap intervals over users."] if experiment.explainers else []
     text.caption(" ".join([*whiskers, *evaluation.notes()]))
     text.subheading("Accuracy of the lists")
     table = tables.accuracy_table(evaluation)
     st.html(table.html())
-    downloads(evaluation, frame[frame["explainer"] == ""], "accuracy", table.latex())
+    downloads(evaluation, frame[frame["explainer"] == ""], "accuracy", latex=table.latex())
     choices.define(*tables.ACCURACY_METRICS)
 
 
@@ -89,8 +103,8 @@ def heat_map(evaluation: Evaluation) -> None:
     if has_cells(evaluation):
         means = breakdowns.means(evaluation, [metric])
         widgets.chart(compare.heat_map(means, metric, describe(metric).title, evaluation.title), "heat-map")
-        choices.define(metric)
-        downloads(evaluation, means, "heat-map")
+        downloads(evaluation, means, "heat-map", [metric])
+        notes(evaluation, metric)
 
 
 def trade_off(evaluation: Evaluation) -> None:
@@ -112,14 +126,15 @@ def trade_off(evaluation: Evaluation) -> None:
     means, axes = breakdowns.means(evaluation, list({x: 0, y: 0})), {m: describe(m).title for m in (x, y)}
     with place:
         widgets.chart(compare.trade_off(means, axes, evaluation.title, curve), "trade-off")
-        choices.define(y, x)
         if traced:
             text.caption(
                 f"The curve is Balanced on {evaluation.title(recommender)}'s lists as its {weight} weight goes from "
                 "0 to 2, with the others as in the sidebar. It optimises these metrics directly, which proves "
                 "nothing about what people prefer."
             )
-        downloads(evaluation, means if curve is None else _with_curve(means, curve, recommender), "trade-off")
+        frame = means if curve is None else _with_curve(means, curve, recommender)
+        downloads(evaluation, frame, "trade-off", [y, x])
+        notes(evaluation, y, x)
 
 
 def _with_curve(means: pd.DataFrame, curve: pd.DataFrame, recommender: str) -> pd.DataFrame:
@@ -136,7 +151,7 @@ def against_paper(evaluation: Evaluation) -> None:
         name = url.one_of(
             st.selectbox, "Published table", "table", list(paper.TABLES), own, format_func=titles, width=220
         )
-        if paper.preset_of(workspace, experiment.explainers) is None:
+        if paper.preset_of(workspace, [*experiment.recommenders, *experiment.explainers]) is None:
             hint = paper.PRESETS["paper"]
             st.button(
                 "Use the authors' settings", help=hint, on_click=choices.use_preset, args=(workspace, "paper")
@@ -144,7 +159,7 @@ def against_paper(evaluation: Evaluation) -> None:
     if not (table := tables.paper_table(evaluation, name)).rows:
         text.notice("The paper has none of these pairs of a recommender and an explainer.")
         return
-    if caveats := paper.caveats(workspace, experiment.explainers, experiment.k, name):
+    if caveats := paper.caveats(workspace, experiment.k, name):
         text.notice(" ".join(caveats), "warning")
     beside = evaluation.against_paper(name)
     for metric in _in_columns(paper.PUBLISHED_METRICS):
@@ -154,13 +169,13 @@ def against_paper(evaluation: Evaluation) -> None:
         widgets.chart(figure, f"against-paper-{metric}")
         text.caption(describe(metric).definition)
     st.html(table.html())
-    downloads(evaluation, beside, "against-paper", table.latex())
+    downloads(evaluation, beside, "against-paper", latex=table.latex())
     text.subheading("Why “as published”?")
     text.caption(paper.WHY_THEY_DIFFER)
 
 
 def export(evaluation: Evaluation) -> None:
-    metrics, private = _shown_metrics(evaluation), launch.current().read_only
+    metrics, private = _shown_metrics(evaluation), launch.current().is_shared
     described = Description.of(evaluation.experiment)
     if private:
         described = described.with_paths(lambda path: Path(path).name)

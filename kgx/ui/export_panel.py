@@ -38,7 +38,8 @@ def graphs_menu(views: Sequence[View], diagrams: Sequence[Diagram]) -> None:
 
 
 def _stem(view: View) -> str:
-    return "-".join(map(file_stem, (view.recommender, view.explainer, view.user or "new person")))
+    explainer = view.workspace.variant_title(view.explainer) or view.explainer
+    return "-".join(map(file_stem, (view.recommender, explainer, view.user or "new person")))
 
 
 def panel(view: View, shown: ExplainedList, chosen: str) -> None:

@@ -8,10 +8,13 @@ import streamlit as st
 
 from kgx.embeddings.link_prediction import HITS
 from kgx.experiments import embeddings
-from kgx.experiments.embeddings import PAPER_MODELS, PUBLISHED, Table2
+from kgx.experiments.departures import as_note
+from kgx.experiments.embeddings import PUBLISHED, Table2
+from kgx.experiments.paper import PAPER_MODELS
 from kgx.figures import theme
 from kgx.figures.embeddings import TITLES, link_chart
 from kgx.figures.training import curve_chart
+from kgx.talks.slides import file_stem
 from kgx.ui import background, models_embeddings_space, settings_form, text, url, widgets
 from kgx.workspace import Workspace
 
@@ -20,7 +23,7 @@ _VIEWS = {"links": "Link prediction", "neighbours": "Nearest neighbours", "map":
 
 def render(workspace: Workspace) -> None:
     if not len(workspace.dataset.graph.triples):
-        text.notice("This dataset has no graph, so there is nothing to embed.")
+        text.notice("There are no facts to embed: the dataset has none, or the settings leave them all out.")
         return
     names = embeddings.embedding_names()
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
@@ -76,11 +79,12 @@ def _link_prediction(workspace: Workspace, names: Sequence[str]) -> None:
     frame = table.to_frame().rename(columns={**TITLES, "epochs": "best epoch", "seconds": "training, s"})
     formats = {**dict.fromkeys(TITLES.values(), "%.3f"), "training, s": "%.1f", "queries": "localized"}
     columns = {name: st.column_config.NumberColumn(format=form) for name, form in formats.items()}
-    widgets.table(frame, "link-prediction", column_config=columns)
+    widgets.table(frame, "link-prediction", notes=as_note(table.departures), column_config=columns)
     text.caption(
         "A tenth of the triples is held out. Each is asked for its tail and for its head, and every entity "
         "is ranked, less the other true answers. Hits@n is the share of right answers among the first n."
     )
+    widgets.departures(table.departures)
     left, right = st.columns(2, gap="large", vertical_alignment="bottom")
     if any(row["queries"] for row in table.rows):
         with left:
@@ -90,7 +94,9 @@ def _link_prediction(workspace: Workspace, names: Sequence[str]) -> None:
     with st.container(horizontal=True, gap="medium"):
         for name in names:
             widgets.download(
-                f"{workspace.title(name)} vectors", partial(embeddings.export, workspace, name), f"{name}.npz"
+                f"{workspace.title(name)} vectors",
+                partial(embeddings.export, workspace, name),
+                f"{file_stem(workspace.variant_title(name) or name)}.npz",
             )
     with st.expander("What the first paper reports"):
         text.caption(

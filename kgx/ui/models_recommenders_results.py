@@ -11,6 +11,7 @@ from kgx import cache
 from kgx.arrays import Record
 from kgx.errors import KgxError
 from kgx.experiments import bganr
+from kgx.experiments.departures import as_note, departures
 from kgx.figures.theme import colour_of
 from kgx.figures.training import Standing, accuracy_chart, curve_chart, time_chart
 from kgx.metrics.statistics import Interval, bootstrap_interval
@@ -106,7 +107,7 @@ def show(workspace: Workspace, names: Sequence[str]) -> None:
     if verdict:
         text.notice(verdict)
     _curves([standing for standing in standings if standing.training.get("curve")])
-    _table(ranked, workspace.sample_note())
+    _table(ranked, workspace.sample_note(), departures(workspace, [one.name for one in standings]))
 
 
 def _curves(standings: Sequence[Standing]) -> None:
@@ -127,7 +128,7 @@ def _curves(standings: Sequence[Standing]) -> None:
     widgets.downloads(pd.DataFrame(points), "learning-curves")
 
 
-def _table(standings: Sequence[Standing], sample: str) -> None:
+def _table(standings: Sequence[Standing], sample: str, departed: Sequence[str]) -> None:
     text.heading("All figures")
     rows = [
         {
@@ -140,7 +141,8 @@ def _table(standings: Sequence[Standing], sample: str) -> None:
         }
         for standing in standings
     ]
-    widgets.table(pd.DataFrame(rows), "recommenders", sample, height="content")
+    widgets.table(pd.DataFrame(rows), "recommenders", sample, as_note(departed), height="content")
+    widgets.departures(departed)
 
 
 def _interval_text(interval: Interval) -> str:

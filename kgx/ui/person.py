@@ -11,7 +11,7 @@ from kgx.errors import KgxError
 from kgx.explainers.explained import ExplainedList
 from kgx.figures.markup import render
 from kgx.figures.person import Tile, likes
-from kgx.ui import background, url
+from kgx.ui import background, text, url
 from kgx.ui.sidebar import Selection
 from kgx.views import View, browsed_users
 
@@ -54,6 +54,9 @@ def choose_user(selection: Selection) -> View:
     )
     for name, icon, step in steps:
         st.button(f"{name.capitalize()} user", key=f"user-{name}", icon=f":material/{icon}:", on_click=step)
+    with st.sidebar:
+        for note in view.ignored:
+            text.notice(note, "warning")
     return view
 
 

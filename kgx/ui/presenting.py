@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from kgx import paths
+from kgx import launch, paths
 from kgx.errors import KgxError
 from kgx.talks import store
 from kgx.talks.capture import capture
@@ -30,6 +30,15 @@ def _component() -> Callable[..., Any]:
     return st.components.v2.component("kgx_player", html=html, css=css, js=script, isolate_styles=False)
 
 
+def offered_tours() -> tuple[dict[str, Tour], list[str]]:
+    """The tours by name, and why others can't be opened. A read-only server has only those named at launch."""
+    (tours, problems), started = store.stored(), launch.current()
+    if not started.read_only:
+        return tours, problems
+    gone = [f"The tour {name!r} can't be opened." for name in started.tours if name not in tours]
+    return {name: tours[name] for name in started.tours if name in tours}, gone
+
+
 def open_page(page: str, choices: dict[str, str]) -> None:
     url.replace(choices)
     st.switch_page(f"pages/{page}.py", query_params=choices)
@@ -38,7 +47,10 @@ def open_page(page: str, choices: dict[str, str]) -> None:
 def present(what: str) -> None:
     """Play until Esc, which goes back to where the visitor was."""
     if what == TOUR:
-        tour = store.load(url.get("tour", store.DEFAULT_TOUR))
+        tours = offered_tours()[0]
+        if (name := url.get("tour", store.DEFAULT_TOUR).strip()) not in tours:
+            raise KgxError(f"There is no tour named {name!r}. The tours: {', '.join(tours) or 'none yet'}.")
+        tour = tours[name]
     elif what in pages() and what != "present":
         view = _current_view(what)
         tour = Tour(name=view.name, views=[view])

@@ -1,11 +1,11 @@
 """Widgets for any algorithm's settings, built from their types, bounds and descriptions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import streamlit as st
 
-from kgx import options
+from kgx import bounds, launch, options
 from kgx.settings import as_text
 from kgx.ui import url
 from kgx.workspace import Workspace
@@ -23,12 +23,28 @@ def form(workspace: Workspace, name: str, wanted: Callable[[str, dict[str, Any]]
     values = workspace.settings_of(name)
     for option, field in schema_of(name).items():
         if wanted(option, field):
-            _widget(f"{name}.{option}", field, getattr(values, option))
+            _widget(f"{name}.{option}", _within_bounds(name, option, field), getattr(values, option))
+
+
+def is_allowed(settings: Mapping[str, object]) -> bool:
+    """Whether this server lets a visitor have these settings."""
+    started = launch.current()
+    return not started.is_shared or bounds.allows({**started.settings, **settings}, started.settings)
+
+
+def _within_bounds(name: str, option: str, field: dict[str, Any]) -> dict[str, Any]:
+    """The option's schema, narrowed on a shared server to what a visitor may ask for."""
+    if not (started := launch.current()).is_shared or (bound := bounds.bound(name, option)) == "free":
+        return field
+    limit = getattr(options.settings_of(name, started.settings), option)
+    if bound == "fixed" or not limit:
+        return field | {"readOnly": True}
+    return field if isinstance(limit, tuple) else field | {"maximum": limit}
 
 
 def preset(workspace: Workspace, name: str) -> None:
-    if presets := list(options.settings_type(name).presets):
-        key = f"{name}.preset"
+    key = f"{name}.preset"
+    if presets := [preset for preset in options.settings_type(name).presets if is_allowed({key: preset})]:
         own = [f"{name}.{option}" for option in schema_of(name)]
         chosen = workspace.settings.get(key, "default")
         binding = url.bound(key, chosen, lambda value: None if value == "default" else str(value), own)
@@ -46,14 +62,18 @@ def of_any(workspace: Workspace, choice: str, names: Sequence[str], on_show: Seq
 def _widget(key: str, field: dict[str, Any], value: object) -> None:
     label, kind = field.get("title", key).capitalize(), field.get("type")
     low, high = field.get("minimum"), field.get("maximum")
-    common: dict[str, Any] = {"label": label, "help": field.get("description")}
+    common: dict[str, Any] = {
+        "label": label,
+        "help": field.get("description"),
+        "disabled": "readOnly" in field,
+    }
     if "enum" in field:
         st.selectbox(options=field["enum"], **common, **url.bound(key, value, as_text))
     elif kind == "boolean":
         st.toggle(**common, **url.bound(key, value, as_text))
     elif kind == "number" and low is not None and high is not None and isinstance(value, int | float):
-        bounds = {"min_value": float(low), "max_value": float(high), "step": (high - low) / _SLIDER_STEPS}
-        st.slider(**bounds, **common, **url.bound(key, float(value), as_text))
+        scale = {"min_value": float(low), "max_value": float(high), "step": (high - low) / _SLIDER_STEPS}
+        st.slider(**scale, **common, **url.bound(key, float(value), as_text))
     elif kind == "integer":
         lowest = low if "exclusiveMinimum" not in field else field["exclusiveMinimum"] + 1
         st.number_input(min_value=lowest, max_value=high, step=1, **common, **url.bound(key, value, as_text))

@@ -7,7 +7,6 @@ import sys
 import threading
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -42,8 +41,8 @@ def routes() -> list[Route]:
 @asynccontextmanager
 async def lifespan(_app: st.App) -> AsyncIterator[dict[str, Any] | None]:
     if launch.VARIABLE not in os.environ:  # started by `streamlit run`
-        read_only = not launch.is_loopback(st.get_option("server.address") or "")
-        os.environ.update(replace(launch.current(), read_only=read_only).to_environment())
+        is_open = not launch.is_loopback(st.get_option("server.address") or "")
+        os.environ.update(launch.Launch(read_only=is_open, is_open=is_open).to_environment())
     for file in launch.current().plugins:
         load_plugin(Path(file))
     sys.setswitchinterval(0.001)  # a click should not queue behind background work

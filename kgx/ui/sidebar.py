@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 from urllib.parse import urlencode
 
 import streamlit as st
 from markupsafe import Markup
 
-from kgx import launch, options
-from kgx.data.folders import known_datasets
+from kgx import bounds, launch, options
+from kgx.data.folders import DEMO, known_datasets
 from kgx.errors import KgxError
 from kgx.explainers import DEFAULT_EXPLAINER
 from kgx.recommenders import DEFAULT_RECOMMENDER
@@ -41,13 +42,19 @@ class Selection:
 
 def datasets() -> dict[str, str]:
     """The sources on offer, by the name that the address uses. A visitor never names a path."""
-    offered: dict[str, str] = {}
-    for source in dict.fromkeys([*launch.current().datasets, *known_datasets()]):
+    started, stored, offered = launch.current(), known_datasets(), dict[str, str]()
+    sources = [*filter(_is_there, started.datasets), *(() if started.read_only else stored)]
+    for source in dict.fromkeys(sources or [DEMO]):
         name = Path(source).name
-        while name in offered or (name != source and name in known_datasets()):
+        while name in offered or (name != source and name in stored):
             name += "-folder"
         offered[name] = source
     return offered
+
+
+def _is_there(source: str) -> bool:
+    """A dataset that was named at launch may have been deleted since."""
+    return source in known_datasets() or (Path(source).is_absolute() and Path(source).is_dir())
 
 
 def workspace_from_url() -> Workspace:
@@ -56,16 +63,25 @@ def workspace_from_url() -> Workspace:
     name = url.get("dataset", next(iter(offered)))
     if name not in offered:
         raise KgxError(f"There is no dataset {name!r} on this server. It has: {', '.join(offered)}.")
-    files = started.files_for(offered[name])
-    return with_choices(
-        Workspace(offered[name], settings=started.settings, seed=started.seed, **files), url.current()
+    launched = Workspace(
+        offered[name],
+        settings=started.settings,
+        seed=started.seed,
+        imports=not started.read_only,
+        **started.files_for(offered[name]),
     )
+    workspace = with_choices(launched, url.current())
+    if started.is_shared:
+        bounds.check(workspace.settings, started.settings)
+    return workspace
 
 
 def choose(*, recommender: bool = True, explainer: bool = True, tuned: Sequence[str] = ()) -> Selection:
     """Draw the sidebar, and return what is chosen. `tuned` names further algorithms whose settings to show."""
     with st.sidebar:
         url.one_of(st.selectbox, "Dataset", "dataset", list(datasets()), resets=_OF_ONE_DATASET)
+        for source in filterfalse(_is_there, launch.current().datasets):
+            text.notice(f"The dataset {Path(source).name} is no longer there.", "warning")
     workspace = workspace_from_url()
     chosen = [url.get("recommender", DEFAULT_RECOMMENDER), url.get("explainer", DEFAULT_EXPLAINER)]
     with st.sidebar:

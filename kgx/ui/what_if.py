@@ -53,8 +53,8 @@ def _or_nothing(items: list[str]) -> list[str] | None:
 
 def _label(view: View, item: str) -> str:
     data, index = view.workspace.dataset, view.workspace.dataset.item_index(item)
-    described = data.graph.facts.starts[index] < data.graph.facts.starts[index + 1]
-    return data.items.labels[index] + ("" if described else " · no facts")
+    starts = (data.graph.part_of or data.graph).facts.starts
+    return data.items.labels[index] + ("" if starts[index] < starts[index + 1] else " · no facts")
 
 
 def _additions(view: View) -> None:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
+from kgx.experiments.departures import departures_html
 from kgx.export import csv_bytes, latex_text
 from kgx.figures.theme import toolbar
 
@@ -17,11 +18,13 @@ if TYPE_CHECKING:
 _ALGORITHMS = ("recommender", "explainer")
 
 
-def table(frame: pd.DataFrame, name: str, sample: str = "", **arguments: Any) -> Any:
+def table(
+    frame: pd.DataFrame, name: str, sample: str = "", notes: Sequence[str] = (), **arguments: Any
+) -> Any:
     """A table, with CSV and LaTeX downloads. `name` is the files' stem, and unique on the page."""
     # Streamlit's own download button is hidden in the styles: it would let a label run as a formula.
     shown = st.dataframe(frame, hide_index=True, key=f"table:{name}", placeholder="n/a", **arguments)
-    downloads(frame, name, sample=sample)
+    downloads(frame, name, sample=sample, notes=notes)
     return shown
 
 
@@ -31,17 +34,27 @@ def downloads(
     latex: str | None = None,
     sample: str = "",
     title: Callable[[str], str] = str,
+    notes: Sequence[str] = (),
 ) -> None:
-    """`sample` is the note on figures that are not of all users. The files carry it, since they leave the page."""
+    """`sample` is the note on figures that are not of all users.
+
+    The LaTeX carries it and the `notes`, since it leaves the page.
+    """
     name += "-sample" * bool(sample)
 
     def printed() -> str:
         named = {column: frame[column].map(title) for column in _ALGORITHMS if column in frame}
-        return latex or latex_text(frame.assign(**named), sample)
+        return latex or latex_text(frame.assign(**named), list(dict.fromkeys([sample, *notes])))
 
     with st.container(horizontal=True, horizontal_alignment="right", gap="small"):
         download("CSV", lambda: csv_bytes(frame), f"{name}.csv")
         download("LaTeX", printed, f"{name}.tex")
+
+
+def departures(found: Sequence[str]) -> None:
+    """Where the figures above depart from the papers."""
+    if found:
+        st.html(departures_html(found))
 
 
 def download(label: str, content: Any, file_name: str, kind: Any = "tertiary") -> None:

@@ -146,7 +146,7 @@ def test_the_report_needs_nothing_but_itself(visit, own, tmp_path):
     reader.on("request", lambda request: asked.append(request.url))
     reader.on("pageerror", lambda error: asked.append(str(error)))
     reader.goto(report.as_uri())
-    reader.locator("summary").click()
+    reader.locator("summary:has(h2)").click()
     expect(reader.locator(".js-plotly-plot")).to_have_count(reader.locator(".chart").count())
     expect(reader.locator("#command")).to_contain_text("--folds 2")
     assert asked == [report.as_uri()]

@@ -109,7 +109,7 @@ def test_importing_a_tour_with_a_live_view(visit, server):
 
 def test_a_read_only_server_plays_and_exports_but_changes_nothing(visit):
     store.add_view("Kept", capture(Workspace(), "explore", {}))
-    with running_app(["--read-only"]) as address:
+    with running_app(["--read-only", "--tour", "Kept"]) as address:
         page = visit(address)
         expect(button(page, "Present")).to_have_count(1)
         expect(button(page, "Save view")).to_have_count(0)

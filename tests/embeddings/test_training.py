@@ -15,7 +15,8 @@ from kgx.embeddings.settings import TrainingSettings
 from kgx.embeddings.split import Split, split_triples
 from kgx.embeddings.training import Learner
 from kgx.errors import Cancelled
-from kgx.experiments.embeddings import PAPER_MODELS, Table2
+from kgx.experiments.embeddings import Table2
+from kgx.experiments.paper import PAPER_MODELS
 from tests.embeddings.plain import score
 from tests.folders import write_folder
 
@@ -90,16 +91,29 @@ def test_every_model_beats_the_baseline_and_covers_every_entity():
 
 @pytest.mark.parametrize("name", MODELS)
 def test_orienting_changes_no_score_and_makes_explanations_more_specific(name):
-    workspace, model = kgx.open(), MODELS[name]
-    explainer, graph = workspace.explainer(name.lower()), workspace.dataset.graph
-    even = oriented(model, graph, explainer.vectors.table, 0)
+    plain, model = kgx.open(settings={"metrics.sample": 50}), MODELS[name]
+    leaning, graph = plain.changed({f"{name.lower()}.rarity": 3}), plain.dataset.graph
+    tables = [workspace.explainer(name.lower()).vectors.table for workspace in (plain, leaning)]
     rows = torch.as_tensor(graph.triples + np.array([0, graph.n_entities, 0])).T
-    scores = [score(model, *torch.as_tensor(table)[rows]) for table in (even, explainer.vectors.table)]
+    scores = [score(model, *torch.as_tensor(table)[rows]) for table in tables]
     torch.testing.assert_close(*scores, atol=1e-4, rtol=1e-4)
-    few = workspace.changed({"metrics.sample": 50})
-    plain = few.changed({f"{name.lower()}.rarity": 0})
-    leaning, level = (w.quality("ease", name.lower()).values["specificity"].mean() for w in (few, plain))
-    assert leaning > level
+    np.testing.assert_allclose(oriented(model, graph, tables[0], 3), tables[1], atol=1e-4)
+    before, after = (w.quality("ease", name.lower()).values["specificity"].mean() for w in (plain, leaning))
+    assert after > before
+    assert (plain.title(name.lower()), leaning.title(name.lower())) == (name, f"{name} (oriented)")
+
+
+@pytest.mark.parametrize("name", PAPER_MODELS)
+def test_by_default_the_vectors_are_as_training_left_them(name, monkeypatch):
+    learners = []
+    monkeypatch.setattr(
+        "kgx.embeddings.training.Learner", lambda *given: learners.append(Learner(*given)) or learners[0]
+    )
+    table, split = (
+        fit(kgx.open(), name, epochs=2, patience=0)["table"],
+        split_triples(kgx.open().dataset.graph, 0),
+    )
+    assert np.array_equal(table[split.entities], learners[0].entities.values.numpy())
 
 
 def test_a_seed_repeats_exactly_even_beside_other_trainings():

@@ -150,7 +150,7 @@ def test_presets_yield_to_settings_and_are_recognised(small):
     ).workspace
     assert (own.settings_of("explod").beta, own.settings_of("explod").commonplace) == (0.3, 1)
     assert paper.preset_of(own, explainers) is None
-    assert "Neither these users nor this graph" in paper.caveats(own, explainers, 5, "lastfm")[0]
+    assert "Neither these users nor this graph" in paper.caveats(own, 5, "lastfm")[0]
 
 
 def test_the_bundled_tables_are_the_papers(reference):

@@ -1,0 +1,153 @@
+"""Where a run departs from the papers. These notes go with every table of its results.
+
+An algorithm's settings are compared with its authors', so no difference can go unnamed. To those come the
+differences that no setting undoes.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from markupsafe import Markup
+
+from kgx import options
+from kgx.embeddings.settings import TrainingSettings
+from kgx.experiments import paper
+from kgx.explainers.base import ALL_FACTS
+from kgx.explainers.sensitive import without_sensitive
+from kgx.figures.markup import render
+from kgx.metrics import METRICS
+from kgx.metrics.base import MetricSettings
+from kgx.settings import as_text
+from kgx.workspace import Workspace
+
+HEADING = "Departures from the papers"
+
+# What a setting does when it is not the authors'. Any other is reported by its name and both values.
+_RULES = {
+    "commonplace": "attributes that more than {:.0%} of the items have are avoided",
+    "sensitive": "gender, ethnicity, religion, sexual orientation and health are not given as reasons",
+    "namesakes": "classes that may be a namesake's are left out of the hierarchy",
+    "ties": "of attributes with equal scores only one is given, where the authors give all",
+    "classes": "broader classes are cited, as in the text, where the authors' runs cite only shared attributes",
+    "rarity": "the trained vectors are oriented towards rare attributes (rarity {:g}), a step that the paper lacks",
+    "vectors": "the vectors come from a file, and not from the paper's training",
+    "trainer": "the vectors come from kgx's quick trainer (softmax loss, row-wise AdaGrad, early stopping), "
+    "and not from the paper's 40 epochs in PyKEEN",
+    "hardness": "the loss gives more weight to the negatives that score highest",
+    "sharing": "a user's interactions pool their negatives",
+    "warm_start": "training starts from BPR's vectors",
+    "min_links": "attributes with fewer than {} triples are left out",
+}
+_SCHEDULE = "the learning rate, batches, penalty and stopping are kgx's own, not the authors'"
+_OF_SCHEDULE = {"learning_rate", "batch_size", "regularisation", "epochs", "patience", "refit", "time_budget"}
+_OF_SCHEDULE |= {"validation", "validation_users", "validate_every"}
+_WITHOUT_EFFECT = {"device", "threads", "memory_limit"}
+
+_SYNTACTIC, _EMBEDDING = ("explod", "explod2", "pem"), ("transe", "rotate", "complex", "pykeen")
+_ALWAYS: Mapping[str, Sequence[str]] = {
+    _SCHEDULE: ("bpr", "ncf"),  # even under a preset: Zanon et al. do not state theirs
+    "the whole catalogue is ranked, where the authors' runs rank a sample of it": ("ncf",),
+    "there is no dropout or batch normalisation": ("nfm", "kgat", "bganr"),
+    "each step samples some triples, in place of separate passes over the graph": (
+        "cke",
+        "cfkg",
+        "kgat",
+        "bganr",
+    ),
+    "α and the aggregator, which the paper does not state, are kgx's choice": ("bganr",),
+    "IDF weighs both terms, where the printed formula leaves one outside": ("explod", "explod2"),
+    "counts reach two levels down the hierarchy, as in the authors' code": ("pem",),
+    "a shared attribute comes before any longer path, as in the authors' code": _SYNTACTIC,
+    "the middle item of a long path is from the history, where the authors' code also admits recommended ones": (
+        _EMBEDDING
+    ),
+    "popularity is scaled within each relation, as in the authors' code": ("sep",),
+    "the divisor is the length of the list": ("etd", "etd_published"),
+    "the paper's equation is followed, and its tables used another reading (see “as published”)": (
+        "lir",
+        "etd",
+    ),
+}
+
+
+def departures(workspace: Workspace, names: Iterable[str], bpr_of_ning: bool = False) -> list[str]:
+    """The departures of these algorithms and metrics, as sentences that start with those they affect.
+
+    Both papers have a BPR. It is held against Zanon et al.'s, unless `bpr_of_ning`.
+    """
+    authors = paper.preset_settings("paper-recipe", workspace) | (
+        {"bpr.preset": "paper"} if bpr_of_ning else {}
+    )
+    found: dict[str, list[str]] = {}
+    for name in names:
+        always = [] if name == "bpr" and bpr_of_ning else [text for text in _ALWAYS if name in _ALWAYS[text]]
+        if name in paper.ALGORITHMS:
+            found[workspace.title(name)] = [*_of_settings(workspace, name, authors).values(), *always]
+        elif name in METRICS and name not in workspace.outside_files:
+            found[METRICS[name].title] = [*_of_metric(workspace, name), *always]
+    return _sentences(found)
+
+
+def of_training(workspace: Workspace, names: Iterable[str]) -> list[str]:
+    """The departures of embedding explainers that bear on their vectors, and so on link prediction."""
+    authors, found = paper.preset_settings("paper-recipe", workspace), {}
+    for name in (name for name in names if name in paper.ALGORITHMS):
+        differing = _of_settings(workspace, name, authors)
+        found[workspace.title(name)] = [differing[option] for option in differing if option not in ALL_FACTS]
+    return _sentences(found)
+
+
+def as_note(found: Sequence[str]) -> list[str]:
+    """The departures under their heading, for plain text: a terminal, or the comments of a LaTeX file."""
+    return [f"{HEADING}:", *(f"- {departure}" for departure in found)] if found else []
+
+
+def departures_html(found: Sequence[str]) -> Markup:
+    rows = [departure.split(": ", 1) for departure in found]
+    return render("departures.html", heading=HEADING, rows=rows) if rows else Markup()
+
+
+def _sentences(by_title: Mapping[str, Sequence[str]]) -> list[str]:
+    """Each departure once, in one sentence with all that affect the same algorithms."""
+    by_affected: dict[str, list[str]] = {}
+    for text in dict.fromkeys(text for found in by_title.values() for text in found):
+        affected = ", ".join(title for title in by_title if text in by_title[title])
+        by_affected.setdefault(affected, []).append(text)
+    return [f"{affected}: {'; '.join(texts)}." for affected, texts in by_affected.items()]
+
+
+def _of_settings(workspace: Workspace, name: str, authors: Mapping[str, object]) -> dict[str, str]:
+    """By option, how each setting that is not the authors' differs."""
+    ours, theirs, found = workspace.settings_of(name), options.settings_of(name, authors), {}
+    for option, value in ours:
+        if value == getattr(theirs, option) or not _has_effect(workspace, ours, option):
+            continue
+        if option in _RULES:
+            found[option] = _RULES[option].format(value)
+        elif option in _OF_SCHEDULE and name in paper.TRAINED_RECOMMENDERS:
+            found[option] = _SCHEDULE
+        else:
+            found[option] = f"{option} is {as_text(value)} (the authors': {as_text(getattr(theirs, option))})"
+    return found
+
+
+def _has_effect(workspace: Workspace, settings: Any, option: str) -> bool:
+    """Whether a setting that differs can change this run's results."""
+    graph = workspace.dataset.graph
+    if option == "sensitive":
+        return without_sensitive(graph) is not graph
+    if option in ("namesakes", "classes"):
+        return len(graph.hierarchy) > 0 and (graph.classes_by_name or option == "classes")
+    if isinstance(settings, TrainingSettings) and option in TrainingSettings.model_fields:
+        if getattr(settings, "vectors", ""):
+            return False
+        if settings.trainer == "kgx":  # the note on the trainer stands for all its options
+            return option in ("trainer", "size", "rarity")
+        return option not in ("rarity", "regularization", *_WITHOUT_EFFECT)
+    return option not in _WITHOUT_EFFECT
+
+
+def _of_metric(workspace: Workspace, name: str) -> Iterator[str]:
+    ours, theirs = workspace.settings_of("metrics").smoothing, MetricSettings().smoothing
+    if ours != theirs and name in ("lir", "sep"):
+        yield f"the smoothing is {ours:g} (the authors': {theirs:g})"

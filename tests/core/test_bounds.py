@@ -1,0 +1,67 @@
+import pytest
+
+from kgx import KgxError, bounds, launch, options
+
+LAUNCHED = {"ease.memory_limit": "1", "rotate.epochs": "10"}
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "ease.memory_limit=100",
+        "ncf.layers=20000|20000",
+        "ncf.layers=32|16|8|8",
+        "bpr.size=65",
+        "bpr.epochs=10000",
+        "bpr.batch_size=1",
+        "bpr.preset=paper",
+        "kgat.threads=256",
+        "kgat.min_links=1",
+        "rotate.epochs=0",
+        "rotate.patience=0",
+        "transe.epochs=10000",
+        "transe.trainer=pykeen",
+        "complex.preset=paper",
+        "metrics.random_draws=100",
+        "data.encoding=punycode",
+    ],
+)
+def test_a_visitor_cannot_exceed_the_launch(asked):
+    key, value = asked.split("=")
+    with pytest.raises(KgxError, match=f"On this shared server {key.partition('.')[0]}"):
+        bounds.check({**LAUNCHED, key: value}, LAUNCHED)
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "ease.regularisation=5",
+        "ease.memory_limit=0.5",
+        "ncf.layers=16|8",
+        "rotate.epochs=3",
+        "rotate.rarity=3",
+        "bganr.alpha=0.1",
+        "balanced.diversity=2",
+        "explod2.preset=paper",
+        "data.exclude=genre",
+    ],
+)
+def test_what_costs_no_more_is_allowed(asked):
+    assert bounds.allows(LAUNCHED | dict([asked.split("=")]), LAUNCHED)
+
+
+def test_no_whole_number_of_an_algorithm_that_trains_is_free():
+    learners = [name for name in options.owners() if (kind := options.algorithm(name)) and kind.learns()]
+    free = {
+        option
+        for name in learners
+        for option, field in options.settings_schema(name).items()
+        if field.get("type") in ("integer", "array") and bounds.bound(name, option) == "free"
+    }
+    assert free == {"sharing"}  # it regroups the negatives that are drawn anyway
+
+
+@pytest.mark.parametrize("message", ["No '/srv/my data/films'.", 'No "C:\\data\\films".', "No (/srv/films)."])
+def test_a_path_in_quotes_or_brackets_is_cut_too(message, monkeypatch):
+    monkeypatch.setenv(launch.VARIABLE, '{"is_open": true}')
+    assert launch.for_visitors(message) == f"No {message[3]}films{message[-2]}."
