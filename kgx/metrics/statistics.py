@@ -14,6 +14,7 @@ RESAMPLES = 2000
 
 _DECIMALS = 12  # 0.6 - 0.4 and 0.4 - 0.2 must tie, which in floating point they don't
 _BATCH_VALUES = 2_000_000  # resampled values held in memory at once
+_ENUMERATED = 13  # up to this many pairs SciPy's test is exact even with ties, but tries the signs one by one
 
 
 class Interval(NamedTuple):
@@ -71,10 +72,18 @@ def wilcoxon(first: Floats | Sequence[float], second: Floats | Sequence[float] |
         return Wilcoxon(len(differences), 0.0, 1.0, 0.0)
     from scipy import stats
 
-    result = stats.wilcoxon(unequal)
     ranks = stats.rankdata(np.abs(unequal))
-    effect = float(ranks @ np.sign(unequal) / ranks.sum())
-    return Wilcoxon(len(differences), float(result.statistic), float(result.pvalue), effect)
+    lead, total = float(ranks @ np.sign(unequal)), float(ranks.sum())
+    p = _exact_p(ranks, lead) if len(ranks) <= _ENUMERATED else float(stats.wilcoxon(unequal).pvalue)
+    return Wilcoxon(len(differences), (total - abs(lead)) / 2, p, lead / total)
+
+
+def _exact_p(ranks: Floats, lead: float) -> float:
+    """The share of all choices of signs whose sum of signed ranks is at least as far from 0 as `lead`."""
+    sums = np.zeros(1)
+    for rank in ranks:  # ranks are halves at worst, so the sums are exact
+        sums = np.concatenate([sums - rank, sums + rank])
+    return float(np.mean(np.abs(sums) >= abs(lead)))
 
 
 def holm(p_values: Floats | Sequence[float]) -> Floats:

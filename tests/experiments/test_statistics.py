@@ -1,8 +1,10 @@
 import itertools
 import math
+import time
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from kgx.metrics.statistics import bootstrap_interval, holm, wilcoxon
 
@@ -23,6 +25,24 @@ def test_wilcoxon_equals_counting_every_choice_of_signs(seed):
     extreme = [abs(ranks @ signs) >= observed for signs in itertools.product((-1, 1), repeat=9)]
     assert wilcoxon(first, second).p == pytest.approx(np.mean(extreme))
     assert wilcoxon(second, first).effect == -wilcoxon(first, second).effect
+
+
+@pytest.mark.parametrize("size", [2, 3, 5, 8, 12, 13, 14, 30])
+def test_wilcoxon_of_tied_ratings_is_scipys(size):
+    ratings = np.random.default_rng(size).choice([-2.0, -1, 1, 2], size, p=[0.1, 0.2, 0.4, 0.3])
+    # SciPy's own permutation test, given all choices of signs at once.
+    ranked = stats.rankdata(np.abs(ratings)) * np.sign(ratings)
+    exact = size <= 13 and stats.permutation_test((ranked,), np.sum, permutation_type="samples").pvalue
+    result = wilcoxon(ratings)
+    assert result.p == pytest.approx(exact or stats.wilcoxon(ratings).pvalue, rel=1e-12)
+    assert result.statistic == stats.wilcoxon(ratings, method="asymptotic").statistic
+
+
+def test_the_tests_of_a_small_study_are_quick():
+    started = time.process_time()
+    for ratings in np.random.default_rng(0).choice([-2.0, -1, 1, 2], (18, 12)):
+        wilcoxon(ratings)
+    assert time.process_time() - started < 0.5
 
 
 def test_rounding_noise_breaks_no_tie():
