@@ -22,7 +22,7 @@ def speed(name, source, folder):
     show(f"{name}: reopen it", 1000 * timed(lambda: study.read(folder / name))[0], "ms")
     answers = people.questionnaire_files(made, people.answers(made, "pem"), folder / f"{name}-answers")
     show(f"{name}: read and test its answers", timed(lambda: study.analyse(made, answers).tests)[0], "s")
-    return made, read_answers(made, sorted(answers.iterdir()))
+    return made, read_answers(made, {file.name: file for file in sorted(answers.iterdir())})
 
 
 def error_rates(made, responses):

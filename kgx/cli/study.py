@@ -23,7 +23,7 @@ from kgx.cli.output import deliver, say
 from kgx.cli.overwriting import protect
 from kgx.data.limits import encoding_option
 from kgx.errors import KgxError
-from kgx.files import check_free, write_file
+from kgx.files import write_file
 
 if TYPE_CHECKING:
     from kgx.study import Study
@@ -58,8 +58,10 @@ def study() -> None:
 @design_option
 @click.option("--participants", type=int, help="How many, each with a persona.")
 @click.option("--personas", "n_personas", type=click.IntRange(min=1), help="Use no more personas than this.")
+@click.option("--random-personas", is_flag=True, help="Don't prefer those whose explanations differ.")
 @click.option("--likes", type=EXISTING_FILE, help="A table of participant,item, in place of personas.")
 @click.option("--skip-unknown", is_flag=True, help="Leave out likes that the dataset does not know.")
+@click.option("--lowest-rating", type=float, help="The lowest of the likes' ratings that is a like.")
 @click.option("--encoding", default="utf-8", help="Of the likes, such as cp1252.")
 @click.option("--questionnaire", type=EXISTING_FILE, help="Your changes to `kgx study questionnaire`.")
 @click.option("--pictures/--no-pictures", default=True, help="Show the paths under the sentences.")
@@ -79,10 +81,10 @@ def create(
     **plan: Any,
 ) -> None:
     """Write what participants see to DIR/participants, and the key beside it."""
-    from kgx.study import build
+    from kgx.study import build, store
     from kgx.study.questionnaire import read_changes
 
-    check_free(out)  # now, not after the work
+    store.check_free(out)  # now, not after the work
     wording = read_changes(questionnaire) if questionnaire else None
     name = one_recommender(recommender, listed, explained)
     _ = workspace.dataset  # read here, since --encoding is not the dataset's
@@ -111,8 +113,9 @@ def _write(made: Study, out: Path) -> None:
     say(sample_size.power_sentence(len(made.participants), made.design, len(made.explainers)))
     for warning in key.warnings(made):
         say(warning)
-    say(f"\nHand out:         {out / 'participants'}")
-    say(f"Keep to yourself: {out / 'key.csv'}, flags.csv and study.json")
+    say(f"\nSend each person: only their own file from {out / 'participants' / 'questionnaire'},")
+    say("                  or their own link from a survey tool")
+    say(f"Keep to yourself: {out / 'key.csv'}, flags.csv, study.json and all the rest")
     say(f"Then:             kgx study analyse {out} ANSWERS")
 
 
@@ -133,20 +136,20 @@ def analyse(
     report: Path | None,
     encoding: str,
 ) -> None:
-    """Test the ANSWERS: the questionnaire's files, folders of them, or a survey tool's CSV export."""
+    """Test the ANSWERS: the questionnaire's files, survey tools' exports, or folders or zips of them."""
     from kgx.export import write_table
     from kgx.figures.study import text_bars
     from kgx.study import analysis, store
-    from kgx.study.answers import answer_files
+    from kgx.study.answer_files import answer_files
     from kgx.study.report import report_html
 
     if report and report.suffix.lower() != ".html":
         raise KgxError(f"The report is a web page, so end {report.name!r} with .html.")
-    opened, files = store.read(source), answer_files(answers)
-    protect([*files, *store.own_files(source)])
+    opened = store.read(source)
+    protect([*answer_files(answers), *store.own_files(source)])
 
     with encoding_option("--encoding "):
-        found = analysis.analyse(opened, files, encoding)
+        found = analysis.analyse(opened, answers, encoding)
     say("\n".join([opened.summary(), *found.notes()]))
     if found.exclusions:
         say()

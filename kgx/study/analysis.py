@@ -13,7 +13,8 @@ from kgx.arrays import Floats
 from kgx.figures.study import Bar, Bars
 from kgx.metrics.statistics import ALPHA, bootstrap_interval, holm, wilcoxon
 from kgx.study import key
-from kgx.study.answers import Response, answer_files, read_answers
+from kgx.study.answer_files import gathered
+from kgx.study.answers import Response, read_answers
 from kgx.study.groups import difference_interval, mann_whitney
 from kgx.study.model import Study
 from kgx.study.screening import Exclusion, screen
@@ -22,9 +23,12 @@ _TESTS = ("question", "first", "second", "n", "difference", "low", "high", "effe
 
 
 def analyse(study: Study, answers: Iterable[str | Path] | str | Path, encoding: str = "utf-8") -> "Analysis":
-    """Analyse these files of answers, or folders of them."""
-    files = answer_files([answers] if isinstance(answers, str | Path) else answers)
-    return Analysis(study, *screen(study, read_answers(study, files, encoding)))
+    """Analyse these files of answers, or folders or zips of them."""
+    with gathered([answers] if isinstance(answers, str | Path) else answers) as (files, others):
+        kept, excluded = screen(study, read_answers(study, files, encoding))
+    return Analysis(
+        study, kept, [*(Exclusion("", "not a file of answers", one) for one in others), *excluded]
+    )
 
 
 @dataclass(frozen=True, eq=False)

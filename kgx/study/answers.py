@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -12,6 +12,7 @@ from kgx.data.cells import SAMPLE_LINES, ending, read_cells
 from kgx.data.columns import Columns, plain
 from kgx.errors import KgxError
 from kgx.study.model import Study
+from kgx.study.survey_html import BRACES
 
 # What the tools call their own columns, by code and by text.
 _RECORDS = {
@@ -20,11 +21,12 @@ _RECORDS = {
     "channel": ("distributionchannel",),
     "finished": ("finished",),
     "submitted": ("submitdate", "datesubmitted"),
-    "time": ("saved", "recordeddate", "enddate"),
+    "time": ("saved", "recordeddate", "enddate", "datestamp", "datelastaction"),
+    "reference": ("externalreference", "externaldatareference"),
 }
 _TRIALS = {"1", "2", "8", "9", "12", "17"}  # Qualtrics's codes for previews, tests and spam
 _UNANSWERED = {"", "-99", "n/a", "na", "no answer"}
-_ENDINGS = (".json", ".csv", ".tsv", ".xlsx")
+_UNDATED = datetime(1980, 1, 1)  # what LimeSurvey writes if it keeps no times
 
 
 @dataclass(frozen=True)
@@ -40,22 +42,12 @@ class Response:
     comment: str
 
 
-def answer_files(sources: Iterable[str | Path]) -> list[Path]:
-    """These files, and the files of answers anywhere in these folders."""
-    files: list[Path] = []
-    for path in map(Path, sources):
-        inside = [file for file in sorted(path.rglob("[!.~]*")) if ending(file) in _ENDINGS]
-        if path.is_dir() and not inside:
-            raise KgxError(f"{path} holds no files of answers, which end with {', '.join(_ENDINGS)}.")
-        files += inside or [path]
-    return list(dict.fromkeys(files))
-
-
-def read_answers(study: Study, files: Sequence[Path], encoding: str = "utf-8") -> list[Response]:
+def read_answers(study: Study, files: Mapping[str, Path], encoding: str = "utf-8") -> list[Response]:
+    """The responses in these files, which are given by the names that messages use."""
     spellings, responses = _spellings(study), list[Response]()
-    for done, file in enumerate(files):
+    for done, (name, file) in enumerate(files.items()):
         progress.report("Reading answers", done / len(files))
-        responses += [_response(study, source, row) for source, row in _rows(file, spellings, encoding)]
+        responses += [_response(study, source, row) for source, row in _rows(name, file, spellings, encoding)]
     return responses
 
 
@@ -67,7 +59,6 @@ def _spellings(study: Study) -> dict[str, tuple[str, ...]]:
     spellings: dict[str, tuple[str, ...]] = {
         name: (name, name + plain(words), plain(words) or name) for name, words in texts.items()
     }
-    spellings["code"] += ("externalreference", "externaldatareference")
     return spellings | {
         name: (*names, "".join(names), "".join(names[::-1])) for name, names in _RECORDS.items()
     }
@@ -86,7 +77,7 @@ def _places(header: Sequence[str], spellings: Mapping[str, Sequence[str]]) -> di
 
 
 def _rows(
-    file: Path, spellings: Mapping[str, Sequence[str]], encoding: str
+    label: str, file: Path, spellings: Mapping[str, Sequence[str]], encoding: str
 ) -> Iterator[tuple[str, dict[str, str]]]:
     columns = Columns(spellings, required=("code", "consent"))
     grid = read_cells(file, columns, encoding, literal_quotes=False, limit=None).to_numpy().tolist()
@@ -97,9 +88,10 @@ def _rows(
     places = max(candidates, key=len, default={})
     # The questionnaire saves only what was answered, but a table has a column for everything.
     needed = [name for name in spellings if re.match(r"p\d", name) and ending(file) != ".json"]
-    if missing := [name for name in ("code", "consent", *needed) if name not in places]:
+    needed = ["code"] * ("reference" not in places) + ["consent", *needed]
+    if missing := [name for name in needed if name not in places]:
         raise KgxError(
-            f"{file.name} does not hold answers to this study: it has no column {', '.join(missing[:4])}. "
+            f"{label} does not hold answers to this study: it has no column {', '.join(missing[:4])}. "
             "Export all columns, with the question codes as headings."
         )
     header, rows = rows[candidates.index(places)][1], rows[candidates.index(places) + 1 :]
@@ -111,7 +103,7 @@ def _rows(
         is_note = sum(map(bool, row)) == 1
         if not (is_heading or is_note or import_ids & {line, line + 1}):
             place = f", response {values['response']}" if values.get("response") else f", row {line}"
-            yield file.name + place * (len(rows) > 1), values
+            yield label + place * (len(rows) > 1), values
 
 
 def _response(study: Study, source: str, row: Mapping[str, str]) -> Response:
@@ -131,14 +123,17 @@ def _response(study: Study, source: str, row: Mapping[str, str]) -> Response:
             f"Those are 1 to {len(labels)}, or: {', '.join(labels)}."
         )
 
-    said = row.get("study", "")
+    # A contact's reference names its study. If that is another than the survey's, so were the stimuli.
+    contacts_study, _, contact = row.get("reference", "").rpartition("-")
+    is_ours = re.fullmatch(r"s[0-9a-f]{10}", contacts_study)
+    said = contacts_study if is_ours and contacts_study != study.id else row.get("study", "")
     # Another study's scale may differ, so its rows are not read further.
     prompts = [prompt.name for page in study.prompts() for prompt in page] if said in ("", study.id) else []
     consent = point("consent", (text.words.agree, text.words.decline)) if prompts else None
     kind = f"{row.get('status', '')} {row.get('channel', '')}"
     return Response(
         source=source,
-        code=row["code"].upper(),
+        code=row.get("code", contact).upper(),
         study=said,
         is_trial=row.get("status") in _TRIALS or bool(re.search("preview|test|spam", kind, re.IGNORECASE)),
         finished=row.get("finished", "1").casefold() not in ("0", "false", "")
@@ -151,11 +146,12 @@ def _response(study: Study, source: str, row: Mapping[str, str]) -> Response:
 
 
 def _label(text: str) -> str:
-    return " ".join(html.unescape(text).casefold().split())
+    return " ".join(html.unescape(text).translate(BRACES).casefold().split())
 
 
 def _time(text: str) -> datetime | None:
     try:
-        return datetime.fromisoformat(text).replace(tzinfo=None)
+        time = datetime.fromisoformat(text).replace(tzinfo=None)
     except ValueError:
         return None
+    return None if time == _UNDATED else time

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -11,20 +12,28 @@ import kgx
 from kgx import cache, options, progress
 from kgx.errors import KgxError
 from kgx.explainers.explained import ExplainedList
+from kgx.explainers.phrasebook import Part
 from kgx.figures.diagram import Diagram, widen
 from kgx.figures.paths import path_diagram
 from kgx.recommenders import DEFAULT_RECOMMENDER
-from kgx.study import counterbalance, personas
+from kgx.study import codes, counterbalance, personas
+from kgx.study.blinding import check_blind
 from kgx.study.forms import forms
 from kgx.study.likes import read_likes
-from kgx.study.model import Item, Method, Participant, Profile, Stimulus, Study
+from kgx.study.model import (
+    MAX_EXPLAINERS,
+    MAX_PARTICIPANTS,
+    Item,
+    Method,
+    Participant,
+    Profile,
+    Stimulus,
+    Study,
+)
 from kgx.study.questionnaire import DESIGNS, Design, questionnaire, texts_in, wording_for
 from kgx.workspace import Workspace
 
-MAX_PARTICIPANTS, MAX_EXPLAINERS = 5000, 6
-
 _HISTORY_SHOWN = 12
-_EVERYDAY_WORDS = {"attention", "balanced", "complex", "rotate", "ease", "popular", "popularity"}
 
 
 def create(
@@ -36,24 +45,30 @@ def create(
     design: Design = "within",
     k: int = 5,
     n_personas: int | None = None,
+    random_personas: bool = False,
     likes: str | Path | None = None,
     skip_unknown: bool = False,
+    lowest_rating: float | None = None,
     encoding: str = "utf-8",
     wording: Mapping[str, Any] | None = None,
     pictures: bool = True,
     picture_address: str = "",
+    most_participants: int = MAX_PARTICIPANTS,
 ) -> Study:
     """A study for a number of `participants` who take on personas, or for the people in a file of `likes`.
 
-    `encoding` is that file's. `wording` holds changes to the default questionnaire. The workspace's seed
-    settles every draw.
+    `encoding` is that file's, and `lowest_rating` the lowest of its ratings that is a like. Personas are users
+    whom the explainers tell different things, unless they are `random_personas`. `wording` holds changes to
+    the default questionnaire. The workspace's seed settles every draw.
     """
     explainers = list(dict.fromkeys(explainers))
     _check_plan(explainers, design, picture_address, pictures)
     workspace.pairs([recommender], explainers)
     words = workspace.wording.kind(workspace.dataset)
     asked = questionnaire(design, wording, words.noun, words.plural)
-    _check_blind(workspace, [recommender, *explainers], design, wording, picture_address)
+    own_words = {*texts_in(wording_for(design, wording)), picture_address} - {*texts_in(wording_for(design))}
+    methods = [recommender, *explainers]
+    check_blind([*map(workspace.title, methods), *methods], own_words)
     drawing, dealing = np.random.default_rng(workspace.seed).spawn(2)
 
     # Those who share a persona get it under every choice of sides, or with every explainer.
@@ -61,18 +76,22 @@ def create(
     people: list[tuple[str, str, list[str] | None]]
     if likes:
         reading = workspace.changed({"data.encoding": encoding}).settings_of("data")
-        histories, notes = read_likes(Path(likes), workspace.dataset.items, reading, skip_unknown)
+        histories, notes, left_out = read_likes(
+            Path(likes), workspace.dataset.items, reading, skip_unknown, lowest_rating
+        )
         if n_personas or participants not in (None, len(histories)):
             raise KgxError(
                 f"{Path(likes).name} has the likes of {len(histories):,} participants. "
                 "With such a file, leave out the numbers of participants and personas."
             )
-        participants = _checked_count(len(histories), design, explainers)
-        people = [(name, "", history) for name, history in histories.items()]
+        _checked_count(len(histories), design, explainers, most_participants)
+        named = sorted(zip(codes.for_names(list(histories), left_out), histories, strict=True))
+        handed_out, people = [code for code, _ in named], [(name, "", histories[name]) for _, name in named]
     else:
-        participants = _checked_count(participants, design, explainers)
+        participants = _checked_count(participants, design, explainers, most_participants)
         wanted = min(n_personas or participants, -(-participants // block))
-        people = [(*one, None) for one in _personas(workspace, recommender, explainers, wanted, drawing)]
+        drawn = _personas(workspace, recommender, explainers, k, wanted, drawing, random_personas)
+        handed_out, people = codes.in_order(participants), [(*one, None) for one in drawn]
         notes = []
         if len(people) < wanted:
             few = f"Only {len(people):,} users can be personas, so they repeat."
@@ -83,10 +102,9 @@ def create(
         progress.report("Explaining the participants' lists", len(profiles) / len(people))
         user = source if history is None else None
         lists = {e: workspace.explain(recommender, e, user=user, history=history, k=k)[0] for e in explainers}
-        profiles.append(_profile(source, stratum, lists, pictures))
+        profiles.append(_profile(source, stratum, lists, pictures, asked.words.unexplained))
 
     deal = (counterbalance.within if design == "within" else counterbalance.between)(explainers, dealing)
-    digits = max(3, len(str(participants)))
     study = Study(
         id="s",
         design=design,
@@ -104,11 +122,13 @@ def create(
         questionnaire=asked,
         profiles=tuple(profiles),
         participants=tuple(
-            Participant(code=f"P{at + 1:0{digits}}", profile=at // block % len(profiles), pages=next(deal))
-            for at in range(participants)
+            Participant(code=code, profile=at // block % len(profiles), pages=next(deal))
+            for at, code in enumerate(handed_out)
         ),
     )
-    seen = cache.fingerprint(asked.model_dump_json(), [form.digest() for form in forms(study)])
+    seen = cache.fingerprint(
+        asked.model_dump_json(), study.picture_address, [form.digest() for form in forms(study)]
+    )
     return study.model_copy(update={"id": f"s{seen[:10]}"})
 
 
@@ -119,7 +139,7 @@ def _check_plan(explainers: Sequence[str], design: str, picture_address: str, pi
         raise KgxError(
             f"A study compares 2 to {MAX_EXPLAINERS} different explainers, such as explod and pem."
         )
-    if picture_address and not re.fullmatch(r"https?://[\w.~:/%@+-]+", picture_address):
+    if picture_address and not re.fullmatch(r"https?://[\w.~:/%@+-]{1,500}", picture_address):
         raise KgxError(
             f"{picture_address!r} is not the address of a folder, like https://example.org/pictures."
         )
@@ -127,41 +147,23 @@ def _check_plan(explainers: Sequence[str], design: str, picture_address: str, pi
         raise KgxError("A study without pictures needs no address for them.")
 
 
-def _checked_count(participants: int | None, design: Design, explainers: Sequence[str]) -> int:
+def _checked_count(participants: int | None, design: Design, explainers: Sequence[str], most: int) -> int:
     if participants is None:
         raise KgxError("Give the number of participants, or a file of their likes.")
     fewest = 1 if design == "within" else len(explainers)
-    if not fewest <= participants <= MAX_PARTICIPANTS:
-        raise KgxError(
-            f"This study needs {fewest} to {MAX_PARTICIPANTS:,} participants, not {participants:,}."
-        )
+    if not fewest <= participants <= most:
+        raise KgxError(f"This study can have {fewest} to {most:,} participants, not {participants:,}.")
     return participants
-
-
-def _check_blind(
-    workspace: Workspace,
-    names: Sequence[str],
-    design: Design,
-    wording: Mapping[str, Any] | None,
-    address: str,
-) -> None:
-    """Refuse words of the researcher's own that name a method. `complex` is a word, and `ComplEx` a name."""
-    own = {*texts_in(wording_for(design, wording)), address} - set(texts_in(wording_for(design)))
-    for name in [*map(workspace.title, names), *names]:
-        everyday = name.casefold() in _EVERYDAY_WORDS or len(name) < 3
-        if everyday and name[1:] == name[1:].lower():
-            continue
-        pattern = re.compile(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", 0 if everyday else re.IGNORECASE)
-        if text := min(filter(pattern.search, own), default=None):
-            raise KgxError(f"Participants must not learn the methods, and would read {name} in: {text[:200]}")
 
 
 def _personas(
     workspace: Workspace,
     recommender: str,
     explainers: Sequence[str],
+    k: int,
     count: int,
     random: np.random.Generator,
+    at_random: bool,
 ) -> list[tuple[str, str]]:
     train, users = workspace.dataset.train, workspace.listed_users(recommender)
     # Someone who has had every item gets an empty list.
@@ -170,11 +172,33 @@ def _personas(
         users = np.intersect1d(users, workspace.explainer(name, recommender).users())
     if not len(users) or count < 1:
         raise KgxError("There are no personas: no user has a list that all these explainers cover.")
-    drawn = personas.draw(train, users, count, random)
-    return [(workspace.dataset.users.ids[user], stratum) for user, stratum in drawn]
+    ids = workspace.dataset.users.ids
+    drawn = personas.draw(train, users, count + personas.SPARE, random)
+    places = {user: place for place, (user, _) in enumerate(drawn)}
+
+    def wasted(user: int) -> int:
+        progress.report("Choosing personas", places[user] / len(drawn))
+        return _wasted([workspace.explain(recommender, name, user=ids[user], k=k)[0] for name in explainers])
+
+    chosen = drawn[:count] if at_random else personas.most_telling(drawn, count, wasted)
+    return [(ids[user], stratum) for user, stratum in chosen]
 
 
-def _profile(source: str, stratum: str, lists: Mapping[str, ExplainedList], pictures: bool) -> Profile:
+def _wasted(lists: Sequence[ExplainedList]) -> int:
+    """How many pairs of sentences compare nothing: they are identical, or one has no explanation."""
+    told = [
+        [
+            sentence * bool(one.paths)
+            for sentence, one in zip(found.sentences(), found.explanations, strict=True)
+        ]
+        for found in lists
+    ]
+    return sum(a == b or not (a and b) for pair in combinations(told, 2) for a, b in zip(*pair, strict=True))
+
+
+def _profile(
+    source: str, stratum: str, lists: Mapping[str, ExplainedList], pictures: bool, unexplained: str
+) -> Profile:
     first = next(iter(lists.values()))
     items, history = first.dataset.items, first.history.items.tolist()
     if not first.explanations:
@@ -196,14 +220,18 @@ def _profile(source: str, stratum: str, lists: Mapping[str, ExplainedList], pict
         ),
         history_size=len(history),
         items=tuple(Item(id=items.ids[one.item], label=items.labels[one.item]) for one in first.explanations),
-        stimuli={name: _stimulus(explained, diagrams.get(name)) for name, explained in lists.items()},
+        stimuli={name: _stimulus(one, diagrams.get(name), unexplained) for name, one in lists.items()},
     )
 
 
-def _stimulus(explained: ExplainedList, diagram: Diagram | None) -> Stimulus:
+def _stimulus(explained: ExplainedList, diagram: Diagram | None, unexplained: str) -> Stimulus:
+    """Why an item is `unexplained` means nothing to participants, and would set one explainer apart."""
     found = explained.explanations
     return Stimulus(
-        sentences=tuple(tuple(explained.wording.parts(explained.dataset, one)) for one in found),
+        sentences=tuple(
+            tuple(explained.wording.parts(explained.dataset, one)) if one.paths else (Part(unexplained),)
+            for one in found
+        ),
         explained=tuple(bool(one.paths) for one in found),
         unverified=tuple(one.is_unverified for one in found),
         picture=_picture(diagram) if diagram else None,

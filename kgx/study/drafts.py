@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pydantic
 
-from kgx import cache, paths
+from kgx import cache, launch, paths
 from kgx.documents import check_format, parse_json, validated
 from kgx.errors import KgxError
 from kgx.files import read_file, trying_to, write_file
@@ -38,18 +38,21 @@ def is_id(text: str) -> bool:
 
 
 def find(id_: str) -> Draft:
-    """The draft, to be changed in place. An unknown id starts an empty one."""
-    file = _file(id_)
+    """The draft, to be changed in place. An unknown id starts an empty one.
+
+    A read-only server knows only its visitors' drafts, and none that its owner has stored.
+    """
+    file, read_only = _file(id_), launch.current().read_only
 
     def read() -> Draft:
-        if not file.exists():
+        if read_only or not file.exists():
             return Draft()
         name = f"The draft {id_}"
         stored = parse_json(read_file(file), name)
         check_format(name, stored.get("format"), FORMAT)
         return validated(Draft, stored, f"{name} is damaged. ")
 
-    return _open.get(file, read)
+    return _open.get((file, read_only), read)
 
 
 def save(id_: str) -> None:

@@ -1,13 +1,17 @@
 """A study with the key taken out. Participants' files are written from this, so none can name a method."""
 
 import hashlib
+import json
 from typing import NamedTuple
 
 from kgx.figures.diagram import Diagram
+from kgx.study import codes
 from kgx.study.model import Participant, Sentence, Study
 from kgx.study.questionnaire import Prompt, Questionnaire
 
 LETTERS = "AB"
+
+_AS_LETTERS = str.maketrans("0123456789abcdef", "bcdfghjkmnqrstvz")
 
 
 class Side(NamedTuple):
@@ -21,6 +25,7 @@ class Form(NamedTuple):
     """One participant's stimuli."""
 
     code: str
+    name: str  # of their files: the code, unless that could be taken for someone's own name
     history: tuple[str, ...]
     unseen_history: int
     items: tuple[str, ...]
@@ -46,21 +51,31 @@ def survey(study: Study) -> Survey:
     return Survey(study.id, text, about, study.prompts(), study.picture_address)
 
 
-def form(study: Study, participant: Participant) -> Form:
-    profile = study.profiles[participant.profile]
+def form(study: Study, participant: Participant, named_by_code: bool = True) -> Form:
+    profile, code = study.profiles[participant.profile], participant.code
+    # Pictures lie on the web, so their names must not be guessed by anyone who lacks these very stimuli.
+    own = (
+        study.id,
+        code,
+        profile.history,
+        [[profile.stimuli[e].sentences for e in p] for p in participant.pages],
+    )
+    secret = hashlib.sha256(json.dumps(own).encode()).hexdigest()
+    name = code if named_by_code else secret[-10:].translate(_AS_LETTERS)
 
     def side(page: int, letter: str, explainer: str) -> Side:
         shown = profile.stimuli[explainer]
-        name = f"{participant.code}-{page}{letter}.png" if shown.picture else ""
-        return Side(letter, shown.sentences, shown.picture, name)
+        picture = f"{name}-{page}{letter}-{secret[:20]}.png" if shown.picture else ""
+        return Side(letter, shown.sentences, shown.picture, picture)
 
     pages = [
-        [side(page, LETTERS[at] if len(names) > 1 else "", name) for at, name in enumerate(names)]
+        [side(page, LETTERS[at] if len(names) > 1 else "", explainer) for at, explainer in enumerate(names)]
         for page, names in enumerate(participant.pages, 1)
     ]
     labels = tuple(item.label for item in profile.items)
-    return Form(participant.code, profile.history, profile.history_size - len(profile.history), labels, pages)
+    return Form(code, name, profile.history, profile.history_size - len(profile.history), labels, pages)
 
 
 def forms(study: Study) -> list[Form]:
-    return [form(study, participant) for participant in study.participants]
+    named_by_code = not codes.can_be_mistaken(study)
+    return [form(study, participant, named_by_code) for participant in study.participants]

@@ -23,10 +23,12 @@ def files(survey: Survey, forms: Sequence[Form]) -> Iterator[tuple[str, bytes]]:
         "stimuli.csv",
         csv_bytes(pd.DataFrame([row for one in forms for row in _rows(one)], columns=_COLUMNS)),
     )
+    if any(side.picture for form in forms for side in form.pages[0]):
+        yield "pictures/index.html", b"<!doctype html>\n"  # or a web server may list everyone's pictures
     draw = lru_cache(maxsize=128)(diagram_png)  # those who share a persona share its pictures
     for done, form in enumerate(forms):
         progress.report("Writing the participants' files", done / len(forms))
-        yield f"questionnaire/{form.code}.html", questionnaire_html(survey, form).encode()
+        yield f"questionnaire/{form.name}.html", questionnaire_html(survey, form).encode()
         for side in (side for page in form.pages for side in page if side.picture):
             yield f"pictures/{side.picture_name}", draw(side.picture, scale=_PIXELS_PER_UNIT)
     for folder, tool in (("qualtrics", qualtrics.files), ("limesurvey", limesurvey.files)):

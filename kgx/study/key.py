@@ -6,6 +6,8 @@ from itertools import combinations
 import pandas as pd
 
 from kgx.export import csv_bytes
+from kgx.study import codes
+from kgx.study.forms import forms
 from kgx.study.model import Profile, Study, text_of
 
 STUDY_FILE = "study.json"
@@ -20,6 +22,7 @@ def identical(profile: Profile, explainers: Sequence[str]) -> list[bool]:
 def key_table(study: Study) -> pd.DataFrame:
     """A row for each participant and page."""
     rows = []
+    files = {one.code: one.name for one in forms(study)} if codes.can_be_mistaken(study) else {}
     for participant in study.participants:
         profile = study.profiles[participant.profile]
         who = {"persona": profile.source, "stratum": profile.stratum}
@@ -29,6 +32,7 @@ def key_table(study: Study) -> pd.DataFrame:
                 {
                     "participant": participant.code,
                     **(who if study.has_personas else {"name": profile.source}),
+                    **({"file": files[participant.code]} if files else {}),
                     "page": page,
                     **dict(zip("AB" if len(names) > 1 else ["explainer"], names, strict=True)),
                     **({"identical": sum(identical(profile, names))} if len(names) > 1 else {}),
@@ -72,6 +76,8 @@ def warnings(study: Study) -> list[str]:
     pairs = [identical(profile, pair) for profile in study.profiles for pair in study.pairs]
     explained = [ok for profile in study.profiles for one in profile.stimuli.values() for ok in one.explained]
     found = list(study.notes)
+    if codes.can_be_mistaken(study):
+        found.append("People's own names look like codes, so their files are named as key.csv says.")
     if same := sum(map(sum, pairs)):
         found.append(f"{same:,} of {sum(map(len, pairs)):,} pairs of sentences are identical.")
     if wholly := sum(map(all, pairs)):

@@ -1,26 +1,28 @@
 """A file of the items that each participant likes, by id or by name."""
 
-import difflib
 import re
 import unicodedata
-from collections import defaultdict
-from functools import cached_property
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from kgx import progress
+from kgx.arrays import Bools
 from kgx.data import values
 from kgx.data.columns import INTERACTIONS, ITEMS, Columns, plain
-from kgx.data.id_lists import split_ids
-from kgx.data.labels import movielens_title
 from kgx.data.settings import DataSettings
 from kgx.data.tables import Table, read_table
 from kgx.data.vocabulary import Vocabulary, natural_order
 from kgx.errors import KgxError
+from kgx.study import ratings
+from kgx.study.catalogue import Catalogue, Naming
 
 _PEOPLE = ("participant", "respondent", "subject")
-_LIKES = ("likes", "like", "likeditems", "likeditem", "items", "favourites", "favorites", "films", "movies")
+_TITLES = ("title", *ITEMS.names["label"])
+_LISTS = ("likeditems", "likeditem", "items", "films", "movies")
+_LIKES = ("likes", "like", "favourites", "favorites", "favourite", "favorite")  # or a column of yes and no
 LIKES = Columns(
     {
         "participant": (
@@ -28,57 +30,78 @@ LIKES = Columns(
             *INTERACTIONS.names["user"],
             *("prolificpid", "pid", "code", "responseid", "id", "email", "emailaddress", "name"),
         ),
-        "item": (*INTERACTIONS.names["item"], *_LIKES, *ITEMS.names["label"]),
-        "rating": ("rating", "liked", "stars"),
+        "item": (*INTERACTIONS.names["item"], *_LISTS, *_TITLES[:-1], *_LIKES, _TITLES[-1]),
+        "title": tuple(name for name in _TITLES if name.endswith("title")),
+        "year": ("year", "releaseyear", "released"),
         "timestamp": INTERACTIONS.names["timestamp"],
     },
     required=("participant", "item"),
 )
-_NAMED_AT_MOST = 10
+_EXPLAINED_AT_MOST = 10  # finding the nearest title is slow
 
 
 class Likes(NamedTuple):
     histories: dict[str, list[str]]  # each participant's item ids, oldest first
     notes: list[str]
+    left_out: list[str]  # those who are in the file, but have no like that can be used
 
 
-def read_likes(path: Path, items: Vocabulary, settings: DataSettings, skip_unknown: bool = False) -> Likes:
+class _Entry(NamedTuple):
+    """One item as someone named it."""
+
+    line: int
+    person: str
+    typed: str
+    naming: Naming
+    title: str  # from a second column, which must name the same item
+    is_liked: bool
+
+
+def read_likes(
+    path: Path,
+    items: Vocabulary,
+    settings: DataSettings,
+    skip_unknown: bool = False,
+    lowest_rating: float | None = None,
+) -> Likes:
     """A row for each like, several in one cell between bars, or numbered columns such as `film 1`."""
     table = read_table(path, LIKES, settings.encoding)
-    columns = _item_columns(table)
+    columns, catalogue = _item_columns(table), Catalogue(items)
     _check_names(table)
-    catalogue, problems = _Catalogue(items), []
-    histories: dict[str, list[str]] = {}
-    silent: dict[str, int] = {}
-    rows = table.frame.iloc[_liked_rows(table, settings)][[table.columns["participant"], *columns]]
-    for line, person, *cells in rows.itertuples():
-        if not any(cells):
-            if person:
-                silent.setdefault(person, line)
-            continue
-        if not person:
-            raise KgxError(f"{table.name}, line {line}, has no participant.")
-        history = histories.setdefault(person, [])
-        for typed in (name for cell in cells if cell for name in catalogue.names_in(cell)):
-            if len(found := catalogue.find(typed)) == 1:
-                history.append(items.ids[found[0]])
-            else:
-                problems.append((line, person, typed))
-    problems += [(line, person, "") for person, line in silent.items() if person not in histories]
-    described = [
-        f"line {line}: {catalogue.why_not(who, typed)}" for line, who, typed in problems[:_NAMED_AT_MOST]
-    ]
-    described += [f"and {len(problems) - _NAMED_AT_MOST:,} more"] * (len(problems) > _NAMED_AT_MOST)
-    if problems and not skip_unknown:
+    others = [name for name in table.other_columns if name not in columns]
+    rated = ratings.rating_columns(table, others)
+    liked = {column: np.ones(len(table.frame), bool) for column in columns}
+    for rating in rated:
+        for column in _rated_by(rating, columns, table.name):
+            liked[column] &= ratings.liked(table, rating, lowest_rating, settings.threshold)
+    entries = list(_entries(table, liked, catalogue, settings))
+    if any(items.find(one.typed) is None for one in entries if one.naming == "either"):
+        entries = [one._replace(naming="mixed") if one.naming == "either" else one for one in entries]
+
+    people = sorted(set(table["participant"]) - {""}, key=natural_order)
+    histories, problems = _histories(entries, catalogue)
+    described = [f"line {one.line}: {_why_not(one, catalogue)}" for one in problems[:_EXPLAINED_AT_MOST]]
+    heard, rest = {one.person for one in entries} | {""}, problems[_EXPLAINED_AT_MOST:]
+    silent = table["participant"].drop_duplicates()[lambda names: ~names.isin(heard)]
+    described += [f"line {line}: {person} names nothing." for line, person in silent.items()]
+    if described and not skip_unknown:
         heading = f"{table.name} has likes that can't be used. Correct them, or skip them (--skip-unknown)."
-        raise KgxError("\n".join([heading, *described]))
-    notes = [f"Skipped in {table.name}, {problem}" for problem in described]
-    if empty := [person for person, history in histories.items() if not history]:
-        notes.append(f"Left out, with no like that the dataset knows: {', '.join(empty)}.")
-    kept = {person: histories[person] for person in sorted(histories, key=natural_order) if histories[person]}
-    if not kept:
+        raise KgxError("\n".join([heading, *described, *[f"and {len(rest):,} more"] * bool(rest)]))
+    if not histories:
         raise KgxError(f"{table.name} has no likes that the dataset knows.")
-    return Likes(kept, notes)
+
+    left_out = [person for person in people if person not in histories]
+    notes = [f"Skipped in {table.name}, {problem}" for problem in described]
+    for what, listed in {
+        "Also skipped": [f"{one.typed!r} (line {one.line})" for one in rest],
+        "Not likes, by their ratings": dict.fromkeys(
+            f"line {one.line}" for one in entries if not one.is_liked
+        ),
+        f"Columns of {table.name} that are not used": [name for name in others if name not in rated],
+        "Left out, with no like that the dataset knows": left_out,
+    }.items():
+        notes += [f"{what}: {', '.join(listed)}."] * bool(listed)
+    return Likes({person: histories[person] for person in people if person in histories}, notes, left_out)
 
 
 def _check_names(table: Table) -> None:
@@ -93,10 +116,25 @@ def _check_names(table: Table) -> None:
             )
 
 
+def _stem(heading: str) -> str:
+    return re.sub(r"\d", "", plain(heading))
+
+
 def _item_columns(table: Table) -> list[str]:
-    numbered = [name for name in table.other_columns if re.search(r"\d\W*$", name)]
+    """The item column, and the numbered columns that continue it or stand in its place."""
+    numbered = [
+        name
+        for name in table.other_columns
+        if re.search(r"\d\W*$", name) and not ratings.DISLIKE.search(plain(name))
+    ]
     if "item" not in table and "participant" in table and numbered:
-        return numbered
+        stems = list(dict.fromkeys(map(_stem, numbered)))
+        known = [stem for name in LIKES.names["item"] for stem in stems if stem.endswith(name)]
+        if not known and len(stems) > 1:
+            raise KgxError(
+                f"Which columns of {table.name} hold the likes? Head them item 1, item 2 and so on."
+            )
+        return [name for name in numbered if _stem(name) == (known or stems)[0]]
     item = table.require(LIKES).columns["item"]
     if not table.has_header:
         if len(table.frame.columns) > 2:
@@ -104,61 +142,71 @@ def _item_columns(table: Table) -> list[str]:
                 f"{table.name} has no header to say what its columns are, such as participant,item."
             )
         return [item]
-    return [item, *(name for name in numbered if plain(name).startswith(plain(item)))]
+    # A heading that repeats is told apart as `film (column 3)`.
+    return [item, *(name for name in numbered if _stem(name) in (plain(item), plain(item) + "column"))]
 
 
-def _liked_rows(table: Table, settings: DataSettings) -> list[int]:
-    """The places of the rows that count, oldest first. Without times, that is the file's own order."""
+def _rated_by(rating: str, columns: list[str], file: str) -> list[str]:
+    """The item columns that a column of ratings is about: `stars 2` is about `film 2`."""
+    number = re.findall(r"\d+", rating)[:1]
+    if found := [name for name in columns if len(columns) == 1 or re.findall(r"\d+", name)[:1] == number]:
+        return found
+    raise KgxError(f"In {file}, which item does {rating!r} rate? Number it like that item's column.")
+
+
+def _naming(heading: str) -> Naming:
+    stem = _stem(heading)
+    if stem.endswith(("title", "name", "label")):
+        return "titles"
+    return "ids" if stem.endswith(("id", "asin", "isbn")) else "either"
+
+
+def _entries(
+    table: Table, liked: dict[str, Bools], catalogue: Catalogue, settings: DataSettings
+) -> Iterator[_Entry]:
+    """Every item that is named, oldest first. Without times, that is the file's own order."""
     places = np.arange(len(table.frame))
     # One time for all of a person's likes, as a form gives, orders nothing, and needs no reading.
     if "timestamp" in table and table["participant"].duplicated().any():
         places = np.argsort(values.times(table["timestamp"], table.name, settings.date_order), kind="stable")
-    if "rating" in table:
-        ratings = values.numbers(table["rating"], table.name)
-        lowest = 1 if np.isin(ratings[~np.isnan(ratings)], (0, 1)).all() else settings.threshold
-        places = places if lowest is None else places[~(ratings[places] < lowest)]
-    return list(places)
+    lines, people = table.frame.index.tolist(), table["participant"].tolist()
+    titles, years = (
+        table[name].tolist() if name in table and len(liked) == 1 else [""] * len(lines)
+        for name in ("title", "year")
+    )
+    cells = {column: table.frame[column].tolist() for column in liked}
+    for done, at in enumerate(places):
+        progress.report("Reading the likes", done / len(places))
+        for column in (column for column in liked if cells[column][at]):
+            if not people[at]:
+                raise KgxError(f"{table.name}, line {lines[at]}, has no participant.")
+            naming = _naming(column)
+            for typed in catalogue.names_in(cells[column][at]):
+                is_title = naming == "titles" or (naming == "either" and catalogue.titled(typed))
+                if years[at] and is_title and not typed.endswith(")"):
+                    typed = f"{typed} ({years[at].removesuffix('.0')})"
+                yield _Entry(lines[at], people[at], typed, naming, titles[at], bool(liked[column][at]))
 
 
-def _spelling(name: str) -> str:
-    """A name without its case, accents, spaces and punctuation."""
-    return plain(unicodedata.normalize("NFKD", movielens_title(name).replace(":", " ")))
+def _item(entry: _Entry, catalogue: Catalogue) -> int | None:
+    found = catalogue.find(entry.typed, entry.naming)
+    if entry.title:  # or the ids of another catalogue would pass for this one's
+        found = [one for one in catalogue.find(entry.typed, "either") if one in catalogue.titled(entry.title)]
+    return found[0] if len(found) == 1 else None
 
 
-class _Catalogue:
-    def __init__(self, items: Vocabulary) -> None:
-        self.items = items
+def _histories(entries: list[_Entry], catalogue: Catalogue) -> tuple[dict[str, list[str]], list[_Entry]]:
+    """The item ids of each person who has any, and the likes that name no single item."""
+    found = [(entry, _item(entry, catalogue)) for entry in entries]
+    disliked = {(entry.person, item) for entry, item in found if not entry.is_liked}
+    histories: dict[str, list[str]] = {}
+    for entry, item in found:
+        if item is not None and (entry.person, item) not in disliked:
+            histories.setdefault(entry.person, []).append(catalogue.items.ids[item])
+    return histories, [entry for entry, item in found if item is None and entry.is_liked]
 
-    @cached_property
-    def _by_name(self) -> list[dict[str, list[int]]]:
-        """Items by their label, by its spelling, and by that without the year or id in brackets."""
-        indexes: list[dict[str, list[int]]] = [defaultdict(list) for _ in range(3)]
-        for number, label in enumerate(self.items.labels):
-            indexes[0][label].append(number)
-            indexes[1][_spelling(label)].append(number)
-            for shorter in {re.sub(r" \(id .*\)$", "", label), re.sub(r"( \([^()]*\))+$", "", label)}:
-                indexes[2][_spelling(shorter)].append(number)
-        return indexes
 
-    def find(self, typed: str) -> list[int]:
-        if (number := self.items.find(typed)) is not None:
-            return [number]
-        exact, spelt, shortened = self._by_name
-        spelling = _spelling(typed) or typed
-        return exact.get(typed) or sorted({*spelt.get(spelling, []), *shortened.get(spelling, [])})
-
-    def names_in(self, cell: str) -> list[str]:
-        if self.find(cell):
-            return [cell]
-        names = [[name] if self.find(name) else re.split(r"[;\n]", name) for name in split_ids(cell)]
-        return [name.strip() for group in names for name in group if name.strip()]
-
-    def why_not(self, person: str, typed: str) -> str:
-        if not typed:
-            return f"{person} names nothing."
-        if found := self.find(typed):
-            return f"{typed!r} could be {' or '.join(self.items.labels[number] for number in found[:5])}."
-        shortened = self._by_name[2]
-        close = difflib.get_close_matches(_spelling(typed), shortened, 1, 0.75)
-        hint = f" The nearest is {self.items.labels[shortened[close[0]][0]]}." if close else ""
-        return f"{typed!r} is not in the dataset.{hint}"
+def _why_not(entry: _Entry, catalogue: Catalogue) -> str:
+    if entry.title and len(found := catalogue.find(entry.typed, entry.naming)) == 1:
+        return f"{entry.typed!r} is {catalogue.items.labels[found[0]]} in the dataset, not {entry.title!r}."
+    return catalogue.why_not(entry.typed, entry.naming)

@@ -1,50 +1,54 @@
-"""LimeSurvey's tab-separated survey structure. The code that a participant enters picks their stimuli."""
+"""LimeSurvey's tab-separated survey structure.
+
+Each participant has a survey of their own. LimeSurvey sends the questions that it hides to the browser too,
+and anyone can type another's code, so one survey for all would show everyone's stimuli to everyone.
+"""
 
 from collections.abc import Iterator, Sequence
 
 from kgx.study.forms import Form, Survey
-from kgx.study.survey_html import inert, paragraphs, pieces, stimulus
+from kgx.study.survey_html import body_text, inert, paragraphs, pieces, stimulus
 
 COLUMNS = (
     *("id", "class", "type/scale", "name", "relevance", "text", "help", "language", "validation"),
     *("mandatory", "other", "default", "same_default", "hidden"),
 )
-_STIMULI_PER_SURVEY = 300  # each takes a column of the response table, and databases allow about a thousand
+_SETTINGS = {
+    "format": "G",  # a group on each page
+    "showgroupinfo": "X",
+    "datestamp": "Y",  # or every answer is dated 1980
+    "listpublic": "N",  # or the site's front page could link to everyone's survey
+}
 _AGREED = 'consent == "A1"'
 
 Row = dict[str, str]
 
 
 def files(survey: Survey, forms: Sequence[Form]) -> Iterator[tuple[str, bytes]]:
-    size = _STIMULI_PER_SURVEY // len(survey.prompts)
-    for start in range(0, len(forms), size):
-        some = forms[start : start + size]
-        rows = [{"language": survey.text.language} | row for row in _rows(survey, some)]
+    for form in forms:
+        rows = [{"language": survey.text.language} | row for row in _rows(survey, form)]
         lines = ["\t".join(COLUMNS), *("\t".join(row.get(name, "") for name in COLUMNS) for row in rows)]
-        name = "survey.txt" if len(forms) <= size else f"survey-{some[0].code}-{some[-1].code}.txt"
-        yield name, ("\n".join(lines) + "\n").encode()
+        yield f"{form.name}.txt", ("\n".join(lines) + "\n").encode()
 
 
-def _rows(survey: Survey, forms: Sequence[Form]) -> Iterator[Row]:
+def _rows(survey: Survey, form: Form) -> Iterator[Row]:
     text, words = survey.text, survey.text.words
-    for name, value in {"language": text.language, "format": "G", "showgroupinfo": "X"}.items():
+    for name, value in {"language": text.language, **_SETTINGS}.items():
         yield {"class": "S", "name": name, "text": value, "language": ""}
-    yield {"class": "SL", "name": "surveyls_title", "text": inert(text.title)}
+    yield {"class": "SL", "name": "surveyls_title", "text": inert(f"{text.title} ({form.name})")}
     yield {"class": "SL", "name": "surveyls_endtext", "text": paragraphs(words.thanks)}
 
     yield _group(1, "Consent", "1")
     yield _question("*", "study", survey.id, hidden="1")  # an equation, which stores its own text
-    yield _question("X", "welcome", paragraphs(text.consent))
-    codes = f"/^({'|'.join(form.code for form in forms)})$/"
-    yield _question("S", "code", paragraphs(words.code), mandatory="Y", validation=codes)
+    yield _question("X", "welcome", body_text(paragraphs(text.consent)))
+    own_code = {"default": form.code, "validation": f"/^{form.code}$/"}
+    yield _question("S", "code", paragraphs(words.code), mandatory="Y", **own_code)
     yield from _choice("consent", words.consent, [words.agree, words.decline])
 
-    filled = [pieces(survey, form) for form in forms]
+    filling = pieces(survey, form)
     for page, prompts in enumerate(survey.prompts, 1):
         yield _group(page + 1, f"Page {page}", _AGREED)
-        for form, own in zip(forms, filled, strict=True):
-            shown = stimulus(survey, form, page, own)
-            yield _question("X", f"show{page}{form.code}", shown, relevance=f'code == "{form.code}"')
+        yield _question("X", f"show{page}", stimulus(survey, form, page, filling))
         for prompt in prompts:
             yield from _choice(prompt.name, prompt.text, text.scale)
     if text.comment:

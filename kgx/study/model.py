@@ -12,6 +12,7 @@ from kgx.figures.diagram import Diagram
 from kgx.study.questionnaire import Design, Frozen, Prompt, Questionnaire
 
 FORMAT = 1
+MAX_PARTICIPANTS, MAX_EXPLAINERS = 5000, 6
 
 _LARGEST_PICTURE = 20_000
 
@@ -66,7 +67,7 @@ class Study(Frozen):
     format: int = FORMAT
     id: str = Field(pattern=r"^s[0-9a-f]*$")  # a digest of what participants see, and of nothing else
     design: Design
-    explainers: tuple[Method, ...] = Field(min_length=2)
+    explainers: tuple[Method, ...] = Field(min_length=2, max_length=MAX_EXPLAINERS)
     recommender: Method
     dataset: str
     made_with: dict[str, str]  # version, seed, settings: a record for the paper, never read back
@@ -74,7 +75,7 @@ class Study(Frozen):
     picture_address: str  # where the survey tools find the pictures; empty if they show none
     questionnaire: Questionnaire
     profiles: tuple[Profile, ...]
-    participants: tuple[Participant, ...] = Field(min_length=1)
+    participants: tuple[Participant, ...] = Field(min_length=1, max_length=MAX_PARTICIPANTS)
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

@@ -4,32 +4,47 @@ It has no logic, so one survey for everyone takes its stimuli from a contact lis
 lists are not at hand, each participant also has a survey with the stimuli written in.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
 from kgx.export import csv_bytes
 from kgx.study.forms import Form, Survey
-from kgx.study.survey_html import inert, paragraphs, pieces, stimulus
+from kgx.study.survey_html import Filling, inert, paragraphs, pieces, stimulus
 
 
 def files(survey: Survey, forms: Sequence[Form]) -> Iterator[tuple[str, bytes]]:
     filled = [pieces(survey, form) for form in forms]
+    fields: dict[str, list[str]] = {}
+    for name, parts in (piece for own in filled for piece in own.items()):
+        fields[name] = max(fields.get(name, []), _fields(name, parts), key=len)
+    piped = {name: [f"${{e://Field/{field}}}" for field in fields[name]] for name in fields}
+    names = [field for some in fields.values() for field in some]
     longest = max(forms, key=lambda form: len(form.items))
-    fields = {name: f"${{e://Field/{name}}}" for name in pieces(survey, longest)}
-    yield "survey.txt", _text(survey, longest, fields, ["code", *fields])
-    # Links can be made without sending mail, so the addresses are of a domain that is reserved for examples.
-    contacts = [
-        {"Email": f"{form.code.lower()}@example.org", "ExternalDataReference": form.code, "code": form.code}
-        | {name: str(own.get(name, "")) for name in fields}
-        for form, own in zip(forms, filled, strict=True)
-    ]
+    yield "survey.txt", _text(survey, longest, piped, ["code", *names])
+    contacts = [_contact(survey, form, own, names) for form, own in zip(forms, filled, strict=True)]
     yield "contacts.csv", csv_bytes(pd.DataFrame(contacts))
     for form, own in zip(forms, filled, strict=True):
-        yield f"single/{form.code}.txt", _text(survey, form, own, [f"code:{form.code}"])
+        yield f"single/{form.name}.txt", _text(survey, form, own, [f"code:{form.code}"])
 
 
-def _text(survey: Survey, form: Form, filling: Mapping[str, str], embedded: Sequence[str]) -> bytes:
+def _fields(name: str, parts: Sequence[str]) -> list[str]:
+    """A field for each piece of a text."""
+    return [name, *(f"{name}_{number}" for number in range(2, len(parts) + 1))]
+
+
+def _contact(survey: Survey, form: Form, own: Filling, fields: Sequence[str]) -> dict[str, str]:
+    # An institution shares one directory, where a contact replaces any other with its address or reference.
+    reference = f"{survey.id}-{form.name}"
+    # Links can be made without sending mail, so the addresses are of a domain that is reserved for examples.
+    contact = {"Email": f"{reference.lower()}@example.org", "ExternalDataReference": reference}
+    contact |= {"code": form.code, **dict.fromkeys(fields, "")}
+    for name, parts in own.items():
+        contact.update(zip(_fields(name, parts), map(str, parts), strict=True))
+    return contact
+
+
+def _text(survey: Survey, form: Form, filling: Filling, embedded: Sequence[str]) -> bytes:
     text, words = survey.text, survey.text.words
     parts = [
         "[[AdvancedFormat]]",

@@ -63,6 +63,7 @@ class Words(Frozen):
     saved: Text
     thanks: Text
     no_script: Text
+    unexplained: str = Field(default="", exclude=True)  # a study stores it among its sentences
 
 
 class Prompt(NamedTuple):

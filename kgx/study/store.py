@@ -1,6 +1,7 @@
 """Studies on disk: a folder that the researcher names, or a name in the store. None is ever overwritten."""
 
 import io
+import re
 import shutil
 import uuid
 import zipfile
@@ -9,11 +10,11 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
-from kgx import paths
+from kgx import files, paths
 from kgx.data import limits
 from kgx.data.store import check_name
 from kgx.errors import KgxError
-from kgx.files import check_free, trying_to, write_file
+from kgx.files import trying_to, write_file
 from kgx.study import handouts, key
 from kgx.study.forms import forms, survey
 from kgx.study.model import Study
@@ -31,10 +32,10 @@ def write(study: Study, folder: str | Path) -> None:
     _write_whole(Path(folder), chain(participants_files(study), key.files(study)))
 
 
-def zipped(files: Files) -> bytes:
+def zipped(contents: Files) -> bytes:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
-        for name, file in files:
+        for name, file in contents:
             entry = zipfile.ZipInfo(name)  # with no time, so that the same study gives the same bytes
             entry.external_attr = 0o644 << 16
             archive.writestr(
@@ -43,14 +44,27 @@ def zipped(files: Files) -> bytes:
     return content.getvalue()
 
 
-def _write_whole(folder: Path, files: Files) -> None:
+def check_free(folder: Path) -> None:
+    """Refuse a folder that holds anything but what an interrupted writing of a study left there."""
+    with trying_to(f"read {folder}"):
+        if not folder.is_dir() or set(folder.iterdir()) != set(_drafts(folder, "")):
+            files.check_free(folder)
+
+
+def _drafts(folder: Path, prefix: str) -> list[Path]:
+    pattern = re.compile(rf"{re.escape(prefix)}\.[0-9a-f]{{32}}\.part")
+    return [entry for entry in folder.iterdir() if pattern.fullmatch(entry.name) and entry.is_dir()]
+
+
+def _write_whole(folder: Path, contents: Files) -> None:
     """Fill a hidden folder, and move it into place. An empty folder stays, since a shell may be in it."""
     check_free(folder)
     existed = folder.exists()
-    draft = (folder if existed else folder.parent) / f".{uuid.uuid4().hex}.part"
+    place, prefix = (folder, "") if existed else (folder.parent, f".{folder.name[:50]}")
+    draft = place / f"{prefix}.{uuid.uuid4().hex}.part"
     try:
         with trying_to(f"write {folder}"):
-            for name, content in files:
+            for name, content in contents:
                 (draft / name).parent.mkdir(parents=True, exist_ok=True)
                 if name == key.STUDY_FILE:  # the one file that the others can't bring back
                     write_file(draft / name, content)
@@ -58,11 +72,14 @@ def _write_whole(folder: Path, files: Files) -> None:
                     (draft / name).write_bytes(content)
             if not existed:
                 draft.rename(folder)  # fails, and harms nothing, if another study just took the name
-            elif list(folder.iterdir()) != [draft]:
+            elif set(folder.iterdir()) != set(_drafts(folder, "")):
                 raise KgxError(f"Something else was written to {folder} meanwhile. Name another folder.")
             else:
                 for entry in sorted(draft.iterdir()):
                     entry.rename(folder / entry.name)
+            # They hold participants' likes. Only now is it certain that no other writer can still finish.
+            for abandoned in _drafts(place, prefix):
+                shutil.rmtree(abandoned, ignore_errors=True)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
@@ -78,6 +95,11 @@ def read(source: str | Path) -> Study:
         raise KgxError(
             f"There is no study at {source}. Name the folder with study.json, or a stored study: {names}."
         )
+    return read_file(file)
+
+
+def read_file(file: Path) -> Study:
+    """The study in a study.json, or in the zip of its key."""
     if file.suffix.lower() != ".zip":
         return Study.from_bytes(limits.read_bytes(file), file.name)
     with limits.reading(file), zipfile.ZipFile(file) as archive:

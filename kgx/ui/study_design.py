@@ -1,31 +1,33 @@
 """A new study. It is rebuilt at every change, so the preview and the flags are those of the real thing."""
 
+from math import comb
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from kgx.errors import KgxError
 from kgx.settings import as_text
-from kgx.study.build import MAX_EXPLAINERS, MAX_PARTICIPANTS, create
-from kgx.study.model import Study
+from kgx.study.build import create
+from kgx.study.model import MAX_EXPLAINERS, MAX_PARTICIPANTS, Study
 from kgx.study.questionnaire import Design
 from kgx.ui import (
     background,
-    data_parts,
     sidebar,
     study_open,
     study_parts,
     study_power,
+    study_uploads,
     study_wording,
     text,
     url,
 )
+from kgx.ui.study_uploads import Upload
 from kgx.views import whole_number
 from kgx.workspace import Workspace
 
 _FIRST_EXPLAINERS = ("explod2", "pem")  # the first ExpLOD often says just what PEM says
 _FIRST_PARTICIPANTS = 48  # the 47 that the default power takes, and one to balance the sides
+_LIKES = "study.likes"
 _DESIGNS = {"within": "Within subjects", "between": "Between subjects"}
 _PROFILES = {"personas": "Personas", "likes": "Their own likes"}
 _TABS = {"preview": "Preview", "wording": "Questions and consent", "power": "Power", "flags": "Flags"}
@@ -35,7 +37,7 @@ def show() -> None:
     study_wording.open_draft()  # before the sidebar, whose links carry the address
     selection = sidebar.choose(explainer=False, tuned=url.get_list("compared") or _FIRST_EXPLAINERS)
     workspace = selection.workspace
-    plan, upload = _plan(workspace, selection.recommender)
+    plan, likes = _plan(workspace, selection.recommender)
     plan |= {"recommender": selection.recommender, "k": selection.k}
     design, n_explainers = plan["design"], max(len(plan["explainers"]), 2)
     status = st.container(gap="small")
@@ -44,7 +46,7 @@ def show() -> None:
         with container:
             study_wording.show(design)
     with status:
-        study = _draft(workspace, plan, upload)
+        study = _draft(workspace, plan, likes)
         if study:
             with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="study-summary"):
                 text.caption(
@@ -62,7 +64,7 @@ def show() -> None:
             study_parts.flags(study)
 
 
-def _plan(workspace: Workspace, recommender: str) -> tuple[dict[str, Any], UploadedFile | None]:
+def _plan(workspace: Workspace, recommender: str) -> tuple[dict[str, Any], dict[str, Upload]]:
     """The arguments of `create`, and the file of likes if there is one."""
     plan: dict[str, Any] = {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -79,17 +81,23 @@ def _plan(workspace: Workspace, recommender: str) -> tuple[dict[str, Any], Uploa
         plan["design"] = _menu("Design", "design", _DESIGNS, hint)
         hint = "Personas are users of the dataset, drawn evenly by their history's length and popularity."
         has_personas = _menu("Profiles", "profiles", _PROFILES, hint) == "personas"
+        pages = max(comb(len(plan["explainers"]), 2), 1) if plan["design"] == "within" else 1
+        most = plan["most_participants"] = study_parts.most_participants(pages)
         if has_personas:
             count = whole_number(url.current(), "participants", _FIRST_PARTICIPANTS, 1, MAX_PARTICIPANTS)
-            binding = url.bound("participants", count, as_text)
-            plan["participants"] = st.number_input("Participants", 1, MAX_PARTICIPANTS, width=130, **binding)
+            binding = url.bound("participants", min(count, most), as_text)
+            plan["participants"] = st.number_input("Participants", 1, most, width=130, **binding)
         with st.popover("More"):
             plan |= _further_choices(has_personas)
     if has_personas:
-        return plan, None
-    label = "A table of participant and item, with items by id or by name. It is read and not kept."
-    label += " “More” can skip unknown items."
-    return plan, st.file_uploader(label, key="study.likes", max_upload_size=study_parts.UPLOAD_MEGABYTES)
+        return plan, {}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        label = "A table of participant and item, with items by id or by name. It is not stored."
+        likes = study_uploads.held(_LIKES, label, several=False)
+        study_uploads.removal(_LIKES)
+    for upload in likes.values():
+        text.caption(f"The likes are those in {upload.name}.")
+    return plan, likes
 
 
 def _menu(label: str, name: str, titles: dict[str, str], hint: str) -> str:
@@ -102,10 +110,17 @@ def _further_choices(has_personas: bool) -> dict[str, Any]:
         most = whole_number(url.current(), "personas", 0, 0, MAX_PARTICIPANTS)
         label, binding = "Personas at most (0 for no limit)", url.bound("personas", most, as_text)
         chosen["n_personas"] = st.number_input(label, 0, MAX_PARTICIPANTS, **binding) or None
+        binding = url.bound("random_personas", url.get("random_personas") == "true", as_text)
+        hint = "Otherwise they are users whom the explainers tell different things."
+        chosen["random_personas"] = st.toggle("Draw the personas at random", help=hint, **binding)
     else:
         binding = url.bound("skip_unknown", url.get("skip_unknown") == "true", as_text)
         chosen["skip_unknown"] = st.toggle("Skip likes that the dataset does not know", **binding)
-        chosen["encoding"] = data_parts.encoding_choice()
+        rating: dict[str, Any] = {"key": "study.lowest-rating", "persist_state": "session", "format": "%g"}
+        chosen["lowest_rating"] = st.number_input(
+            "Lowest rating that is a like", value=None, step=1.0, **rating
+        )
+        chosen["encoding"] = study_uploads.encoding(_LIKES)
     binding = url.bound("pictures", url.get("pictures") != "false", as_text)
     chosen["pictures"] = st.toggle("Show the paths as pictures", **binding)
     if chosen["pictures"]:
@@ -115,11 +130,11 @@ def _further_choices(has_personas: bool) -> dict[str, Any]:
     return chosen
 
 
-def _draft(workspace: Workspace, plan: dict[str, Any], upload: UploadedFile | None) -> Study | None:
+def _draft(workspace: Workspace, plan: dict[str, Any], likes: dict[str, Upload]) -> Study | None:
     if len(plan["explainers"]) < 2:
         text.notice("Choose at least two explainers to compare.")
         return None
-    if not upload and "participants" not in plan:
+    if not likes and "participants" not in plan:
         text.notice("Upload the participants' likes to see their study.")
         return None
     design: Design = plan["design"]
@@ -131,13 +146,11 @@ def _draft(workspace: Workspace, plan: dict[str, Any], upload: UploadedFile | No
 
     background.train(workspace, plan["recommender"], plan["explainers"])
 
-    def build() -> Study:
-        with study_parts.on_disk([upload] if upload else []) as files:
-            if len(files) != bool(upload):
-                raise KgxError("The archive must hold exactly one table.")
-            return create(workspace, likes=files[0] if files else None, **plan)
+    uploads = list(likes.values())
 
-    name = background.key_of(
-        workspace, "study", workspace.dataset.fingerprint, plan, upload and upload.file_id
-    )
+    def build() -> Study:
+        with study_uploads.on_disk(uploads) as files:
+            return study_parts.within_bounds(create(workspace, likes=files[0] if files else None, **plan))
+
+    name = background.key_of(workspace, "study", workspace.dataset.fingerprint, plan, list(likes))
     return study_parts.remembered("study.draft", name, build)

@@ -9,7 +9,7 @@ from kgx.data.store import name_from
 from kgx.errors import KgxError
 from kgx.study import key, store
 from kgx.study.model import Study
-from kgx.ui import confirm, study_parts, study_results, text, url, widgets
+from kgx.ui import confirm, study_parts, study_results, study_uploads, text, url, widgets
 
 NEW, UNSTORED = "+", "~"  # no stored study can have these names
 
@@ -42,13 +42,11 @@ def _hold(study: Study) -> None:
 @st.dialog("Open a study")
 def _open_file() -> None:
     label = "Its study.json, or the zip of its key"
-    if upload := st.file_uploader(label, ["json", "zip"], max_upload_size=study_parts.UPLOAD_MEGABYTES):
+    if given := st.file_uploader(label, ["json", "zip"], max_upload_size=study_uploads.megabytes()):
         try:
-            with study_parts.on_disk([upload]) as files:
-                found = [file for file in files if len(files) == 1 or file.name == key.STUDY_FILE]
-                if not found:
-                    raise KgxError(f"{upload.name} has no {key.STUDY_FILE}.")
-                _hold(store.read(found[0]))
+            study_uploads.check_size([upload := study_uploads.Upload.of(given)])
+            with study_uploads.on_disk([upload]) as (file,):
+                _hold(study_parts.within_bounds(store.read_file(file)))
         except KgxError as error:
             text.notice(str(error), "error")
 
@@ -120,14 +118,15 @@ def show(name: str) -> None:
 def _files(study: Study, name: str) -> None:
     theirs, yours = st.columns(2, border=True)
     with theirs:
-        # The archive is what gets passed on, and the study's own name may well name its methods.
+        # The study's own name may well name its methods.
         archive = f"participants-{study.id}.zip"
         widgets.download(
             "Participants' files", lambda: store.zipped(store.participants_files(study)), archive, "primary"
         )
         text.caption(
             "A questionnaire for each participant, the stimuli with pictures, and surveys to import into "
-            "Qualtrics or LimeSurvey. Nothing in it names a method. Hand out the codes in order."
+            "Qualtrics or LimeSurvey. Nothing in it names a method. Send each person only their own file or "
+            "link, and hand out the codes in order."
         )
     with yours:
         widgets.download("The key", lambda: store.zipped(key.files(study)), f"{name}-key.zip", "secondary")

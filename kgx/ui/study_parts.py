@@ -1,47 +1,67 @@
-"""What a study in the making and a finished one share: uploads, the preview and the flags."""
+"""What a study in the making and a finished one share: work in the background, the preview and the flags."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from kgx.data import importing
+from kgx import launch
 from kgx.errors import KgxError
 from kgx.study import key
-from kgx.study.build import MAX_PARTICIPANTS
 from kgx.study.forms import form, survey
-from kgx.study.model import Study
+from kgx.study.model import MAX_PARTICIPANTS, Study
 from kgx.study.web_form import questionnaire_html
 from kgx.ui import background, data_parts, text, url, widgets
 
 T = TypeVar("T")
 
-UPLOAD_MEGABYTES = 200
+# What a visitor's study may hold, over all participants, since the server draws and writes it all.
+_VISITORS_PAGES, _VISITORS_BYTES = 300, 30e6
+_VISITORS_PICTURE, _VISITORS_PICTURES = 6e6, 600e6  # areas; a list of five takes about 0.3e6
 
 
-@contextmanager
-def on_disk(uploads: Sequence[UploadedFile]) -> Iterator[list[Path]]:
-    """The files, with archives unpacked, for as long as they are read. Participants' data is never kept."""
-    with TemporaryDirectory() as scratch:
-        folders = [Path(scratch, str(number)) for number in range(len(uploads))]  # names may repeat
-        for upload, folder in zip(uploads, folders, strict=True):
-            upload.seek(0)
-            importing.receive(upload.name, upload, folder, most_files=2 * MAX_PARTICIPANTS)  # some repeat
-        yield [file for folder in folders for file in sorted(folder.glob("*"))]
+def most_participants(pages: int) -> int:
+    """How many participants a study with this many pages may have on this server."""
+    return _VISITORS_PAGES // pages if launch.current().read_only else MAX_PARTICIPANTS
+
+
+def within_bounds(study: Study) -> Study:
+    """The study, unless it is more than a visitor may ask a read-only server to write."""
+    if launch.current().read_only and not _is_small(study):
+        raise KgxError("This study is too large for a shared server. Use kgx on your own computer.")
+    return study
+
+
+def _is_small(study: Study) -> bool:
+    if len(study.participants) > most_participants(study.pages):
+        return False
+    words = (
+        len(study.questionnaire.model_dump_json()) * study.pages + len(study.picture_address) * study.pages
+    )
+    sizes = [words + len(profile.model_dump_json()) for profile in study.profiles]
+    shown = (
+        study.profiles[one.profile].stimuli[name]
+        for one in study.participants
+        for on in one.pages
+        for name in on
+    )
+    areas = [one.picture.width * one.picture.height for one in shown if one.picture]
+    return (
+        sum(sizes[one.profile] for one in study.participants) <= _VISITORS_BYTES
+        and max(areas, default=0) <= _VISITORS_PICTURE
+        and sum(areas) <= _VISITORS_PICTURES
+    )
 
 
 def remembered(slot: str, name: str, work: Callable[[], T]) -> T | None:
     """The result of `work`, done again only when its `name` changes. None after a refusal, which is shown."""
+    background.want_only(slot, {name})
     if st.session_state.get(slot, [None])[0] != name:
         try:
             st.session_state[slot] = (name, background.wait(name, work))
         except KgxError as error:
-            data_parts.refusal(KgxError(re.sub(r" \(--[\w-]+\)", "", str(error))))
+            data_parts.refusal(KgxError(re.sub(r" \(--[\w-]+\)", " under “More”", str(error))))
             return None
     result: T = st.session_state[slot][1]
     return result
@@ -75,4 +95,4 @@ def flags(study: Study) -> None:
 
 def warnings(study: Study) -> None:
     if found := key.warnings(study):
-        text.notice(" ".join(found), "warning")
+        text.notice("\n".join(found), "warning")

@@ -1,5 +1,7 @@
 """A study's answers, unblinded and tested."""
 
+import hashlib
+
 import streamlit as st
 
 from kgx import cache
@@ -8,38 +10,33 @@ from kgx.figures.study import diverging_bars
 from kgx.study.analysis import Analysis, analyse
 from kgx.study.model import Study
 from kgx.study.report import report_html
-from kgx.ui import data_parts, study_parts, text, widgets
-
-_SLOT = "study.analysis"
+from kgx.ui import study_parts, study_uploads, text, widgets
 
 
 def show(study: Study) -> None:
-    with st.container(horizontal=True):
-        uploads = st.file_uploader(
-            "The questionnaire's files, or a CSV export from Qualtrics or LimeSurvey. They are not kept.",
-            accept_multiple_files=True,
-            key=f"study.answers.{study.id}",
-            max_upload_size=study_parts.UPLOAD_MEGABYTES,
-            on_change=st.session_state.pop,
-            args=(_SLOT, None),
+    slot = f"study.answers.{study.id}"
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        label = "The questionnaire's files, exports from Qualtrics or LimeSurvey, or a zip of them. None is stored."
+        uploads = study_uploads.held(slot, label, several=True)
+        study_uploads.removal(slot)
+        encoding = study_uploads.encoding(slot)
+    if not uploads:
+        text.notice(
+            "Upload the answers, at once or bit by bit, and they are unblinded, charted and tested here."
         )
-        encoding = data_parts.encoding_choice()
+        return
+    given = list(uploads.values())
 
     def work() -> Analysis:
-        with study_parts.on_disk(uploads) as files:
+        with study_uploads.on_disk(given) as files:
             found = analyse(study, files, encoding)
         _ = found.tests  # here, so that the page does not wait for them
         return found
 
-    if uploads:
-        name = cache.fingerprint(study.id, [upload.file_id for upload in uploads], encoding)
-        analysis = study_parts.remembered(_SLOT, name, work)
-    else:  # the uploader empties when its tab closes, but the results stay
-        analysis = st.session_state.get(_SLOT, (None, None))[1]
-    if analysis and analysis.study.id == study.id:
+    # Two studies that show the same have one id, but may have different keys.
+    name = cache.fingerprint(hashlib.sha256(study.to_bytes()).hexdigest(), list(uploads), encoding)
+    if analysis := study_parts.remembered("study.analysis", name, work):
         _results(analysis)
-    elif not uploads:
-        text.notice("Upload the answers, and they are unblinded, charted and tested here.")
 
 
 def _results(analysis: Analysis) -> None:

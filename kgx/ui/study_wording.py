@@ -7,10 +7,11 @@ import streamlit as st
 from kgx import launch
 from kgx.errors import KgxError
 from kgx.study import drafts
-from kgx.study.questionnaire import DEFAULTS, DESIGNS, Design, read_changes, wording_for
-from kgx.ui import data_parts, study_parts, text, url, widgets
+from kgx.study.questionnaire import DEFAULTS, Design, read_changes, wording_for
+from kgx.ui import data_parts, study_uploads, text, url, widgets
 
 _DRAFT = "draft"  # in the address
+_LOADS = "study.wording-loads"  # how many files were loaded; each gets new widgets
 _SHARED = ("title", "consent", "comment")
 _FIELDS = {
     "title": ("Title", ""),
@@ -42,8 +43,12 @@ def _draft() -> drafts.Draft:
     return drafts.find(_draft_id())
 
 
-def _keep(*typed_in: str) -> None:
-    _draft().typed.update({key: st.session_state[key] for key in typed_in})
+def _note(key: str, widget: str) -> None:
+    _draft().typed[key] = st.session_state[widget]
+    _keep()
+
+
+def _keep() -> None:
     url.update({_DRAFT: _draft_id()})
     try:
         if not launch.current().read_only:
@@ -88,8 +93,10 @@ def show(design: Design) -> None:
     def edit(field: str, height: int | None = None) -> None:
         label, hint = _FIELDS[field]
         key = _key(design, field)
-        st.session_state.setdefault(key, _draft().typed.get(key, _as_lines(field, base[field])))
-        common: dict[str, Any] = {"key": key, "help": hint, "on_change": _keep, "args": (key,)}
+        # As the widget's default, the text reaches the browser even if the first run is cut short.
+        widget = f"{key}.{st.session_state.get(_LOADS, 0)}"
+        common: dict[str, Any] = {"key": widget, "help": hint, "on_change": _note, "args": (key, widget)}
+        common["value"] = _draft().typed.get(key, _as_lines(field, base[field]))
         if height:
             st.text_area(label, height=height, **common)
         else:
@@ -125,13 +132,11 @@ def show(design: Design) -> None:
 def _load() -> None:
     try:
         upload = st.session_state["study.wording-upload"]
-        with study_parts.on_disk([upload] if upload else []) as files:
+        with study_uploads.on_disk([study_uploads.Upload.of(upload)] if upload else []) as files:
             _draft().uploaded = read_changes(files[0]) if files else None
     except KgxError as error:
         st.session_state["study.wording-problem"] = error
         return
     _draft().typed.clear()
     _keep()
-    for field in _FIELDS:
-        for either in DESIGNS:
-            st.session_state[_key(either, field)] = _as_lines(field, _base(either)[field])
+    st.session_state[_LOADS] = st.session_state.get(_LOADS, 0) + 1

@@ -10,9 +10,24 @@ from playwright.sync_api import expect
 import kgx
 from kgx import study
 from kgx.snapshots.browser import running_app, wait_until_drawn
-from kgx.study import store
+from kgx.study import drafts, store
+from tests.study import people
+from tests.study.conftest import handouts
+from tests.study.survey_tools import LIMESURVEY_THEME, LimeSurvey
 
 AWKWARD = "M*A*S*H </script> ![x](http://x.test/u)"
+BROKEN_WORDS = """() => {
+  const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), broken = [];
+  while (texts.nextNode()) {
+    for (const word of texts.currentNode.data.matchAll(/\\p{L}+/gu)) {
+      const range = new Range();
+      range.setStart(texts.currentNode, word.index);
+      range.setEnd(texts.currentNode, word.index + word[0].length);
+      if (range.getClientRects().length > 1) broken.push(word[0]);
+    }
+  }
+  return broken;
+}"""
 
 
 @pytest.fixture
@@ -141,9 +156,80 @@ def test_the_questionnaire_works_by_keyboard_and_keeps_answers_over_a_reload(off
     assert list(reasons) == ["consent withdrawn", "no consent"]
 
 
+def test_the_questionnaire_breaks_no_word_at_any_width(offline):
+    scale = [
+        f"{words} {side}" for side in "AB" for words in ("Overwhelmingly", "Considerably", "Unquestionably")
+    ]
+    made = study.create(kgx.open(), ["explod", "pem"], 1, k=10, wording={"scale": scale})
+    offline.set_content(handouts(made)["questionnaire/P001.html"].decode())
+    offline.get_by_label("I agree to take part").check()
+    click(offline, "Continue")
+    expect(offline.get_by_role("table")).to_be_visible()
+    for width in (320, 390, 560, 740, 900):
+        offline.set_viewport_size({"width": width, "height": 800})
+        assert offline.evaluate(BROKEN_WORDS) == []
+        assert offline.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_limesurvey_shows_a_readable_question_under_an_ordinary_account(browser):
+    made = study.create(kgx.open(), ["explod2", "pem"], 1, picture_address="https://pictures.test")
+    files = handouts(made)
+    with browser.new_context() as context:
+        context.route(
+            "**", lambda route: route.fulfill(body=files[f"pictures/{route.request.url.split('/')[-1]}"])
+        )
+        page = context.new_page()
+        page.set_content(
+            LIMESURVEY_THEME + LimeSurvey(files["limesurvey/P001.txt"]).source({"consent": "A1"})
+        )
+        for width in (1280, 390):
+            page.set_viewport_size({"width": width, "height": 800})
+            a, b = (picture.bounding_box() for picture in page.locator("img").all())
+            assert a["y"] + a["height"] <= b["y"] and a["width"] == b["width"] >= min(width - 24, 500)
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+            assert page.evaluate(BROKEN_WORDS) == []
+        for text, weight in (("#welcome p", "400"), ("#show1 td", "400"), ("#show1 td b", "700")):
+            expect(page.locator(text).first).to_have_css("font-size", "16px")
+            expect(page.locator(text).first).to_have_css("font-weight", weight)
+
+
+def test_uploaded_answers_outlast_tabs_pages_and_a_bad_file(visit, server, tmp_path):
+    made = study.create(kgx.open(), ["explod", "pem"], 12, pictures=False)
+    store.save(made, "bit-by-bit")
+    files = sorted(
+        people.questionnaire_files(made, people.answers(made, "pem"), tmp_path / "answers").iterdir()
+    )
+    (tmp_path / "notes.csv").write_text("to do\nask P012 again\n")
+    page = visit(server, "study", {"study": "bit-by-bit", "step": "results"})
+
+    def upload(given, then):
+        wait_until_drawn(page)
+        page.locator("input[type=file]").set_input_files(given)
+        expect(page.get_by_text(then)).to_be_visible()
+
+    upload(files[:10], "10 of 12 participants count")
+    click(page, "Preview", "tab")
+    expect(page.get_by_text("Only you see this line")).to_be_visible()
+    click(page, "Results", "tab")
+    expect(page.get_by_text("10 of 12 participants count")).to_be_visible()
+    upload(files[9:11], "11 of 12 participants count. No response")  # the same file again is no repeat
+    upload(tmp_path / "notes.csv", "notes.csv does not hold answers")
+    click(page, "12 files")
+    page.get_by_role("combobox", name="Remove one").fill("notes")
+    page.get_by_role("option", name="notes.csv").click()
+    expect(page.get_by_text("11 of 12 participants count")).to_be_visible()
+    click(page, "Tours", "link")
+    wait_until_drawn(page)
+    click(page, "Study", "link")
+    expect(page.get_by_text("11 of 12 participants count")).to_be_visible()
+    store.delete("bit-by-bit")
+
+
 def test_a_read_only_server_builds_from_likes_and_neither_shows_nor_stores_studies(visit, tmp_path):
     store.save(study.create(kgx.open(), ["explod", "pem"], 2, pictures=False), "private")
-    before = store.stored()
+    before, draft = store.stored(), drafts.new_id()
+    drafts.find(draft).typed["study.text.all.title"] = "Unpublished"
+    drafts.save(draft)
     (tmp_path / "likes.csv").write_text("participant,item\nann,Inception\nann,Zardoz!\nbob,Toy Story\n")
     with running_app(["--read-only"]) as address:
         page = visit(address, "study", {"study": "private", "profiles": "likes", "pictures": "false"})
@@ -161,7 +247,9 @@ def test_a_read_only_server_builds_from_likes_and_neither_shows_nor_stores_studi
         key = download(page, "The key", tmp_path)
         expect(page.get_by_role("button", name="Delete")).to_have_count(0)
 
-        page.goto(f"{address}/study?participants=1")
+        page.goto(f"{address}/study?participants=5000&pictures=false&personas=1&step=wording&draft={draft}")
+        expect(page.get_by_role("textbox", name="Title")).to_have_value("Why these {items}?")
+        expect(page.get_by_text("300 participants, 1 persona")).to_be_visible()
         wait_until_drawn(page)
         click(page, "Open a file")
         page.get_by_role("dialog").locator("input[type=file]").set_input_files(key)
@@ -170,7 +258,7 @@ def test_a_read_only_server_builds_from_likes_and_neither_shows_nor_stores_studi
     store.delete("private")
 
 
-def test_edited_wording_survives_the_theme_link_and_a_reload(visit, server):
+def test_edited_wording_survives_the_theme_link_and_a_reload(visit, server, tmp_path):
     page = visit(server, "study", {"participants": "2", "pictures": "false", "step": "wording"})
     consent = page.get_by_role("textbox", name="Consent text")
     consent.fill("We are the Example Lab.")
@@ -181,3 +269,9 @@ def test_edited_wording_survives_the_theme_link_and_a_reload(visit, server):
     expect(consent).to_have_value("We are the Example Lab.")
     click(page, "Preview", "tab")
     expect(page.frame_locator("iframe").get_by_text("We are the Example Lab.")).to_be_attached()
+
+    (tmp_path / "mine.toml").write_text('consent = "From a file."')
+    click(page, "Questions and consent", "tab")
+    page.get_by_text("Every other word").click()
+    page.locator("input[type=file]").set_input_files(tmp_path / "mine.toml")
+    expect(consent).to_have_value("From a file.")

@@ -43,7 +43,7 @@ def _prompts(study):
     return [prompt for page in study.prompts() for prompt in page]
 
 
-def _csv(rows, **dialect):
+def csv_text(rows, **dialect):
     text = io.StringIO()
     csv.writer(text, **dialect).writerows(rows)
     return text.getvalue()
@@ -75,7 +75,7 @@ def qualtrics_csv(study, rows, **dialect):
     texts |= {prompt.name: prompt.text for prompt in _prompts(study)}
     header = list(rows[0])
     imports = [json.dumps({"ImportId": name, "timeZone": "UTC"}, separators=",:") for name in header]
-    return _csv(
+    return csv_text(
         [header, [texts.get(name, name) for name in header], imports, *map(dict.values, rows)], **dialect
     )
 
@@ -103,4 +103,4 @@ def limesurvey_csv(study, points, headings="code", labels=False, unfinished=(), 
             text.words.agree if labels else "A1",
         )
         rows.append([number, date, 3, 1234, study.id, "", code, agreed, "", *given, 'Fine,\n"really"; yes'])
-    return "\ufeff" + _csv(rows, quoting=csv.QUOTE_ALL, delimiter=separator) + "\r\n"
+    return "\ufeff" + csv_text(rows, quoting=csv.QUOTE_ALL, delimiter=separator) + "\r\n"

@@ -86,6 +86,18 @@ def test_the_stimuli_are_the_workspaces_and_cite_only_what_the_persona_shows(dem
             assert {data.items.labels[data.item_index(item)] for item in cited} <= set(profile.history)
 
 
+def test_personas_are_chosen_so_that_the_explainers_differ_and_keep_their_strata(demo):
+    chosen, drawn = (
+        study.create(demo, ["explod", "pem"], 12, pictures=False, random_personas=at_random)
+        for at_random in (False, True)
+    )
+    assert key.key_table(chosen)["identical"].sum() < key.key_table(drawn)["identical"].sum() / 2
+    assert [one.stratum for one in chosen.profiles] == [one.stratum for one in drawn.profiles]
+    candidates = [(1, "a"), (2, "b"), (3, "a"), (4, "b"), (5, "a"), (6, "b"), (7, "a")]
+    wasted = {1: 3, 2: 0, 3: 1, 5: 2, 7: 1}  # b's others need no look
+    assert personas.most_telling(candidates, 3, wasted.__getitem__) == [(3, "a"), (2, "b"), (7, "a")]
+
+
 def test_fewer_personas_repeat(demo):
     made = study.create(demo, ["explod", "pem"], 9, n_personas=2, pictures=False)
     assert [one.profile for one in made.participants] == [0, 0, 1, 1, 0, 0, 1, 1, 0]

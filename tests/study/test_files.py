@@ -2,11 +2,12 @@
 
 import csv
 import errno
-import html
 import io
 import json
 import re
 import shutil
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -17,44 +18,17 @@ from PIL import Image
 import kgx
 from kgx import KgxError, cache, study
 from kgx.study import key, store
+from kgx.study.blinding import check_blind
 from kgx.study.model import text_of
 from tests.study import people
+from tests.study.conftest import AWKWARD, handouts
+from tests.study.survey_tools import LimeSurvey, shown
 
 VERSION_1 = Path(__file__).parent / "version-1"
-AWKWARD = ["M*A*S*H", "${e://x}", "<b>x</b>", "</script>", "=1+1", "[[Block:x]]", "{1+1}", '"Żółć"\t東京\\']
 
 
 def contents(folder):
     return {str(f.relative_to(folder)): f.read_bytes() for f in sorted(folder.rglob("*")) if f.is_file()}
-
-
-def handouts(made):
-    return {name.removeprefix("participants/"): content for name, content in store.participants_files(made)}
-
-
-def shown(markup):
-    return html.unescape(re.sub("<[^>]*>", "", markup))
-
-
-def lime_rows(content):
-    return list(csv.DictReader(io.StringIO(content.decode()), delimiter="\t"))
-
-
-@pytest.fixture
-def awkward(tmp_path):
-    """Eight users of eight awkwardly named items. The last two items have no facts."""
-    folder = tmp_path / "awkward"
-    folder.mkdir()
-    tables = {
-        "train": [("user", "item"), *((f"u{u}", (u + step) % 8) for u in range(8) for step in range(3))],
-        "test": [("user", "item"), ("u0", 4)],
-        "kg": [("item", "relation", "attribute"), *((i, "genre", f"[[x{i % 2}]] ${{y}}") for i in range(6))],
-        "items": [("item", "label"), *enumerate(AWKWARD)],
-    }
-    for name, rows in tables.items():
-        with (folder / f"{name}.csv").open("w", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerows(rows)
-    return folder
 
 
 @pytest.mark.parametrize("design", ["within", "between"])
@@ -67,7 +41,7 @@ def test_nothing_that_participants_get_names_a_method(run, tmp_path, design):
         "study.json",
     }
     files = contents(tmp_path / "s" / "participants")
-    wanted = {"stimuli.csv", "questionnaire/P002.html", "qualtrics/survey.txt", "limesurvey/survey.txt"}
+    wanted = {"stimuli.csv", "questionnaire/P002.html", "qualtrics/survey.txt", "limesurvey/P002.txt"}
     assert wanted <= files.keys()
     for name, content in files.items():
         if name.endswith(".png"):
@@ -100,8 +74,9 @@ def test_the_participants_files_are_the_same_whatever_the_methods_are_called(dem
 def test_every_format_shows_each_participant_what_the_key_says(demo, three):
     files, table = handouts(three), key.key_table(three)
     stimuli = pd.read_csv(io.BytesIO(files["stimuli.csv"]))
-    contacts = pd.read_csv(io.BytesIO(files["qualtrics/contacts.csv"])).set_index("code", drop=False)
-    lime = {row["name"]: row for row in lime_rows(files["limesurvey/survey.txt"])}
+    contacts = (
+        pd.read_csv(io.BytesIO(files["qualtrics/contacts.csv"])).fillna("").set_index("code", drop=False)
+    )
     for row in table.head(12).itertuples():
         a, b = (
             list(demo.explain("ease", e, user=row.persona).to_frame()["sentence"]) for e in (row.A, row.B)
@@ -116,8 +91,7 @@ def test_every_format_shows_each_participant_what_the_key_says(demo, three):
             piped.split("[[Block:", 1)[1]
             == files[f"qualtrics/single/{row.participant}.txt"].decode().split("[[Block:", 1)[1]
         )
-        question = lime[f"show{row.page}{row.participant}"]
-        assert question["relevance"] == f'code == "{row.participant}"'
+        question = LimeSurvey(files[f"limesurvey/{row.participant}.txt"]).questions[f"show{row.page}"]
         pages = [
             piped.split(f"[[ID:show{row.page}]]\n")[1].splitlines()[0],
             question["text"],
@@ -126,39 +100,8 @@ def test_every_format_shows_each_participant_what_the_key_says(demo, three):
         assert all(re.search(in_order, shown(page), re.DOTALL) for page in pages)
 
 
-def test_the_survey_files_keep_to_their_formats_and_labels_stay_text(awkward):
-    wording = {
-        "title": "[[PageBreak]] {x}",
-        "questions": [{"id": "q" * 17, "text": '"Is ${this}\n\t[[it]]?"'}],
-    }
-    made = study.create(
-        kgx.open(awkward), ["explod", "pem"], 16, wording=wording, picture_address="https://x.test/p/"
-    )
-    files = handouts(made.model_copy(update={"participants": made.participants[:1]}))
-    labels = [" ".join(label.split()) for label in AWKWARD]
-
-    text = files["qualtrics/single/P001.txt"].decode()
-    tags = [line for line in text.splitlines() if "[[" in line]
-    assert tags[0] == "[[AdvancedFormat]]" and "${" not in text
-    assert all(
-        re.fullmatch(r"\[\[(AdvancedFormat|Choices|(ED|ID|Block|Question):[\w: ]+)\]\]", t) for t in tags
-    )
-    assert all(label in shown(text) for label in labels) and 'src="https://x.test/p/P001-1A.png"' in text
-    piped = files["qualtrics/survey.txt"].decode()
-    fields = re.findall(r"\$\{e://Field/(\w+)\}", piped)
-    assert len(fields) == piped.count("${") and all(f"[[ED:{field}]]" in piped for field in fields)
-
-    rows = lime_rows(files["limesurvey/survey.txt"])
-    assert all(None not in row and None not in row.values() for row in rows)
-    assert not any(re.search(r'[{}]|^"', row["text"]) for row in rows)
-    assert all(label in shown("".join(row["text"] for row in rows)) for label in labels)
-    for kind, longest in (("Q", 20), ("A", 5)):
-        assert all(
-            re.fullmatch(rf"[A-Za-z][A-Za-z0-9]{{0,{longest - 1}}}", r["name"])
-            for r in rows
-            if r["class"] == kind
-        )
-
+def test_labels_stay_text_in_the_questionnaire_and_in_spreadsheets(awkward):
+    files = handouts(study.create(kgx.open(awkward), ["explod", "pem"], 16, pictures=False))
     page = files["questionnaire/P001.html"].decode()
     assert page.count("</script>") == 1 and all(label in shown(page) for label in AWKWARD)
     for name in ("stimuli.csv", "qualtrics/contacts.csv"):
@@ -184,12 +127,8 @@ def test_identical_and_unexplained_items_are_flagged(awkward):
     assert {(code, r.rank, r.flag) for r in flags.itertuples() for code in r.participants.split()} == expected
     assert {flag for *_, flag in expected} == {"identical", "unexplained"}
     assert "unexplained" in " ".join(key.warnings(made))
-
-
-def test_a_large_study_is_split_into_surveys_that_limesurvey_can_hold(demo):
-    made = study.create(demo, ["explod", "explod2", "pem"], 101, n_personas=1, pictures=False, k=1)
-    surveys = {name: content for name, content in handouts(made).items() if name.startswith("limesurvey")}
-    assert list(surveys) == ["limesurvey/survey-P001-P100.txt", "limesurvey/survey-P101-P101.txt"]
+    told = pd.read_csv(io.BytesIO(handouts(made)["stimuli.csv"]))["sentence"]
+    assert "No reason is given for this item." in set(told) and not told.str.contains("graph").any()
 
 
 def test_a_study_reopens_the_same_without_its_cache_and_data(run, awkward, home, tmp_path):
@@ -225,7 +164,8 @@ def test_a_version_1_study_still_opens_and_its_answers_still_count():
         text_of(opened.profiles[0].stimuli["pem"].sentences[0])
         == "Like Blade Runner 2049, The Dark Knight Rises and Interstellar, it has music by Hans Zimmer."
     )
-    assert handouts(opened)["pictures/P002-1B.png"].startswith(b"\x89PNG")
+    (picture,) = (file for name, file in handouts(opened).items() if name.startswith("pictures/P002-1B"))
+    assert picture.startswith(b"\x89PNG")
     scores = study.analyse(opened, VERSION_1 / "answers-P001.json").scores
     assert list(scores["score"]) == [2, 1, 0, -1, -2, 2]  # PEM, the second explainer, was A
 
@@ -269,6 +209,21 @@ def test_a_full_disk_leaves_nothing(within, tmp_path, monkeypatch, inside):
     with pytest.raises(KgxError, match="No space left"):
         study.write(within, tmp_path / inside)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("existed", [False, True])
+def test_what_a_killed_run_left_is_replaced(run, tmp_path, existed):
+    out = tmp_path / "s"
+    if existed:
+        out.mkdir()
+    options = ["create", "--explainer=explod,pem", "--participants=2", "--no-pictures", "--out", str(out)]
+    killed = (
+        "import os, kgx.cli, kgx.study.key as key; key.files = lambda _: map(os._exit, [9]); kgx.cli.main()"
+    )
+    assert subprocess.run([sys.executable, "-c", killed, "study", *options], check=False).returncode == 9
+    assert list(tmp_path.rglob("P001.html"))
+    run(*options)
+    assert len(study.read(out).participants) == 2 and not list(tmp_path.rglob(".*"))
 
 
 def test_stored_studies_are_never_replaced_and_outlive_the_cache(run, within, between, home, tmp_path):
@@ -322,6 +277,31 @@ def test_the_questionnaire_can_be_edited(run, tmp_path):
 def test_a_faulty_questionnaire_is_refused(demo, wording, message):
     with pytest.raises(KgxError, match=message):
         study.create(demo, ["explod", "pem"], 2, wording=wording)
+
+
+def test_a_part_of_a_methods_name_is_refused(demo):
+    with pytest.raises(KgxError, match="would read ExpLOD in"):
+        study.create(demo, ["explod2", "pem"], 2, wording={"consent": "We compare ExpLOD with another."})
+
+
+@pytest.mark.parametrize(
+    ("method", "telling", "harmless"),
+    [
+        ("ExpLOD v2", ["ExpLOD", "explod2", "ExpLODv2", "Exp-LOD's"], ["explode", "v2"]),
+        ("TransE (oriented)", ["TransE", "transe", "Trans-E"], ["oriented", "transfer"]),
+        ("RotatE (oriented)", ["RotatE"], ["Rotate your phone"]),
+        ("ComplEx (oriented)", ["ComplEx"], ["complex", "Complex"]),
+        ("PyKEEN (DistMult)", ["distmult", "pykeen"], ["keen"]),
+        ("ease-explod-file", ["EASE", "ExpLOD"], ["with ease", "this file"]),
+        ("my_PGPR_run2", ["PGPR"], ["my", "run"]),
+        ("Balanced", [], ["Balanced", "balanced"]),
+    ],
+)
+def test_what_counts_as_naming_a_method(method, telling, harmless):
+    check_blind([method], [f"On {words}, 2026." for words in harmless])
+    for words in telling:
+        with pytest.raises(KgxError, match="must not learn"):
+            check_blind([method], [f"On {words}, 2026."])
 
 
 @pytest.mark.parametrize(
