@@ -72,7 +72,7 @@ def _varies_like_a_rating(table: Table, column: str) -> bool:
 def liked(table: Table, column: str, lowest: float | None, usual_lowest: float | None) -> Bools:
     """For each row, whether this column calls its item liked.
 
-    A scale needs the `lowest` rating that is a like, or else the dataset's, since 3 of 5 is not 3 of 10.
+    A scale needs the `lowest` rating that is a like, or else the dataset's, if that lies in its upper half.
     """
     ratings, heading = _numbers(table, column), plain(column)
     if DISLIKE.search(heading):
@@ -83,7 +83,10 @@ def liked(table: Table, column: str, lowest: float | None, usual_lowest: float |
     is_mark = in_words or _LIKE.search(heading) or (min(given, default=0) < 1 and "star" not in heading)
     if is_mark and given <= {-1, 0, 1}:
         return np.asarray(ratings == 1)
-    if (lowest := usual_lowest if lowest is None else lowest) is None:
+    # The dataset's ratings may be on a shorter scale, or be play counts, where 1 is enough.
+    if lowest is None and usual_lowest is not None and usual_lowest > max(max(given) / 2, 1):
+        lowest = usual_lowest
+    if lowest is None:
         raise KgxError(
             f"{table.name} has ratings from {min(given):g} to {max(given):g} in its column {column!r}. "
             "Give the lowest rating that is a like (--lowest-rating), or remove the column if all are likes."

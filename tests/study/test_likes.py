@@ -162,6 +162,17 @@ def test_a_dislike_is_no_like(read, column, good, bad, lowest):
             read(text)
 
 
+def test_the_datasets_threshold_is_used_only_on_a_scale_that_it_fits(tmp_path):
+    def read(best, threshold):
+        (tmp_path / "likes.csv").write_text(f"participant,item,stars\nann,Heat,{best}\nann,Jumanji,1\n")
+        return read_likes(tmp_path / "likes.csv", ITEMS, DataSettings(threshold=threshold)).histories
+
+    assert read(5, 4) == {"ann": ["7"]}
+    for best, threshold in ((5, 1), (1, 1), (10, 4)):
+        with pytest.raises(KgxError, match="lowest rating that is a like"):
+            read(best, threshold)
+
+
 def test_ratings_beside_numbered_columns_and_changes_of_mind(read):
     text = "participant,film 1,stars 1,film 2,stars 2\nann,Heat,1,Jumanji,5\n"
     assert read(text, lowest_rating=4).histories == {"ann": ["2"]}
