@@ -25,6 +25,14 @@ def speed(name, source, folder):
     return made, read_answers(made, {file.name: file for file in sorted(answers.iterdir())})
 
 
+def small_sample(folder):
+    """Few answers get exact tests, which try every choice of signs."""
+    made = study.create(kgx.open("demo"), ["explod", "explod2", "pem"], 12, pictures=False)
+    answers = people.questionnaire_files(made, people.answers(made, "pem"), folder / "few-answers")
+    seconds = timed(lambda: study.analyse(made, answers).tests)[0]
+    show("read and test 12 answers for three explainers", seconds, "s", at_most=1)
+
+
 def error_rates(made, responses):
     """Simulated people who lean to the left side on one question, and prefer an explainer on two."""
     found, false = [], []
@@ -41,4 +49,5 @@ def error_rates(made, responses):
 if __name__ == "__main__":
     with empty_store() as home:
         error_rates(*speed("demo", "demo", home))
+        small_sample(home)
         speed("MovieLens", MOVIELENS, home)

@@ -41,13 +41,16 @@ def date_text(seconds: float) -> str:
     return f"{day.day} {day:%b %Y}"
 
 
-def path_diagram(explained: ExplainedList, only: str | None = None) -> Diagram:
+def path_diagram(explained: ExplainedList, only: str | None = None, mark_unverified: bool = True) -> Diagram:
     """The paths of the whole list, or of `only` one item. Nodes and links know which items they serve."""
     builder = _Builder(explained)
     for rank, (item, found) in enumerate(zip(explained.item_ids, explained.explanations, strict=True), 1):
         if only in (None, item):
             builder.add(found, rank)
     builder.scale_weights()
+    for link in builder.links.values():
+        if not (link.fact or mark_unverified):
+            link.dashed, link.labelled, link.label = False, False, ""
     boxes = list(builder.boxes.values())
     # An outside file may start a path at an item that the user never had.
     left = builder.words.history if all(box.role == "history" for box in boxes if not box.column) else "cited"

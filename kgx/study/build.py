@@ -208,7 +208,8 @@ def _profile(
     others = [item for item in history if item not in cited]
     shown = [item for item in history if item in cited]
     shown += others[: max(_HISTORY_SHOWN - len(shown), 0)] if stratum else others
-    diagrams = {name: path_diagram(explained) for name, explained in lists.items() if pictures}
+    # "Not in the graph" means nothing to participants, and would set an outside explainer apart.
+    diagrams = {name: path_diagram(one, mark_unverified=False) for name, one in lists.items() if pictures}
     widest = max((diagram.width for diagram in diagrams.values()), default=0)
     for diagram in diagrams.values():  # or the larger type of one would sway the comparison
         widen(diagram, widest)

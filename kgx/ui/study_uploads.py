@@ -107,9 +107,8 @@ def _unpacked_size(content: bytes, depth: int = 2) -> int:
 def on_disk(uploads: Iterable[Upload]) -> Iterator[list[Path]]:
     """The files, for as long as they are read. Participants' data is never stored."""
     with TemporaryDirectory() as scratch:
-        files = {
-            Path(scratch, str(number), one.name): one for number, one in enumerate(uploads)
-        }  # names repeat
+        # A folder for each, since names may repeat.
+        files = {Path(scratch, str(number), one.name): one for number, one in enumerate(uploads)}
         for file, upload in files.items():
             file.parent.mkdir()
             file.write_bytes(upload.content)

@@ -182,6 +182,7 @@ def test_limesurvey_shows_a_readable_question_under_an_ordinary_account(browser)
         page.set_content(
             LIMESURVEY_THEME + LimeSurvey(files["limesurvey/P001.txt"]).source({"consent": "A1"})
         )
+        assert page.evaluate("[...document.images].every(picture => picture.naturalWidth)")
         for width in (1280, 390):
             page.set_viewport_size({"width": width, "height": 800})
             a, b = (picture.bounding_box() for picture in page.locator("img").all())
