@@ -45,7 +45,7 @@ class Analysis:
         """
         shown = ["first", "second", "left"] if self.study.design == "within" else ["explainer"]
         columns = ["participant", "profile", "page", "question", *shown, "score"]
-        return pd.DataFrame(list(self._unblinded()), columns=columns)
+        return self.study.titled(pd.DataFrame(list(self._unblinded()), columns=columns))
 
     def _unblinded(self) -> Iterator[tuple[object, ...]]:
         study, prompts = self.study, self.study.prompts()
@@ -85,7 +85,7 @@ class Analysis:
         table = pd.DataFrame(rows, columns=_TESTS)
         table["p_holm"] = holm(table["p"].to_numpy(float))
         ahead = table["first"].where(table["effect"] < 0, table["second"])
-        return table.assign(favours=ahead.where(table["p_holm"] < ALPHA, ""))
+        return self.study.titled(table.assign(favours=ahead.where(table["p_holm"] < ALPHA, "")))
 
     def readable(self) -> pd.DataFrame:
         """The tests as a paper gives them."""
@@ -137,9 +137,13 @@ class Analysis:
 
     def comments(self) -> pd.DataFrame:
         """Those of the participants who count, with the key to any A and B in them."""
-        pages = {one.code: one.pages for one in self.study.participants}
+        pages, titles = {one.code: one.pages for one in self.study.participants}, self.study.titles
         rows = [
-            (code, response.comment, "; ".join(" | ".join(page) for page in pages[code]))
+            (
+                code,
+                response.comment,
+                "; ".join(" | ".join(titles[name] for name in page) for page in pages[code]),
+            )
             for code, response in self.kept.items()
             if response.comment
         ]

@@ -39,16 +39,16 @@ def key_table(study: Study) -> pd.DataFrame:
                     "unexplained": sum(not all(item) for item in explained),
                 }
             )
-    return pd.DataFrame(rows)
+    return study.titled(pd.DataFrame(rows))
 
 
 def flag_table(study: Study) -> pd.DataFrame:
     """A row for each item of a profile that two explainers word alike, or that one leaves unexplained
     or unverified.
     """
-    codes: list[list[str]] = [[] for _ in study.profiles]
+    viewers: list[list[str]] = [[] for _ in study.profiles]
     for participant in study.participants:
-        codes[participant.profile].append(participant.code)
+        viewers[participant.profile].append(participant.code)
     rows = [
         (
             " ".join(seen_by),
@@ -57,7 +57,7 @@ def flag_table(study: Study) -> pd.DataFrame:
             flag,
             ", ".join(map(study.titles.__getitem__, names)),
         )
-        for profile, seen_by in zip(study.profiles, codes, strict=True)
+        for profile, seen_by in zip(study.profiles, viewers, strict=True)
         for rank, flag, names in sorted(_flags(profile))
     ]
     return pd.DataFrame(rows, columns=["participants", "rank", "item", "flag", "explainers"])
@@ -88,8 +88,8 @@ def warnings(study: Study) -> list[str]:
         found.append(f"{missing:,} of {len(explained):,} sentences only say that the item is unexplained.")
     if odd := sum(sum(one.unverified) for profile in study.profiles for one in profile.stimuli.values()):
         found.append(
-            f"{odd:,} of {len(explained):,} sentences are unverified: they rest on links that the graph lacks. "
-            "Their wording (“is said to be linked to”) and dashed lines can give the outside explainer away."
+            f"{odd:,} of {len(explained):,} sentences are unverified: they rest on links that the graph lacks, "
+            "so they can't say what the link is."
         )
     return found
 

@@ -3,6 +3,7 @@
 from itertools import combinations
 from typing import Annotated, Self
 
+import pandas as pd
 from pydantic import AfterValidator, Field, model_validator
 
 from kgx.documents import check_format, parse_json, validated
@@ -11,7 +12,7 @@ from kgx.explainers.phrasebook import Part
 from kgx.figures.diagram import Diagram
 from kgx.study.questionnaire import Design, Frozen, Prompt, Questionnaire
 
-FORMAT = 1
+FORMAT = 2
 MAX_PARTICIPANTS, MAX_EXPLAINERS = 5000, 6
 
 _LARGEST_PICTURE = 20_000
@@ -70,7 +71,7 @@ class Study(Frozen):
     explainers: tuple[Method, ...] = Field(min_length=2, max_length=MAX_EXPLAINERS)
     recommender: Method
     dataset: str
-    made_with: dict[str, str]  # version, seed, settings: a record for the paper, never read back
+    made_with: dict[str, str]  # version, seed, settings: a record for the paper
     notes: tuple[str, ...]
     picture_address: str  # where the survey tools find the pictures; empty if they show none
     questionnaire: Questionnaire
@@ -94,6 +95,13 @@ class Study(Frozen):
     @property
     def titles(self) -> dict[str, str]:
         return {method.name: method.title for method in self.explainers}
+
+    def titled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The table, with titles beside its explainers' names if one is a variant, as "TransE (oriented)" is."""
+        if not any(one.title != one.name and one.title.endswith(")") for one in self.explainers):
+            return table
+        naming = [column for column in ("A", "B", "explainer", "first", "second") if column in table]
+        return table.assign(**{f"{column}_title": table[column].map(self.titles) for column in naming})
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
@@ -128,7 +136,20 @@ class Study(Frozen):
         if not isinstance(stored.get("format"), int):
             raise KgxError(f"{name} is not a study's study.json, or it is damaged.")
         check_format(name, stored["format"], FORMAT)
-        return validated(cls, stored, f"{name} is damaged. ")
+        study = validated(cls, stored, f"{name} is damaged. ")
+        return _from_format_1(study) if study.format == 1 else study
+
+
+def _from_format_1(study: Study) -> Study:
+    """Then, kgx's own training always oriented the vectors, and no title said so."""
+    oriented = [
+        name for name in ("transe", "rotate", "complex") if study.made_with.get(f"{name}.trainer") != "pykeen"
+    ]
+    explainers = tuple(
+        Method(name=one.name, title=f"{one.title} (oriented)") if one.name in oriented else one
+        for one in study.explainers
+    )
+    return study.model_copy(update={"format": FORMAT, "explainers": explainers})
 
 
 def _counted(count: int, noun: str) -> str:

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from urllib.parse import unquote
 
 import pandas as pd
 import pytest
@@ -156,7 +157,7 @@ def test_the_seed_settles_a_study(demo, within):
 
 def test_a_version_1_study_still_opens_and_its_answers_still_count():
     opened = study.read(VERSION_1)
-    assert opened.format == 1 and [one.pages for one in opened.participants] == [
+    assert [one.pages for one in opened.participants] == [
         (("pem", "explod"),),
         (("explod", "pem"),),
     ]
@@ -168,6 +169,32 @@ def test_a_version_1_study_still_opens_and_its_answers_still_count():
     assert picture.startswith(b"\x89PNG")
     scores = study.analyse(opened, VERSION_1 / "answers-P001.json").scores
     assert list(scores["score"]) == [2, 1, 0, -1, -2, 2]  # PEM, the second explainer, was A
+
+
+def test_a_version_1_study_keeps_all_it_held_and_calls_its_oriented_vectors_so(tmp_path):
+    stored = (VERSION_1 / "study.json").read_text("utf-8")
+    assert (
+        study.read(VERSION_1).model_dump(mode="json")["questionnaire"] == json.loads(stored)["questionnaire"]
+    )
+    (tmp_path / "study.json").write_text(
+        stored.replace('"pem"', '"transe"').replace('"PEM"', '"TransE"'), "utf-8"
+    )
+    opened = study.read(tmp_path)
+    assert opened.titles == {"explod": "ExpLOD", "transe": "TransE (oriented)"}
+    before = study.read(VERSION_1)
+    assert opened.id == before.id and handouts(opened) == handouts(before)
+    assert study.Study.from_bytes(opened.to_bytes(), "again").titles == opened.titles
+    assert list(key.key_table(opened)["A_title"]) == ["TransE (oriented)", "ExpLOD"]
+
+
+def test_pictures_do_not_mark_an_outside_explainers_unverified_links(demo, tmp_path):
+    rows = demo.explain("ease", "pem", user="1").to_frame()[["user", "rank", "item", "history_items"]]
+    rows.assign(attributes="Moonbeams").to_csv(tmp_path / "mine.csv", index=False)
+    made = study.create(kgx.open(explanations={"mine": tmp_path / "mine.csv"}), ["mine", "pem"], 1)
+    shown = made.profiles[0].stimuli["mine"]
+    assert all(shown.unverified) and shown.picture.links
+    assert not any(link.dashed for link in shown.picture.links)
+    assert "not in the graph" not in unquote(handouts(made)["questionnaire/P001.html"].decode())
 
 
 @pytest.mark.parametrize(
