@@ -88,8 +88,7 @@ def warnings(study: Study) -> list[str]:
         found.append(f"{missing:,} of {len(explained):,} sentences only say that the item is unexplained.")
     if odd := sum(sum(one.unverified) for profile in study.profiles for one in profile.stimuli.values()):
         found.append(
-            f"{odd:,} of {len(explained):,} sentences are unverified: they rest on links that the graph lacks, "
-            "so they can't say what the link is."
+            f"{odd:,} of {len(explained):,} sentences are unverified: they rest on links that the data lacks."
         )
     return found
 

@@ -21,6 +21,7 @@ from kgx import KgxError, cache, study
 from kgx.study import key, store
 from kgx.study.blinding import check_blind
 from kgx.study.model import text_of
+from kgx.study.report import report_html
 from tests.study import people
 from tests.study.conftest import AWKWARD, handouts
 from tests.study.survey_tools import LimeSurvey, shown
@@ -304,6 +305,19 @@ def test_the_questionnaire_can_be_edited(run, tmp_path):
 def test_a_faulty_questionnaire_is_refused(demo, wording, message):
     with pytest.raises(KgxError, match=message):
         study.create(demo, ["explod", "pem"], 2, wording=wording)
+
+
+def test_oriented_vectors_are_called_so_to_the_researcher_and_to_no_participant(shared_home, tmp_path):
+    workspace = kgx.open().changed({"transe.rarity": 0.5, "transe.epochs": 2})
+    title = "TransE (oriented)"
+    made = study.create(workspace, ["transe", "pem"], 2, pictures=False)
+    assert set(key.key_table(made)["A_title"]) == {title, "PEM"}
+    found = study.analyse(made, people.questionnaire_files(made, people.answers(made, "pem"), tmp_path / "a"))
+    assert {*found.tests["first_title"], *found.scores["first_title"], *found.readable()["first"]} == {title}
+    assert f"{title} (A) against PEM (B)" in report_html(found).decode()
+    assert not re.search(rb"(?i)\btranse\b|oriented", b" ".join(handouts(made).values()))
+    with pytest.raises(KgxError, match="would read TransE in"):
+        study.create(workspace, ["transe", "pem"], 2, wording={"consent": "We test TransE."})
 
 
 def test_a_part_of_a_methods_name_is_refused(demo):
