@@ -97,7 +97,8 @@ def python(source):
         workspace.measured_lists(pair[0])
         per_user(f"{pair[1]} with metrics", workspace.quality, *pair)
     per_user("faithfulness", workspace.faithfulness, "ease", "explod")
-    show("Python: a study of 48", timed(lambda: study.create(workspace, ["explod", "pem"], 48))[0], "s")
+    seconds = timed(lambda: study.create(workspace, ["explod", "pem"], 48, random_personas=True))[0]
+    show("Python: a study of 48, with random personas", seconds, "s")
 
 
 def main(names=()):
