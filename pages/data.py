@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from kgx import launch, paths
-from kgx.ui import data_browser, data_glance, data_import, data_parts, data_store, sidebar, text, url
+from kgx.ui import data_browser, data_import, data_parts, data_statistics, data_store, sidebar, text, url
 from kgx.workspace import Workspace
 
 workspace = sidebar.choose(recommender=False, explainer=False).workspace
@@ -15,7 +15,7 @@ with st.container():  # always there, so that the tabs keep their place, and the
     data_parts.show_news()
 
 sections: dict[str, tuple[str, Callable[[Workspace], None]]] = {
-    "glance": ("At a glance", data_glance.show),
+    "glance": ("At a glance", data_statistics.show),
     "browse": ("Browse", data_browser.show),
 }
 if launch.current().read_only:

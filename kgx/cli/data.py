@@ -38,6 +38,7 @@ def get(name: str, base_url: str | None) -> None:
     say(f"{offer.title}: {offer.about}\nSize: about {offer.megabytes} MB")
     say(f"Terms: {offer.terms}\nCredit: {offer.credit}\n")
     if name in known_datasets():
+        downloads.check_genuine(name)
         say(f"{name} is already here.")
     else:
         summarise(downloads.download(name, base_url))
@@ -57,7 +58,8 @@ def export(dataset: str, settings: dict[str, str], seed: int, out: Path) -> None
     check_free(out)  # now, not after the reading
     found = Workspace(dataset, settings=settings, seed=seed).dataset
     exporting.write(found, out)
-    say(f"Wrote {len(found.train):,} training and {len(found.test):,} test interactions to {out}.")
+    counts = ", ".join(f"{len(rows):,} in {name}" for name, rows in exporting.split_files(found).items())
+    say(f"Wrote the graph and the interactions to {out}: {counts}.")
     say("Train on train.csv and mask its items. Give your lists as --lists, with the same options as here.")
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,10 +22,13 @@ if TYPE_CHECKING:
 _FILES = {
     "interactions": ("--interactions", "A table of user,item, optionally with rating and timestamp."),
     "train": ("--train", "The training part of a given split."),
+    "valid": ("--valid", "The validation part of a given split."),
     "test": ("--test", "The test part of a given split."),
     "graph": ("--kg", "A table of item,relation,attribute, or a wide one such as item,genre,director."),
-    "items": ("--items", "A table of item,label."),
+    "items": ("--items", "A table of item,label, and any columns of facts."),
     "hierarchy": ("--hierarchy", "A table of attribute,broader."),
+    "link": ("--link", "A table of item,entity, if the graph has other ids than the interactions."),
+    "users": ("--users", "A table of user and any columns, such as gender."),
 }
 _SHORTCUTS = {
     "threshold": "The lowest rating that counts as an interaction.",
@@ -36,13 +40,20 @@ _SHORTCUTS = {
 def _source_options(command: Command) -> Command:
     options = [
         click.argument("sources", nargs=-1, type=click.Path(path_type=Path), metavar="[FOLDER | FILE...]"),
-        *(click.option(flag, role, type=EXISTING_FILE, help=about) for role, (flag, about) in _FILES.items()),
+        *(
+            click.option(flag, role, type=EXISTING_FILE, multiple=True, help=about)
+            for role, (flag, about) in _FILES.items()
+        ),
         click.option(
             "--column",
             "columns",
             multiple=True,
             metavar="[TABLE.]COLUMN=HEADER",
             help="Correct a guess, as in user=customer or kg.item=sku. An empty header means none.",
+        ),
+        click.option("--fact", "facts", multiple=True, metavar="HEADER", help="Read this column as facts."),
+        click.option(
+            "--not-fact", "not_facts", multiple=True, metavar="HEADER", help="Don't read it as facts."
         ),
         *(click.option(f"--{name}", help=about) for name, about in _SHORTCUTS.items()),
         click.option("--kind", help="What sentences call an item: film, artist, book or item."),
@@ -57,19 +68,15 @@ def _source_options(command: Command) -> Command:
 @_source_options
 def check(**options: Any) -> None:
     """Report how files would be read, without importing them."""
-    from kgx.data.guessing import TABLE_LAYOUTS, preview
     from kgx.data.loading import open_folder
 
     with _source(options) as folder:
-        say(f"Layout: {folder.layout_title}")
-        for role, path in folder.files.items():
-            used = ""
-            if folder.layout in TABLE_LAYOUTS:
-                table = preview(path, role, folder.manifest.defaults().encoding, folder.manifest.chosen(role))
-                used = f" ({', '.join(f'{column}={header}' for column, header in table.columns.items())})"
-            say(f"  {role}: {path.name}{used}")
-        say()
-        summarise(open_folder(folder))
+        try:
+            dataset = open_folder(folder)
+        except KgxError:  # a wrong guess may be the cause
+            say("Tried: " + ", ".join(f"{source.name} as {role}" for role, source in folder.sources))
+            raise
+        summarise(dataset)
 
 
 @click.command("import")
@@ -88,9 +95,9 @@ def import_(name: str | None, dataset: str, **options: Any) -> None:
     dataset's defaults.
     """
     from kgx.data import store
-    from kgx.data.importing import import_dataset
+    from kgx.data.importing import import_dataset, lack_of_facts
 
-    given = [*options["sources"], *filter(None, map(options.get, _FILES))]
+    given = [*options["sources"], *(file for role in _FILES for file in options[role])]
     results = {kind: options[kind] for kind in store.RESULTS if options[kind]}
     if len(results) + bool(given) > 1:
         raise KgxError("Import one thing at a time: a dataset, --lists or --explanations.")
@@ -100,8 +107,8 @@ def import_(name: str | None, dataset: str, **options: Any) -> None:
     with _source(options) as folder:
         first = given[0].resolve()
         name = name or store.name_from(first.name if len(given) == 1 else first.parent.name)
-        summarise(import_dataset(name, folder))
-    say(f"Imported as {name}. Open it with: kgx app --dataset {name}")
+        summarise(imported := import_dataset(name, folder))
+    say(f"Imported as {name}. " + (lack_of_facts(imported) or f"Open it with: kgx app --dataset {name}"))
 
 
 def _import_result(
@@ -150,13 +157,14 @@ def _columns(corrections: tuple[str, ...], unnamed_tables: Sequence[str]) -> dic
 @contextmanager
 def _source(options: Mapping[str, Any]) -> Iterator[Folder]:
     """The files and choices on the command line. Loose files and archives go to a scratch folder."""
-    from kgx.data import guessing, importing, limits, store
+    from kgx.data import importing, store
     from kgx.data.columns import PARTS
-    from kgx.data.folders import locate
+    from kgx.data.folders import Source, locate, look_into
     from kgx.data.manifest import read_manifest
+    from kgx.data.recognition import TABLE_LAYOUTS, TITLES
 
     sources: tuple[Path, ...] = options["sources"]
-    named = {role: options[role] for role in _FILES if options[role]}
+    named = {role: list(map(Source, options[role])) for role in _FILES if options[role]}
     if not sources and not named:
         raise KgxError("Name a folder or some files, or give --interactions and --kg.")
     with store.scratch_folder() as scratch:
@@ -166,26 +174,40 @@ def _source(options: Mapping[str, Any]) -> Iterator[Folder]:
         else:
             for source in sources:
                 importing.receive_file(source, path)
-        stated = read_manifest(path).changed(kind=options["kind"], settings=_settings(options))
-        layout, names = guessing.guess_files(path, stated.defaults().encoding)
-        if named and layout not in guessing.TABLE_LAYOUTS:
+        facts = dict.fromkeys(options["facts"], True) | dict.fromkeys(options["not_facts"], False)
+        stated = read_manifest(path).changed(kind=options["kind"], settings=_settings(options), facts=facts)
+        folder = look_into(path, stated)
+        if named and folder.layout not in TABLE_LAYOUTS:
             raise KgxError(
-                "The paper, KGAT and RecBole layouts are read whole: put all their files in the folder."
+                f"The {TITLES[folder.layout]} layout is read whole: put all its files in the folder."
             )
-        replaced = {"interactions", "train", "valid"} if named.keys() & {"interactions", "train"} else set()
-        files = {role: path / name for role, name in names.items() if role not in replaced} | named
-        for file in path.glob("[!.]*.[ct]sv") if "graph" not in files else ():
-            if file not in files.values() and not guessing.is_companion(file.name):
-                limits.read_text(file, stated.defaults().encoding)  # the graph may be in another encoding
-        parts = [role for role in PARTS if role in files]
-        stated = stated.changed(columns=_columns(options["columns"], parts))
-        yield importing.of_files(path, layout, files, stated)
+        replaced = ("interactions", "train", "valid") if named.keys() & {"interactions", "train"} else ()
+        given = {source.path.resolve() for role in named for source in named[role]}
+        kept = {
+            role: [source for source in tables if source.sheet or source.path.resolve() not in given]
+            for role, tables in folder.tables.items()
+            if role not in replaced
+        }
+        folder = folder.with_tables({role: tables for role, tables in (kept | named).items() if tables})
+        parts = [role for role in PARTS if role in folder.tables]
+        yield replace(folder, manifest=stated.changed(columns=_columns(options["columns"], parts))).checked()
 
 
 def summarise(dataset: Dataset) -> None:
-    from kgx.data.glance import glance
+    """Print what became of each file, sheet and column, and then the dataset's numbers."""
+    from kgx.data.statistics import statistics
 
-    summary = glance(dataset)
+    say(f"Layout: {dataset.layout}")
+    for account in (account for account in dataset.accounts if account.role):
+        uses = "; ".join(f"{use}={headers}" for use, headers in account.uses)
+        say(f"  {account.title}: {account.name}" + f" ({uses})" * bool(uses))
+        for line in [account.remark, *(f"not read: {headers} ({why})" for why, headers in account.reasons)]:
+            if line:
+                say(f"    {line}")
+    for account in (account for account in dataset.accounts if not account.role):
+        say(f"  Not read: {account.name} ({account.remark})")
+    say()
+    summary = statistics(dataset)
     for name, value in [*summary.interaction_rows(), *summary.graph_rows()]:
         say(f"{name:<32}{value}")
     if dataset.dropped:

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from kgx.arrays import Bools, Ints, Record
-from kgx.data import limits
+from kgx.data import joining, limits
 from kgx.data.labels import lookalikes, told_apart
-from kgx.data.raw import Raw
+from kgx.data.raw import Raw, stacked
 from kgx.data.triples import distinct_rows, without_inverses
 from kgx.data.vocabulary import natural_order
 from kgx.errors import KgxError
@@ -17,36 +17,40 @@ from kgx.errors import KgxError
 NO_GRAPH = "This dataset has no facts about its items, such as a kg.csv holds, so nothing can be explained."
 
 
-def assemble(raw: Raw, threshold: float | None) -> Record:
+def assemble(raw: Raw, threshold: float | None, verbatim: bool) -> Record:
     """The record that `loading` caches. Nothing in it depends on the order of a file's rows."""
-    dropped = raw.dropped
+    if not verbatim:
+        joining.join_floats(raw)
+    dropped, triples = raw.dropped, joining.one_graph(raw)
+    hierarchy = stacked(raw.hierarchy, "attribute", "broader")
     rows = _keep(
         raw.interactions,
         _complete(raw.interactions[["user", "item"]]),
         dropped,
         "interactions with no user or no item",
     )
-    triples = _keep(raw.triples, _complete(raw.triples), dropped, "triples with an empty cell")
-    hierarchy = _keep(raw.hierarchy, _complete(raw.hierarchy), dropped, "hierarchy rows with an empty cell")
+    triples = _keep(triples, _complete(triples), dropped, "triples with an empty cell")
+    hierarchy = _keep(hierarchy, _complete(hierarchy), dropped, "hierarchy rows with an empty cell")
     if rows["in_test"].all():
         raise KgxError("There are no interactions to train on: the file has no complete rows.")
     described = triples["head"] if raw.links is None else raw.links["item"]
-    _check_overlap(rows["item"], described)
-    rows = _positive(rows, threshold, dropped)
+    joining.check_overlap(joining.distinct(rows["item"]), joining.distinct(described))
+    rows = _positive(rows, threshold, dropped, verbatim)
 
     user_ids, (users,) = _number(rows["user"])
     item_ids, (items, described_items) = _number(rows["item"], described)
     relation_ids, (relations,) = _number(triples["relation"])
     limits.check_relations(relation_ids)
+    columns = (triples["tail"], hierarchy["attribute"], hierarchy["broader"])
     if raw.links is None:
-        columns = (triples["tail"], hierarchy["attribute"], hierarchy["broader"])
         attribute_ids, (tails, narrow, broad) = _number(*columns)
         entities: Ints = np.arange(len(item_ids), dtype=np.int32) + len(attribute_ids)
         heads: Ints = entities[described_items]
     else:
-        attribute_ids, (heads, tails, linked) = _number(triples["head"], triples["tail"], raw.links["entity"])
+        attribute_ids, (tails, narrow, broad, heads, linked) = _number(
+            *columns, triples["head"], raw.links["entity"]
+        )
         entities = _item_entities(len(item_ids), len(attribute_ids), described_items, linked, dropped)
-        narrow = broad = np.empty(0, np.int32)
 
     edges = distinct_rows(heads, relations, tails)
     dropped["repeated triples"] += len(heads) - len(edges)
@@ -58,13 +62,19 @@ def assemble(raw: Raw, threshold: float | None) -> Record:
     dropped["hierarchy rows that repeat, or name a class as its own parent"] += len(narrow) - len(classes)
 
     pairs = _distinct_pairs(users, items, rows, dropped)
-    item_labels, attribute_labels = _labels(raw, item_ids, attribute_ids, entities)
-    vocabularies = {"user": user_ids, "item": item_ids, "relation": relation_ids, "attribute": attribute_ids}
-    notices = [raw.notice if len(edges) else NO_GRAPH, *starmap(lookalikes, vocabularies.items())]
+    has_facts = np.isin(edges[:, ::2], entities).any()
+    notices = raw.notices if has_facts else [NO_GRAPH, *raw.notices]
     if raw.item_labels and raw.item_labels.keys().isdisjoint(item_ids):
         notices.append(
             f"Items show as ids: their names are listed under other ids, such as {min(raw.item_labels)!r}."
         )
+    if not verbatim:
+        raw.item_labels = joining.readable(item_ids) | raw.item_labels
+        raw.entity_labels = joining.readable(attribute_ids) | raw.entity_labels
+    item_labels, attribute_labels = _labels(raw, item_ids, attribute_ids, entities)
+    vocabularies = {"user": user_ids, "item": item_ids, "relation": relation_ids, "attribute": attribute_ids}
+    notices += starmap(lookalikes, vocabularies.items())
+    users_table = pd.DataFrame() if raw.users is None else raw.users[~raw.users.index.duplicated()]
     return {
         **pairs,
         "triples": edges,
@@ -76,6 +86,7 @@ def assemble(raw: Raw, threshold: float | None) -> Record:
         "attribute_ids": attribute_ids,
         "attribute_labels": None if attribute_labels == attribute_ids else attribute_labels,
         "relation_ids": relation_ids,
+        "user_columns": users_table.reindex(user_ids, fill_value="").to_dict("list"),
         "kind": raw.kind,
         "notice": " ".join(filter(None, notices)),
         "dropped": {reason: int(count) for reason, count in dropped.items() if count},
@@ -91,19 +102,9 @@ def _keep(frame: pd.DataFrame, wanted: Bools, dropped: Counter[str], reason: str
     return frame if wanted.all() else frame[wanted]
 
 
-def _check_overlap(used: pd.Series, described: pd.Series) -> None:
-    used_ids, described_ids = ({*map(str, column.unique().tolist())} for column in (used, described))
-    if described_ids and used_ids.isdisjoint(described_ids):
-        first, second = (
-            ", ".join(map(repr, sorted(ids, key=natural_order)[:3])) for ids in (described_ids, used_ids)
-        )
-        raise KgxError(
-            f"No item id in the graph matches one in the interactions. The graph has {first}; "
-            f"the interactions have {second}."
-        )
-
-
-def _positive(rows: pd.DataFrame, threshold: float | None, dropped: Counter[str]) -> pd.DataFrame:
+def _positive(
+    rows: pd.DataFrame, threshold: float | None, dropped: Counter[str], verbatim: bool
+) -> pd.DataFrame:
     ratings = rows["rating"].to_numpy()
     rated = ratings[~np.isnan(ratings)]
     if threshold is not None:
@@ -113,6 +114,10 @@ def _positive(rows: pd.DataFrame, threshold: float | None, dropped: Counter[str]
         rows = _keep(rows, rated >= threshold, dropped, f"ratings below {threshold:g}")
     elif np.isin(rated, (0, 1)).all():
         rows = _keep(rows, ratings != 0, dropped, "zeros in a rating column of only 0 and 1")
+    elif rated.min() < 0 and not verbatim:
+        rows = _keep(
+            rows, ~(ratings <= 0), dropped, "dislikes: ratings of 0 or less, on a scale that goes below 0"
+        )
     if rows["in_test"].all():
         raise KgxError(
             f"No rating counts as an interaction: they run from {rated.min():g} to {rated.max():g}."
@@ -163,9 +168,10 @@ def _labels(raw: Raw, items: list[str], attributes: list[str], entities: Ints) -
     labels = [raw.item_labels.get(id_) or id_ for id_ in items]
     if raw.links is None:
         # An artist named as another's influence is that same artist; a film and its series are not.
-        taken = set() if raw.kind == "artist" else set(attributes)
+        names = [raw.entity_labels.get(id_) or id_ for id_ in attributes]
+        taken = set() if raw.kind == "artist" else set(names)
         labels = [f"{label} ({raw.kind})" if label in taken else label for label in labels]
-        return told_apart(items, labels), attributes
+        return told_apart(items, labels), told_apart(attributes, names)
     labels = told_apart(items, labels)
     of_items = dict(zip(reversed(entities.tolist()), reversed(labels), strict=True))
     names = [of_items.get(at) or raw.entity_labels.get(id_) or id_ for at, id_ in enumerate(attributes)]

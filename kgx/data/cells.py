@@ -4,6 +4,9 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -14,55 +17,79 @@ from kgx.data.columns import Columns
 from kgx.errors import KgxError
 
 SAMPLE_LINES = 60
-_SAMPLE_CHARACTERS = 100_000  # below the csv module's limit for one field
+_SAMPLE_CHARACTERS = 100_000
 _SEPARATORS = ("\t", "::", ";", ",", "|")
-_UNIT = "\x1f"  # stands in for a separator, since parsers want one character
+_UNIT = "\x1f"  # stands in for `::`, since parsers want one character
+_JSON = (".json", ".jsonl", ".ndjson")
 _NOT_TABLES = re.compile(r"\.(pkl|pickle|pth?|np[yz]|joblib|xls|ods|numbers|feather)")
+
+csv.field_size_limit(limits.MAX_BYTES)
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a dataset's tables need beyond other tables."""
+
+    sheet: str | None = None
+    nested: bool = False  # lists and records inside JSON or Parquet become JSON text, and lose no structure
+    peek: bool = False  # only the header matters: read the file's start, and skip what can't be decoded
+    prepare: Callable[[str, str], str] | None = None  # rewrites delimited text, given its separator
 
 
 def ending(path: Path) -> str:
     """The ending that tells the format: `.csv` for `a.csv.gz`."""
-    return Path(re.sub(r"\.(gz|zip)$", "", path.name.lower())).suffix
+    return Path(limits.unpacked_name(path.name)).suffix
 
 
 def is_delimited(path: Path) -> bool:
-    return ending(path) not in (".parquet", ".xlsx", ".json", ".jsonl")
+    return ending(path) not in (".parquet", ".xlsx", *_JSON)
 
 
 def read_cells(
-    path: Path, columns: Columns, encoding: str, literal_quotes: bool, limit: int | None
+    path: Path,
+    columns: Columns,
+    encoding: str,
+    literal_quotes: bool,
+    limit: int | None,
+    options: Options | None = None,
 ) -> pd.DataFrame:
     """The first `limit` rows, or all. `columns` helps to choose among separators, or among sheets."""
-    kind = ending(path)
+    kind, options = ending(path), options or Options()
     if _NOT_TABLES.fullmatch(kind):
         raise KgxError(f"{path.name}: {kind} files are not read. Save the table as CSV, .xlsx or Parquet.")
     if kind == ".parquet":
-        cells = typed_files.parquet(path)
+        cells = typed_files.parquet(path, options.nested)
     elif kind == ".xlsx":
-        cells = typed_files.workbook(path, columns, limit)
-    elif kind in (".json", ".jsonl"):
-        cells = typed_files.json_records(path, encoding, one_per_line=kind == ".jsonl")
+        sheet = options.sheet or next(iter(typed_files.sheets(path, columns)), None)
+        cells = typed_files.worksheet(path, sheet, limit) if sheet else pd.DataFrame()
     else:
-        text = limits.read_text(path, encoding)
-        text = "\n".join(text.split("\n", limit)[:limit]) if limit else text
-        cells = _delimited(path.name, text, columns, literal_quotes)
+        text = limits.peek(path) if options.peek else limits.read_text(path, encoding)
+        if kind in _JSON:
+            cells = typed_files.json_records(path.name, text, limit, options.nested)
+        else:
+            text = text[: 20 * _SAMPLE_CHARACTERS] if limit else text
+            cells = _delimited(path.name, text, columns, literal_quotes, limit, options)
     return cells.set_axis(pd.RangeIndex(1, len(cells) + 1)).iloc[:limit]
 
 
-def _delimited(name: str, text: str, columns: Columns, literal_quotes: bool) -> pd.DataFrame:
-    sample = io.StringIO(text[:_SAMPLE_CHARACTERS])
-    lines = list(islice(filter(str.strip, sample), SAMPLE_LINES))
+def _delimited(
+    name: str, text: str, columns: Columns, literal_quotes: bool, limit: int | None, options: Options
+) -> pd.DataFrame:
+    lines = list(islice(filter(str.strip, io.StringIO(text[:_SAMPLE_CHARACTERS])), SAMPLE_LINES))
     if not lines:
         return pd.DataFrame()
     separator = _separator(lines, columns)
-    literal_quotes &= not lines[0].startswith('"')  # unless it was saved again, with quoting
-    rows = _split(lines, separator, literal_quotes or separator == "::")
+    # Quotes are text in some published files, unless these were saved again, with quoting.
+    literal_quotes = separator == "::" or (literal_quotes and not lines[0].startswith('"'))
+    rows = [line.split(separator) for line in lines] if literal_quotes else _records(lines, separator)
     width = max(map(len, rows)) + 1  # one to spare, for a separator at the end of a later line
     limits.check_shape(name, text.count("\n"), width - 1)
     if separator == "::":
-        text, separator, literal_quotes = text.replace("::", _UNIT), _UNIT, True
-    if not literal_quotes and '"' in text:
-        text = _with_stray_quotes_escaped(text, separator)
+        text, separator = text.replace("::", _UNIT), _UNIT
+    if not literal_quotes and options.prepare:
+        text = options.prepare(text, separator)
+    elif not literal_quotes and not _is_csv(text, separator):
+        return typed_files.grid(name, list(islice(_records(list(io.StringIO(text)), separator), limit)))
     try:
         # A first line of full width keeps the parser from guessing at the width, or at an index column.
         first = separator.join("x" * width)
@@ -71,6 +98,7 @@ def _delimited(name: str, text: str, columns: Columns, literal_quotes: bool) -> 
             sep=separator,
             header=None,
             names=range(width),
+            nrows=limit and limit + 1,
             dtype=str,
             na_filter=False,
             skipinitialspace=True,
@@ -91,21 +119,11 @@ def too_many_cells(name: str, line: int) -> KgxError:
     )
 
 
-def _split(lines: list[str], separator: str, literal_quotes: bool = False) -> list[list[str]]:
-    if literal_quotes:
-        return [line.split(separator) for line in lines]
-    delimiter = separator if len(separator) == 1 else _UNIT
-    lines = [line.replace(separator, delimiter) for line in lines]
-    if '"' in (text := "".join(lines)):
-        lines = _with_stray_quotes_escaped(text, delimiter).split("\n")
-    return list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
-
-
 def _separator(lines: list[str], columns: Columns) -> str:
     """The separator that reveals a known header, or else cuts the most lines into equally many cells."""
 
     def merit(separator: str) -> tuple[bool, int]:
-        rows = [row for row in _split(lines, separator) if len(row) > 1]
+        rows = [row for row in _records(lines, separator) if len(row) > 1]
         has_header = any(len(columns.guess(row)) > 1 for row in rows)
         return has_header, max(Counter(map(len, rows)).values(), default=0)
 
@@ -116,21 +134,35 @@ def _separator(lines: list[str], columns: Columns) -> str:
     return " " if not has_header and n_regular < len(lines) / 4 < merit(" ")[1] else best
 
 
-def _with_stray_quotes_escaped(text: str, separator: str) -> str:
-    """Quote cells such as `"Weird Al" Yankovic`, which parsers would shorten or run into the next line."""
-    ends = re.escape(separator) + "\n"
-    quoted, bare = re.compile(rf'"(?:[^"]++|"")*+"(?= *(?:[{ends}]|\Z))'), re.compile(f"[^{ends}]*")
-    pieces, copied, done = [], 0, 0
-    while (start := text.find('"', done)) >= 0:
-        before = text[done:start].rstrip("" if separator == " " else " ")
-        opens_cell = before.endswith((separator, "\n")) if before else done == 0
-        cell = quoted.match(text, start) if opens_cell else None
-        # Across rows of a tab file, one title's opening quote has met another's closing one.
-        if cell is None or (separator == "\t" and "\t" in cell[0] and "\n" in cell[0]):
-            cell = bare.match(text, start)
-            assert cell
-            if opens_cell:
-                pieces += [text[copied:start], '"', cell[0].replace('"', '""'), '"']
-                copied = cell.end()
-        done = cell.end()
-    return "".join([*pieces, text[copied:]])
+def _strictly(lines: Iterable[str], separator: str, escape: str | None = None) -> Iterator[list[str]]:
+    """The records of valid CSV. Anything else raises `csv.Error`, where pandas would drop or misplace quotes."""
+    for row in csv.reader(lines, delimiter=separator, escapechar=escape, skipinitialspace=True, strict=True):
+        if separator == "\t" and any("\t" in cell and "\n" in cell for cell in row):
+            raise csv.Error  # one title's opening quote has met another's closing one
+        yield row
+
+
+def _is_csv(text: str, separator: str) -> bool:
+    if '"' not in text:
+        return True
+    padding = re.compile(rf'" +(?=[{re.escape(separator)}\n])')
+    try:
+        all(_strictly((padding.sub('"', line) for line in io.StringIO(text) if '"' in line), separator))
+    except csv.Error:
+        return False
+    return True
+
+
+def _records(lines: list[str], separator: str) -> Iterator[list[str]]:
+    """Each record as CSV, or else with backslashes before its quotes, or else with its quotes as text."""
+    at = 0
+    while at < len(lines):
+        row, used = lines[at].split(separator), 1
+        for escape in (None, "\\") if len(separator) == 1 else ():
+            rest = iter(range(at, len(lines)))
+            with suppress(csv.Error):
+                row = next(_strictly(map(lines.__getitem__, rest), separator, escape))
+                used = next(rest, len(lines)) - at
+                break
+        yield row
+        at += used

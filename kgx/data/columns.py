@@ -24,6 +24,11 @@ def plain(name: str) -> str:
     return re.sub(r":(token|float)(_seq)?$|[\W_]", "", name.casefold())
 
 
+def words(name: str) -> list[str]:
+    """The words of a header or a file's name, in lower case: `imdbPictureURL` has three."""
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name.partition(":")[0])]
+
+
 @dataclass(frozen=True)
 class Columns:
     """Each column's accepted names, best first. A file without a header has them in this order."""
@@ -39,6 +44,11 @@ class Columns:
             if match := next((name for name in names if name in free), None):
                 found[column] = free.pop(match)
         return found
+
+    def widened(self, **more: Sequence[str]) -> "Columns":
+        """With further names for some columns."""
+        names = {column: (*known, *more.get(column, ())) for column, known in self.names.items()}
+        return Columns(names | {"item": (*_FINEST_ITEMS, *names["item"])}, self.required)
 
 
 INTERACTIONS = Columns(
@@ -118,11 +128,56 @@ EXPLANATIONS = Columns(
     required=("user", "rank", "item", "history_items", "attributes"),
 )
 PARTS = ("interactions", "train", "valid", "test")  # the tables that hold interactions
-BY_ROLE = {
+
+# A dataset's tables also know the names below, unless they are read verbatim.
+_MORE_USERS = tuple(
+    word + end
+    for word in (*_PEOPLE, "client", "buyer", "player", "student", "patron", "borrower", "account", "card")
+    for end in ("id", "no", "number", "name")
+)
+_MORE_THINGS = ("bookmark", "app", "recipe", "article", "news", "video", "course", "venue", "album", "show")
+_MORE_ITEMS = ("pid", "sku", "isbn13", "isbn10", "productcode", *(word + "id" for word in _MORE_THINGS))
+_FINEST_ITEMS = ("item", "itemid", "parentasin", "trackid", "songid")  # a track's row may name its artist too
+_FEEDBACK = ("like", "recommend", "recommended", "isrecommended", "votedup", "thumbs", "thumb", "thumbsup")
+LINKS = Columns(
+    {
+        "item": (*_ROW_ITEM, *_MORE_ITEMS, "itemindex"),
+        "entity": ("entityid", "entity", "eid", "kgid", "freebaseid", "mid", "dbpediauri", "uri", "iri"),
+    },
+    required=("item", "entity"),
+)
+USERS = Columns({"user": (*_USER, *_MORE_USERS, "id")}, required=("user",))
+VERBATIM = {
     **dict.fromkeys(PARTS, INTERACTIONS),
     "graph": GRAPH,
     "items": ITEMS,
     "hierarchy": HIERARCHY,
+    "link": LINKS,
+    "users": USERS,
+}
+_LOG = INTERACTIONS.widened(
+    user=(*_MORE_USERS, "client", "patron", "borrower", "sessionid"),
+    item=_MORE_ITEMS,
+    rating=(*_FEEDBACK, "myrating", "userrating", "starrating"),
+    timestamp=(
+        "dateread",
+        "daterated",
+        "datewatched",
+        "watcheddate",
+        "ratingdate",
+        "reviewdate",
+        "orderdate",
+    ),
+)
+BY_ROLE = VERBATIM | {
+    **dict.fromkeys(PARTS, _LOG),
+    "graph": GRAPH.widened(
+        item=(*_MORE_ITEMS, "entityhead", "headentity", "h", "s"),
+        relation=("r", "p"),
+        attribute=("entitytail", "tailentity", "t", "o"),
+        label=("name",),
+    ),
+    "items": ITEMS.widened(item=_MORE_ITEMS),
     "lists": LISTS,
     "explanations": EXPLANATIONS,
 }

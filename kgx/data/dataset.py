@@ -9,6 +9,7 @@ import numpy as np
 
 from kgx.arrays import Ints
 from kgx.cache import fingerprint
+from kgx.data.accounts import Account
 from kgx.data.graph import KnowledgeGraph
 from kgx.data.interactions import History, Interactions
 from kgx.data.vocabulary import Vocabulary
@@ -27,6 +28,11 @@ class Dataset:
     notice: str = ""  # what a reader must know about the data, shown wherever the data is
     dropped: Mapping[str, int] = field(default_factory=dict)  # rows left out on reading, by reason
     validation_rows: Interactions | None = None  # read them as `validation`
+    # The columns of the user table, if there is one, such as `gender`: a value for each user, or "".
+    user_columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    layout: str = "native"  # as people call it
+    accounts: Sequence[Account] = ()  # what became of each file, sheet and column
+    split: str = ""  # how the test rows were chosen, in words
 
     @cached_property
     def validation(self) -> Interactions:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from kgx import __version__, progress
+from kgx import __version__, cache, progress
 from kgx.data import limits, manifest, store
 from kgx.data.dataset import Dataset
 from kgx.data.folders import describe, stored_datasets
@@ -22,6 +22,7 @@ BASE_VARIABLE = "KGX_DOWNLOAD_BASE"
 _GITHUB = "https://raw.githubusercontent.com"
 _TIMEOUT_SECONDS = 30
 _CHUNK_BYTES = 1 << 18
+_checksums = cache.Memory(64)
 
 _ZANON = "Split and Wikidata graph: Zanon, Rocha and Manzato (andlzanon/lod-personalized-recommender, MIT)."
 _KGAT = "Split and Freebase graph: Wang, He, Cao, Liu and Chua, KGAT (KDD 2019), who ask to be cited."
@@ -80,6 +81,24 @@ def offer(name: str) -> Offer:
     return OFFERS[name]
 
 
+def check_genuine(name: str) -> None:
+    """Refuse a stored dataset that has a download's name, but not its files."""
+    folder = stored_datasets() / name
+    for pin in pins():
+        if pin.dataset == name and not _is_pinned(pin, folder / pin.name):
+            raise KgxError(
+                f"The dataset named {name} that is here is not this download: its {pin.name} is missing or differs. "
+                "Delete it to make way for the download, or import it again under another name."
+            )
+
+
+def _is_pinned(pin: Pin, path: Path) -> bool:
+    return (
+        path.is_file()
+        and _checksums.get((path, path.stat().st_ctime_ns), lambda: checksum(path)) == pin.git_blob_sha1
+    )
+
+
 def download(name: str, base: str | None = None) -> Dataset:
     """Fetch, verify and read every file, and only then list the dataset. `base` stands in for GitHub."""
     kind = offer(name).kind
@@ -99,7 +118,8 @@ def download(name: str, base: str | None = None) -> Dataset:
                         f"Could not download {pin.name}: {error}.\n{_by_hand(wanted, base)}"
                     ) from None
             _verify(pin, draft / pin.name)
-        write_file(draft / manifest.NAME, Manifest(kind=kind).to_bytes())
+        endings = {pin.name: manifest.ending_of(draft / pin.name) for pin in wanted}
+        write_file(draft / manifest.NAME, Manifest(kind=kind, endings=endings).to_bytes())
         return open_folder(describe(draft))
 
 

@@ -35,14 +35,19 @@ def write(data: Dataset, folder: Path) -> None:
         "attribute": _ids(graph.attributes, graph.facts.attributes),
     }
     narrow, broad = (_ids(graph.attributes, column) for column in graph.hierarchy.T)
-    stated = manifest.Manifest(guarded=True).changed(kind=data.kind, notice=data.notice or None)
+    stated = manifest.Manifest(guarded=True, verbatim=True).changed(
+        kind=data.kind, notice=data.notice or None
+    )
     if data.validation_is_apart:
         stated = stated.changed(settings={"validation": "apart"})
+    users = pd.DataFrame(dict(data.user_columns))
+    users.insert(0, "user", pd.Series(data.users.ids), allow_duplicates=True)
     files = {
         manifest.NAME: stated.to_bytes(),
         "kg.csv": csv_bytes(pd.DataFrame(facts)),
         "items.csv": csv_bytes(pd.DataFrame({"item": data.items.ids, "label": data.items.labels})),
         "hierarchy.csv": csv_bytes(pd.DataFrame({"attribute": narrow, "broader": broad})),
+        **({"users.csv": csv_bytes(users)} if data.user_columns else {}),
         **{name: interactions_csv(data, part) for name, part in reversed(split_files(data).items())},
     }
     for name, content in files.items():

@@ -1,65 +1,111 @@
-"""Finding a dataset's folder, and telling its layout from the names of its files."""
+"""Finding a dataset's folder, and the tables in it. Every way of opening a dataset starts at `describe`."""
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
-from kgx import paths
+from kgx import cache, paths
+from kgx.arrays import Record
+from kgx.data import manifest, recognition
+from kgx.data.accounts import ROLES
+from kgx.data.columns import PARTS
 from kgx.data.manifest import Manifest, read_manifest
+from kgx.data.recognition import TABLE_LAYOUTS, Files
+from kgx.data.settings import DataSettings
 from kgx.errors import KgxError
 from kgx.files import trying_to
 
+VERSION = 11  # raise it when reading changes, so that cached datasets are not reused
 DEMO = "demo"
 PUBLISHED = ("movielens", "lastfm", "kgat-amazon-book", "kgat-last-fm")
-
-_PACKED = ("", ".gz", ".zip")
-_TABLES = [f"{end}{packed}" for end in (".csv", ".tsv", ".txt", ".dat") for packed in _PACKED]
-_TABLES += [".parquet", ".xlsx", ".json", ".jsonl"]
+NOT_CHOSEN = "it was not chosen"
+_SEVERAL = ("interactions", "graph", "items", "hierarchy", "features")  # roles that many tables can share
 
 
-def _named(*stems: str, endings: Sequence[str] = _TABLES) -> list[str]:
-    return [stem + ending for stem in stems for ending in endings]
+class Source(NamedTuple):
+    """A file, or one sheet of a workbook."""
 
+    path: Path
+    sheet: str | None = None
 
-# For each layout, the names that each of its files may have, the usual one first.
-_NATIVE = {
-    "interactions": [*_named("interactions", "ratings"), "u.data"],
-    "train": _named("train"),
-    "valid": _named("valid", "validation"),
-    "test": _named("test"),
-    "graph": _named("kg"),
-    "items": [*_named("items", "movies"), "u.item"],
-    "hierarchy": _named("hierarchy"),
-}
-_PAPER = {
-    "train": _named("train.dat", endings=_PACKED),
-    "test": _named("test.dat", endings=_PACKED),
-    "graph": _named("kg", "props_wikidata_movielens_small", "props_artists_id"),
-    "items": _named("movies", "artists"),
-    "tags": _named("user_taggedartists"),
-    "hierarchy": _named(
-        "hierarchy", "props_hierarchy_wikidata_movielens_small", "props_hierarchy_wikidata_lastfm_small"
-    ),
-}
-_KGAT = {
-    role: _named(f"{role}.txt", endings=_PACKED)
-    for role in ("train", "valid", "test", "entity_list", "relation_list", "item_list")
-} | {"graph": [*_named("kg_final.txt", endings=_PACKED), "kg_final.zip"]}
-_RECBOLE = {"train": ".train.inter", "valid": ".valid.inter", "test": ".test.inter"}
-_RECBOLE |= {"interactions": ".inter", "graph": ".kg", "link": ".link", "items": ".item"}
+    @classmethod
+    def named(cls, folder: Path, name: str) -> "Source":
+        file, _, sheet = name.partition("/")
+        return cls(folder / file, sheet or None)
+
+    @property
+    def name(self) -> str:
+        return f"{self.path.name}/{self.sheet}" if self.sheet else self.path.name
 
 
 @dataclass(frozen=True)
 class Folder:
     path: Path
     layout: str  # a module of kgx.data.layouts
-    files: dict[str, Path]  # the files that are read, by what they hold
+    tables: Mapping[str, Sequence[Source]]  # what is read, by what it holds
     manifest: Manifest
+    unread: Mapping[str, str] = field(default_factory=dict)  # everything else that is there, and why
 
     @property
-    def layout_title(self) -> str:
-        return {"kgat": "KGAT", "recbole": "RecBole", "movielens": "MovieLens"}.get(self.layout, self.layout)
+    def sources(self) -> list[tuple[str, Source]]:
+        return [(role, source) for role, sources in self.tables.items() for source in sources]
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """Every file that reading can need. The first of a role is under that role."""
+        spare = [
+            name for split in recognition.own_splits(list(self.unread)).values() for (name,) in split.values()
+        ]
+        files = {name: self.path / name for name in spare if (self.path / name).is_file()}
+        for role, sources in self.tables.items():
+            files |= {f"{role} {at + 1}" if at else role: source.path for at, source in enumerate(sources)}
+        return files
+
+    def chosen(self, role: str, source: Source) -> dict[str, str]:
+        """The columns that were chosen for a table, in place of the guesses."""
+        stated = self.manifest.columns
+        is_first = role in PARTS or source == self.tables[role][0]
+        return (stated.get(role, {}) if is_first else {}) | stated.get(source.name, {})
+
+    def with_tables(self, tables: Mapping[str, Sequence[Source]]) -> "Folder":
+        """With other tables, which may lie anywhere."""
+        if tables == self.tables:
+            return self
+        names = {role: [source.name for source in sources] for role, sources in tables.items()}
+        unread = {**self.unread, **{source.name: NOT_CHOSEN for _, source in self.sources}}
+        used = {name for role in names for name in names[role]}
+        unread = {
+            name: why for name, why in unread.items() if used.isdisjoint((name, name.partition("/")[0]))
+        }
+        layout = recognition.table_layout(names, self.manifest.verbatim)
+        return Folder(
+            self.path, layout if self.layout in TABLE_LAYOUTS else self.layout, tables, self.manifest, unread
+        )
+
+    def checked(self) -> "Folder":
+        """Itself, if its tables can make a dataset."""
+        if "interactions" not in self.tables and "train" not in self.tables:
+            held = [f"{source.name} ({ROLES[role].lower()})" for role, source in self.sources]
+            held += [f"{name} ({why})" for name, why in self.unread.items()]
+            raise KgxError(
+                "None of the files is known to hold interactions. They need a user and an item column; if these "
+                f"have unusual names, say which file and which columns they are. It has: {', '.join(held[:8]) or 'no files'}."
+            )
+        if "interactions" in self.tables and "train" in self.tables:
+            raise KgxError(
+                "Give either one file of interactions, or a training and a test file, but not both."
+            )
+        for role, sources in self.tables.items():
+            if len(sources) > 1 and role not in _SEVERAL:
+                raise KgxError(
+                    f"{sources[0].name} and {sources[1].name} can't both hold the {ROLES[role].lower()}."
+                )
+        known = {*ROLES, *self.unread, *(source.name for _, source in self.sources)}
+        if strangers := self.manifest.columns.keys() - known:
+            raise KgxError(f"Columns are chosen for {min(strangers)!r}, which is no table here, and no role.")
+        return self
 
 
 def stored_datasets() -> Path:
@@ -100,56 +146,86 @@ def as_source(folder: str | Path) -> str:
 
 
 def file_names(path: Path) -> list[str]:
-    with trying_to(f"read {path}"):
-        return sorted(entry.name for entry in os.scandir(path) if entry.is_file() and entry.name[0] != ".")
+    return [name for name, size, _, _ in contents(path) if size >= 0]
 
 
-def recognise(names: list[str]) -> tuple[str, dict[str, str]]:
-    """The layout that files with these names make, and what each holds."""
-    present = {name.lower(): name for name in names}
-
-    def pick(layout: dict[str, list[str]]) -> dict[str, str]:
-        found = {role: [present[name] for name in layout[role] if name in present] for role in layout}
-        return {role: matches[0] for role, matches in found.items() if matches}
-
-    if any(name.removesuffix(".gz").endswith(".inter") for name in present):
-        files: dict[str, str] = {}
-        for lowered, name in present.items():
-            roles = [role for role, end in _RECBOLE.items() if lowered.removesuffix(".gz").endswith(end)]
-            if roles and files.setdefault(roles[0], name) != name:
-                raise KgxError(f"{files[roles[0]]} and {name} belong to two datasets. Keep one in a folder.")
-        return "recbole", files
-    if (files := pick(_KGAT)).keys() - {"train", "valid", "test"}:
-        if "graph" not in files:
-            raise KgxError("These files are in the KGAT layout, but kg_final.txt is missing.")
-        return "kgat", files
-    if "train" in (files := pick(_PAPER)):
-        return "paper", files
-    files = pick(_NATIVE)
-    if "train" in files and "test" in files:
-        files.pop("interactions", None)
-    elif "interactions" in files:
-        files.pop("train", None)
-        files.pop("valid", None)
-    return table_layout(files), files
+def contents(path: Path) -> tuple[tuple[str, int, int, int], ...]:
+    """The name, size and times of change of each file in a folder. A folder inside it has the size -1."""
+    with trying_to(f"read {path.name}"):
+        entries = [entry for entry in os.scandir(path) if entry.name[0] != "."]
+        stats = [(entry.name, entry.stat()) for entry in entries if entry.is_file()]
+        folders = [(entry.name, -1, 0, 0) for entry in entries if entry.is_dir()]
+    return tuple(sorted([*folders, *((name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats)]))
 
 
-def table_layout(files: Mapping[str, str]) -> str:
-    """Tables make the native layout, unless they have MovieLens's names."""
-    stems = [files.get(role, "").lower().partition(".")[0] for role in ("interactions", "items")]
-    return "movielens" if stems in (["ratings", "movies"], ["u", "u"]) else "native"
+def describe(path: Path, settings: DataSettings | None = None) -> Folder:
+    """The dataset in a folder."""
+    return look_into(path, read_manifest(path), settings).checked()
 
 
-def describe(path: Path) -> Folder:
-    manifest, names = read_manifest(path), file_names(path)
-    chosen = {str(role): name for role, name in manifest.files.items()}
-    layout, files = (table_layout(chosen), chosen) if chosen else recognise(names)
-    if missing := [name for name in files.values() if name not in names]:
-        raise KgxError(f"{path.name} has no file {missing[0]!r}, which its dataset.json names.")
-    if "interactions" not in files and "train" not in files:
-        raise KgxError(
-            f"{path.name} has no interactions. A dataset needs interactions.csv (or train.csv and test.csv) "
-            "and kg.csv, or the files of the paper, KGAT, RecBole or MovieLens layout. "
-            f"It has: {', '.join(names[:8]) or 'no files'}."
+def look_into(path: Path, stated: Manifest, settings: DataSettings | None = None) -> Folder:
+    """What each file in a folder holds: as its manifest says, or else by its name, or else by its header."""
+    state = contents(path)
+    names = [name for name, size, _, _ in state if size >= 0 and name != manifest.NAME]
+    layout, files = (
+        _stated(path, stated, names) if stated.files else recognition.recognise(names, stated.verbatim)
+    )
+    if layout in TABLE_LAYOUTS:
+        files = _with_own_split(
+            files, names, stated.completed(settings or DataSettings()), bool(stated.files)
         )
-    return Folder(path, layout, {role: path / name for role, name in files.items()}, manifest)
+    used = {name.partition("/")[0] for role in files for name in files[role]}
+    unread = {name: recognition.known_reason(name, layout) for name in names if name not in used}
+    unknown = [name for name, reason in unread.items() if not reason]
+    is_open = layout in TABLE_LAYOUTS or (layout == "kgcn" and files.keys().isdisjoint(PARTS))
+    if stated.files or stated.verbatim:
+        unread |= dict.fromkeys(unknown, f"{manifest.NAME} does not ask for it")
+    elif not is_open:
+        unread |= dict.fromkeys(
+            unknown, f"the {recognition.TITLES[layout]} layout is read from the other files"
+        )
+    elif unknown or any(name.lower().endswith(".xlsx") for name in used):
+
+        def by_headers() -> Record:
+            from kgx.data.survey import survey
+
+            return survey(path, files, unknown)
+
+        found = cache.stored("surveys", cache.fingerprint(VERSION, str(path), state, files), by_headers)
+        files, unread = found["files"], {name: why for name, why in unread.items() if why} | found["unread"]
+        layout = recognition.table_layout(files, False) if layout in TABLE_LAYOUTS else layout
+    unread |= {
+        name: "a folder, and only the files beside it are read" for name, size, _, _ in state if size < 0
+    }
+    tables = {role: [Source.named(path, name) for name in files[role]] for role in ROLES if role in files}
+    folder = Folder(path, layout, tables, stated)
+    read = {source.name for _, source in folder.sources}
+    return replace(
+        folder, unread={name: why for name, why in (unread | stated.unread).items() if name not in read}
+    )
+
+
+def _stated(path: Path, stated: Manifest, names: list[str]) -> tuple[str, Files]:
+    files = {role: [name] if isinstance(name, str) else name for role, name in stated.files.items() if name}
+    for role in files:
+        if role not in ROLES:
+            raise KgxError(
+                f"{manifest.NAME} of {path.name} names a file for {role!r}. Roles: {', '.join(ROLES)}."
+            )
+        if missing := [name for name in files[role] if name.partition("/")[0] not in names]:
+            raise KgxError(f"{path.name} has no file {missing[0]!r}, which its {manifest.NAME} names.")
+    layout = stated.layout or recognition.table_layout(files, stated.verbatim)
+    return recognition.complete(layout, files)
+
+
+def _with_own_split(files: Files, names: list[str], settings: DataSettings, is_stated: bool) -> Files:
+    """With one of MovieLens's own splits, if one is asked for, or if the files leave no choice."""
+    splits, name = recognition.own_splits(names), settings.given_split.lower()
+    if name and name not in splits:
+        raise KgxError(
+            f"There is no given split {name!r}. This dataset has: {', '.join(splits) or 'none by name'}."
+        )
+    is_evident = not is_stated and (len(splits) == 1 or "interactions" not in files)
+    if splits and "test" not in files and (is_evident or settings.split == "given"):
+        name = name or next(iter(splits))
+    return splits[name] | {role: files[role] for role in files if role not in PARTS} if name else files

@@ -3,7 +3,6 @@
 import re
 import shutil
 import zipfile
-from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -11,10 +10,9 @@ from kgx import progress
 from kgx.data import limits, manifest, store
 from kgx.data.cells import is_delimited
 from kgx.data.dataset import Dataset
-from kgx.data.folders import Folder, describe, file_names, table_layout
-from kgx.data.guessing import TABLE_LAYOUTS, is_companion
+from kgx.data.folders import Folder, Source, describe, file_names
 from kgx.data.loading import open_folder
-from kgx.data.manifest import Manifest
+from kgx.data.recognition import is_companion
 from kgx.errors import KgxError
 from kgx.files import atomic_write, write_file
 
@@ -62,38 +60,39 @@ def _copy(path: Path, folder: Path, name: str = "") -> Path:
         return _write(name or safe_name(path.name), file, folder)
 
 
-def of_files(path: Path, layout: str, files: Mapping[str, Path], stated: Manifest) -> Folder:
-    """Files that may lie anywhere, as one dataset."""
-    if "interactions" not in files and "train" not in files:
-        raise KgxError(
-            "None of the files is known to hold interactions. They need a user and an item column; "
-            "if these have unusual names, say which file and which columns they are."
-        )
-    if "interactions" in files and "train" in files:
-        raise KgxError("Give either one file of interactions, or a training and a test file, but not both.")
-    if layout in TABLE_LAYOUTS:
-        layout = table_layout({role: file.name for role, file in files.items()})
-    return Folder(path, layout, dict(files), stated)
-
-
 def import_dataset(name: str, source: Folder) -> Dataset:
     """Store a copy of the files under `name`, if they can be read. Nothing is replaced."""
+    source.checked()
     with store.new_dataset(name) as draft:
         copies: dict[Path, str] = {}
-        for role, path in source.files.items():
-            progress.report("Copying the files", len(copies) / len(source.files))
+        renamed: dict[Source, str] = {}
+        for role, table in source.sources:
+            path = table.path
+            progress.report("Copying the files", len(renamed) / len(source.sources))
             if path not in copies:
                 taken = safe_name(path.name).lower() in map(str.lower, [*copies.values(), manifest.NAME])
                 copies[path] = _copy(path, draft, f"{role}-{safe_name(path.name)}" if taken else "").name
-        for companion in _companions(source):
-            _copy(companion, draft)
-        files = {role: copies[path] for role, path in source.files.items()}
-        stated = source.manifest.model_copy(update={"files": files if source.layout in TABLE_LAYOUTS else {}})
-        write_file(draft / manifest.NAME, stated.to_bytes())
+            renamed[table] = Source(draft / copies[path], table.sheet).name
+        for companion in filter(is_companion, file_names(source.path)):
+            if companion.lower() not in map(str.lower, copies.values()):
+                _copy(source.path / companion, draft)
+        files = {role: [renamed[table] for table in tables] for role, tables in source.tables.items()}
+        chosen = {renamed[table]: source.chosen(role, table) for role, table in source.sources}
+        stated = {
+            "layout": source.layout,
+            "files": {role: names if names[1:] else names[0] for role, names in files.items()},
+            "columns": {table: columns for table, columns in chosen.items() if columns},
+            "unread": dict(source.unread),
+            "endings": {copy: manifest.ending_of(draft / copy) for copy in copies.values()},
+        }
+        write_file(draft / manifest.NAME, source.manifest.model_copy(update=stated).to_bytes())
         return open_folder(describe(draft))
 
 
-def _companions(source: Folder) -> Iterable[Path]:
-    read = {path.name.lower() for path in source.files.values()}
-    names = [name for name in file_names(source.path) if name.lower() not in read]
-    return [source.path / name for name in names if is_companion(name)]
+def lack_of_facts(dataset: Dataset) -> str:
+    """What to say of a dataset that was just stored, if it can't be explained. Else nothing."""
+    return (
+        ""
+        if len(dataset.graph.facts.items)
+        else "It has no facts about its items, so nothing can be explained."
+    )

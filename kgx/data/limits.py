@@ -1,6 +1,7 @@
 """How much is read. Amazon-Book's largest file is about 40 MB, with 2.6 million rows."""
 
 import gzip
+import re
 import shlex
 import zipfile
 import zlib
@@ -18,8 +19,13 @@ MAX_CELLS = 160_000_000
 MAX_RELATIONS = 10_000
 MAX_PACKING = 300  # tables pack 3 to 30 times smaller, and zip bombs 1,000 times
 _ALWAYS_UNPACKED = 20_000_000
+_PEEK_BYTES = 1_000_000
 _DATASET_OPTION = "--set data.encoding="
 OUTSIDE_OPTION = "--set data.outside_encoding="
+
+
+class EncodingError(KgxError):
+    """A file is not in the encoding that it was read in."""
 
 
 def check_size(name: str, size: int, packed_size: int | None = None) -> None:
@@ -81,20 +87,33 @@ def opened(path: Path) -> Iterator[BinaryIO]:
         yield file
 
 
-def read_bytes(path: Path) -> bytes:
-    """The file's content, unpacked if its name ends in .gz or .zip."""
+def unpacked_name(name: str) -> str:
+    """A file's name in lower case, without .gz or .zip."""
+    return re.sub(r"\.(gz|zip)$", "", name.lower())
+
+
+def read_bytes(path: Path, most: int = MAX_BYTES + 1) -> bytes:
+    """The file's content, or its first bytes, unpacked if its name ends in .gz or .zip."""
     with opened(path) as file:
         if path.suffix.lower() == ".gz":
             size = path.stat().st_size
-            content = gzip.GzipFile(fileobj=file).read(_unpacking_limit(size) + 1)
+            content = gzip.GzipFile(fileobj=file).read(min(most, _unpacking_limit(size) + 1))
             check_size(path.name, len(content), size)
             return content
         if path.suffix.lower() == ".zip":
             archive = zipfile.ZipFile(file)
             if len(found := members(archive, path)) != 1:
                 raise KgxError(f"{path.name} holds {len(found)} files, where one table is expected.")
-            return archive.read(found[0])
-        return file.read()
+            return archive.open(found[0]).read(min(most, found[0].file_size + 1))
+        return file.read(most if most <= MAX_BYTES else -1)
+
+
+def peek(path: Path) -> str:
+    """The first lines of a file, less what is not UTF-8: enough to see its header before its encoding is known."""
+    content = read_bytes(path, _PEEK_BYTES)
+    if len(content) == _PEEK_BYTES:  # a JSON array can only be parsed whole
+        content = read_bytes(path) if b"[" in content[:4] else content.rpartition(b"\n")[0]
+    return _tidied(content.decode(errors="ignore").replace("\0", ""))
 
 
 @contextmanager
@@ -119,7 +138,7 @@ def read_text(path: Path, stated: str) -> str:
 
     def refusal(problem: str) -> KgxError:
         # Named for this file alone, since an encoding such as cp1252 would garble one that is UTF-8.
-        return KgxError(
+        return EncodingError(
             f"{path.name}{problem} Save it as UTF-8, or give its encoding with "
             f"{_DATASET_OPTION}{shlex.quote(f'{path.name}:cp1252')} (or utf-16, latin-1, ...). "
             "Join several files with |, or leave out the name if all are in that encoding."
@@ -135,4 +154,8 @@ def read_text(path: Path, stated: str) -> str:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise refusal(f", line {line}, is not {encoding} text.")
+    return _tidied(text)
+
+
+def _tidied(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -1,6 +1,7 @@
 """From a name or a folder to a `Dataset`. Files are parsed once per content; only that needs pandas."""
 
-import os
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,18 +9,24 @@ from pathlib import Path
 from kgx import cache, paths
 from kgx.arrays import Record
 from kgx.data import limits, splits
+from kgx.data.accounts import Account
 from kgx.data.dataset import Dataset
-from kgx.data.folders import DEMO, Folder, describe, locate
+from kgx.data.folders import DEMO, VERSION, Folder, contents, describe, locate
 from kgx.data.graph import KnowledgeGraph
 from kgx.data.interactions import Interactions
+from kgx.data.manifest import read_manifest
 from kgx.data.settings import DataSettings
 from kgx.data.vocabulary import Vocabulary
-from kgx.files import content_digest, trying_to
+from kgx.errors import KgxError
+from kgx.files import content_digest
 
-VERSION = 10  # raise it when reading changes, so that cached datasets are not reused
 DEMO_NOTICE = "The viewers are simulated and the film facts are model-written."
+NO_TEST_ROWS = (
+    "Users have too few items for this split to hold any out, so accuracy can't be measured. "
+    "Raise data.test_share, or set data.split to kfold."
+)
 
-_folders, _contents, _graphs, _datasets = (cache.Memory(size) for size in (16, 4, 6, 12))
+_manifests, _contents, _graphs, _datasets = (cache.Memory(size) for size in (16, 4, 6, 12))
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,11 +62,13 @@ class _Content:
 
 def load(source: str | Path, settings: DataSettings, seed: int) -> Dataset:
     """The demo, a downloaded or imported dataset, or a folder. The same object while its files stay."""
-    state, folder = _look_at(source)
-    settings = folder.manifest.completed(settings)
-    reading = (state, settings.threshold, settings.encoding, settings.date_order)
+    path = locate(source)
+    state = (path, contents(path))
+    settings = _manifests.get(state, lambda: read_manifest(path)).completed(settings)
 
     def build() -> Dataset:
+        folder = describe(path, settings)
+        reading = (state, tuple(folder.sources), settings.threshold, settings.encoding, settings.date_order)
         content = _contents.get(reading, lambda: _read(folder, settings))
         graph = content.graph
         if settings.exclude:
@@ -72,55 +81,74 @@ def load(source: str | Path, settings: DataSettings, seed: int) -> Dataset:
 
 def in_effect(source: str | Path, settings: DataSettings) -> DataSettings:
     """`settings`, with the dataset's own defaults for the options that were not set."""
-    return _look_at(source)[1].manifest.completed(settings)
-
-
-def _look_at(source: str | Path) -> tuple[object, Folder]:
     path = locate(source)
-    state = (path, _file_stats(path))
-    return state, _folders.get(state, lambda: describe(path))
+    return _manifests.get((path, contents(path)), lambda: read_manifest(path)).completed(settings)
 
 
 def open_folder(folder: Folder, seed: int = 0) -> Dataset:
     """The dataset as its manifest describes it, kept out of memory: for checking files before an import."""
     settings = folder.manifest.defaults()
-    content = _read(folder, settings)
+    content = _read(folder.checked(), settings)
     return _split(folder, content, content.graph.without(settings.exclude), settings, seed)
 
 
-def _file_stats(path: Path) -> frozenset[tuple[str, int, int, int]]:
-    with trying_to(f"read {path}"):
-        stats = [(entry.name, entry.stat()) for entry in os.scandir(path) if entry.is_file()]
-    return frozenset((name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats)
+class _ChangedError(KgxError):
+    """A file was written to while it was being read."""
 
 
 def _read(folder: Folder, settings: DataSettings) -> _Content:
+    with suppress(_ChangedError):
+        return _read_once(folder, settings)
+    return _read_once(folder, settings)
+
+
+def _read_once(folder: Folder, settings: DataSettings) -> _Content:
+    def states() -> dict[Path, tuple[int, str]]:
+        return {source.path: _state(source.path, folder) for _, source in folder.sources}
+
     def parse() -> Record:
         from kgx.data.layouts import parse_folder
 
-        return parse_folder(folder, settings)
+        record = parse_folder(folder, settings)
+        if changed := [path for path, state in states().items() if state != before[path]]:
+            raise _ChangedError(
+                f"{changed[0].name} changed while it was being read. Try again when it is whole."
+            )
+        return record
 
-    for path in folder.files.values():  # before the digests, which take long for a file too large to read
-        with limits.reading(path):
-            limits.check_size(path.name, path.stat().st_size)
-    files = {role: (path.name, content_digest(path)) for role, path in folder.files.items()}
+    before = states()
+    tables = [(role, source.name, before[source.path][1]) for role, source in folder.sources]
     options = (settings.threshold, settings.encoding, settings.date_order)
-    stated = folder.manifest
-    key = cache.fingerprint(
-        VERSION, folder.layout, files, options, stated.columns, stated.kind, stated.guarded
-    )
+    stated = folder.manifest.model_dump(include={"columns", "facts", "kind", "guarded", "verbatim"})
+    key = cache.fingerprint(VERSION, folder.layout, tables, options, stated)
     return _Content(cache.stored("datasets", key, parse))
+
+
+def _state(path: Path, folder: Folder) -> tuple[int, str]:
+    """When a file last changed, and a digest of it."""
+    with limits.reading(path):
+        stat = path.stat()
+    limits.check_size(path.name, stat.st_size)  # before the digest, which takes long for a huge file
+    if path.parent == folder.path:
+        folder.manifest.check_whole(path)
+    return stat.st_ctime_ns, content_digest(path)
 
 
 def _split(
     folder: Folder, content: _Content, graph: KnowledgeGraph, settings: DataSettings, seed: int
 ) -> Dataset:
-    rows, record = content.interactions, content.record
-    in_test = splits.held_out(rows, record["in_test"] if "test" in folder.files else None, settings, seed)
-    in_valid = record["in_valid"] & splits.is_given(settings, "test" in folder.files)
+    rows, record, has_test_file = content.interactions, content.record, "test" in folder.tables
+    in_test = splits.held_out(rows, record["in_test"] if has_test_file else None, settings, seed)
+    is_given = splits.is_given(settings, has_test_file)
+    in_valid = record["in_valid"] & is_given
     in_train = ~(in_test | in_valid) if settings.validation == "apart" else ~in_test
     is_demo = folder.path == paths.BUNDLED_DATA / DEMO
-    notice = record["notice"] if folder.manifest.notice is None else folder.manifest.notice
+    notices = [DEMO_NOTICE if is_demo else folder.manifest.notice or "", record["notice"]]
+    if not in_test.any() and not is_given and settings.test_share:
+        notices.append(NO_TEST_ROWS)
+    accounts = [Account(**account) for account in record["accounts"]]
+    named = {account.name for account in accounts}
+    accounts += [Account(name, remark=why) for name, why in folder.unread.items() if name not in named]
     return Dataset(
         name=folder.path.name,
         users=content.users,
@@ -129,7 +157,16 @@ def _split(
         test=rows.select(in_test),
         graph=graph,
         kind="film" if is_demo else record["kind"],
-        notice=DEMO_NOTICE if is_demo else notice,
+        notice=" ".join(_distinct_sentences(notices)),
         dropped=record["dropped"],
         validation_rows=rows.select(in_valid),
+        user_columns=record["user_columns"],
+        layout=record["layout"],
+        accounts=[account for account in accounts if account.role or not is_demo],
+        split=splits.described(settings, has_test_file),
     )
+
+
+def _distinct_sentences(notices: list[str]) -> list[str]:
+    """An export states the notice that reading it then finds again."""
+    return list(dict.fromkeys(filter(None, re.split(r"(?<=\.) ", " ".join(filter(None, notices))))))

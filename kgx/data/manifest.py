@@ -1,12 +1,12 @@
-"""`dataset.json`: what a folder may say about itself. Imports and downloads write one."""
+"""`dataset.json`: what a folder may say about itself. Imports, downloads and exports write one."""
 
-from contextlib import suppress
+import zlib
 from pathlib import Path
 from typing import Any, Literal
 
 import pydantic
 
-from kgx.data import limits
+from kgx.data import format_2, limits
 from kgx.data.settings import DataSettings
 from kgx.documents import check_format, parse_json, validated
 from kgx.errors import KgxError
@@ -14,22 +14,29 @@ from kgx.files import read_file
 from kgx.settings import resolve
 
 NAME = "dataset.json"
-FORMAT = 2
+FORMAT = 3
 
 Kind = Literal["item", "film", "artist", "book"]
-Role = Literal["interactions", "train", "valid", "test", "graph", "items", "hierarchy"]
+Layout = Literal["native", "movielens", "paper", "kgat", "kgglm", "kgcn", "recbole", "hetrec"]
 
 
 class Manifest(pydantic.BaseModel):
+    """A table is named by its file, or as `Book.xlsx/Sheet`."""
+
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    format: int = FORMAT
+    format: Literal[2, 3] = 3
     kind: Kind | None = None
     notice: str | None = None
     settings: dict[str, Any] = {}  # this dataset's defaults for the `data.*` options
-    files: dict[Role, str] = {}  # tables whose names don't say what they hold
-    columns: dict[Role, dict[str, str]] = {}  # such as {"interactions": {"user": "customer"}}
+    layout: Layout | None = None  # of `files`
+    files: dict[str, str | list[str]] = {}  # the tables to read, by what they hold
+    columns: dict[str, dict[str, str]] = {}  # by role or table, as {"interactions": {"user": "customer"}}
+    facts: dict[str, bool] = {}  # by header: whether a column about items holds facts
     guarded: bool = False  # kgx wrote the tables, with an apostrophe before text that looks like a formula
+    verbatim: bool = False  # cells and columns are taken as they stand; `format_2` says what that means
+    unread: dict[str, str] = {}  # what an import left behind, and why
+    endings: dict[str, tuple[int, int]] = {}  # each stored file's size, and a checksum of its last bytes
 
     def completed(self, settings: DataSettings) -> DataSettings:
         """`settings`, with this dataset's defaults for the options that were not set."""
@@ -37,10 +44,6 @@ class Manifest(pydantic.BaseModel):
             return settings
         options = {**self.settings, **settings.model_dump(exclude_unset=True)}
         return resolve(DataSettings, "data", {f"data.{name}": value for name, value in options.items()})
-
-    def chosen(self, role: str) -> dict[str, str]:
-        """The columns that were chosen for one table, in place of the guesses."""
-        return next((columns for stated, columns in self.columns.items() if stated == role), {})
 
     def defaults(self) -> DataSettings:
         return self.completed(DataSettings())
@@ -53,8 +56,25 @@ class Manifest(pydantic.BaseModel):
                 stated[field] = stated[field] | value if isinstance(value, dict) else value
         return validated(Manifest, stated, "An option is not valid. ")
 
+    def check_whole(self, path: Path) -> None:
+        """Refuse a stored file that has lost its end. One that was edited further up is its owner's business."""
+        if path.name in self.endings:
+            (size, checksum), (stored_size, stored_checksum) = ending_of(path), self.endings[path.name]
+            if size < stored_size and checksum != stored_checksum:
+                raise KgxError(
+                    f"{path.name} was cut short: it has {size:,} of the {stored_size:,} bytes that were stored. Import "
+                    f'the dataset again. If you shortened it yourself, take it out of "endings" in {NAME}.'
+                )
+
     def to_bytes(self) -> bytes:
-        return self.model_dump_json(indent=2).encode()
+        return self.model_copy(update={"format": FORMAT}).model_dump_json(indent=2).encode()
+
+
+def ending_of(path: Path) -> tuple[int, int]:
+    """A file's size, and a checksum of its last bytes."""
+    with limits.opened(path) as file:
+        file.seek(max((size := path.stat().st_size) - 8, 0))
+        return size, zlib.crc32(file.read())
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -64,16 +84,4 @@ def read_manifest(folder: Path) -> Manifest:
     name = f"{NAME} of {folder.name}"
     content = parse_json(read_file(path), name)
     check_format(name, content.get("format"), FORMAT)
-    manifest = validated(Manifest, content, f"{name} is not valid. ")
-    return manifest if manifest.format == FORMAT else _from_format_1(manifest, folder)
-
-
-def _from_format_1(manifest: Manifest, folder: Path) -> Manifest:
-    """In format 1 an encoding was that of the files which are not UTF-8. Now the others must be named."""
-    entries = [manifest.defaults().encoding]
-    for path in sorted(folder.glob("[!.]*")) if entries != ["utf-8"] else ():
-        if path.name in manifest.files.values() or not (manifest.files or path.name == NAME):
-            with suppress(KgxError):
-                limits.read_text(path, "utf-8")
-                entries.append(f"{path.name}:utf-8")
-    return manifest.changed(format=FORMAT, settings={"encoding": "|".join(entries)} if entries[1:] else None)
+    return validated(Manifest, format_2.migrated(content, folder), f"{name} is not valid. ")

@@ -13,6 +13,11 @@ def no_rows(*columns: str) -> pd.DataFrame:
     return pd.DataFrame(columns=list(columns), dtype=str)
 
 
+def stacked(frames: list[pd.DataFrame], *columns: str) -> pd.DataFrame:
+    """The rows of all these tables, which have these columns."""
+    return frames[0] if len(frames) == 1 else pd.concat(frames or [no_rows(*columns)], ignore_index=True)
+
+
 def interaction_rows(
     users: pd.Series,
     items: pd.Series,
@@ -25,17 +30,22 @@ def interaction_rows(
     return pd.DataFrame({"user": users.array, "item": items.array, **columns, **marks})
 
 
+TRIPLE = ("head", "relation", "tail")
+
+
 @dataclass
 class Raw:
     """Ids are text, or whole numbers that stand for their digits."""
 
-    interactions: pd.DataFrame  # as `interaction_rows` makes them
-    triples: pd.DataFrame = field(default_factory=lambda: no_rows("head", "relation", "tail"))
-    hierarchy: pd.DataFrame = field(default_factory=lambda: no_rows("attribute", "broader"))
-    # Each item's entity. Without this table, heads are items and tails are never items.
-    links: pd.DataFrame | None = None
+    interactions: pd.DataFrame = field(default_factory=no_rows)  # as `interaction_rows` makes them
+    facts: list[pd.DataFrame] = field(default_factory=list)  # triples of an item and an attribute
+    triples: list[pd.DataFrame] = field(default_factory=list)  # triples of two entities
+    links: pd.DataFrame | None = None  # each item's entity; needed if there are `triples`
+    hierarchy: list[pd.DataFrame] = field(default_factory=list)  # attribute, broader
+    users: pd.DataFrame | None = None  # what is known of each user, indexed by id
     item_labels: dict[str, str] = field(default_factory=dict)
     entity_labels: dict[str, str] = field(default_factory=dict)
+    short_names: dict[str, str] = field(default_factory=dict)  # the entities that items may name more briefly
     kind: str = "item"
-    notice: str = ""
+    notices: list[str] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)

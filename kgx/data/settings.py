@@ -20,6 +20,9 @@ class DataSettings(Settings):
     )
     folds: int = Field(default=5, ge=2, le=100, description="Number of folds of a kfold split")
     fold: int = Field(default=1, ge=1, le=100, description="Which fold is the test set, from 1")
+    given_split: str = Field(
+        default="", description="Which of MovieLens's own splits is the given one, such as u1, ua or r1"
+    )
     validation: Literal["train", "apart"] = Field(
         default="train",
         description="Whether the rows of a given validation file join the training data, or stay apart from it",

@@ -1,20 +1,24 @@
 """Tables as people save them: finding the header, and the wanted columns under their many names."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import pandas as pd
 
-from kgx.data.cells import SAMPLE_LINES, is_delimited, read_cells, too_many_cells
+from kgx.data import typed_files
+from kgx.data.cells import SAMPLE_LINES, Options, ending, is_delimited, read_cells, too_many_cells
 from kgx.data.columns import INTERACTIONS, Columns
 from kgx.errors import KgxError
 from kgx.export import GUARD
 
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
 _TIME = re.compile(r"\d{9,}(\.\d*)?|\d+[-/.]\w+[-/.]\d+.*")
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,8 @@ class Table:
     frame: pd.DataFrame  # text under the file's own headers, indexed by line
     columns: dict[str, str]  # the header of each wanted column that is there
     has_header: bool = True
+    headless: tuple[str, ...] = ()  # columns that hold something but have no header, and so are left out
+    other_sheets: tuple[str, ...] = ()  # of its workbook, unless a sheet was asked for
 
     def __contains__(self, column: str) -> bool:
         return column in self.columns
@@ -34,7 +40,7 @@ class Table:
     def other_columns(self) -> list[str]:
         return [name for name in self.frame.columns if name not in self.columns.values()]
 
-    def require(self, columns: Columns) -> "Table":
+    def require(self, columns: Columns) -> Self:
         if missing := [column for column in columns.required if column not in self]:
             found = ", ".join(name[:30] for name in self.frame.columns[:12])
             raise KgxError(
@@ -43,7 +49,7 @@ class Table:
             )
         return self
 
-    def unguarded(self) -> "Table":
+    def unguarded(self) -> Self:
         """Without the apostrophes that kgx puts before what a spreadsheet would run."""
         return replace(
             self, frame=self.frame.apply(lambda cells: cells.str.replace(GUARD, r"\1", regex=True))
@@ -61,24 +67,44 @@ def read_table(
     chosen: Mapping[str, str] | None = None,
     literal_quotes: bool = False,
     limit: int | None = None,
+    options: Options | None = None,
 ) -> Table:
     """The table in a file. `chosen` overrides the guessed columns by header; an empty header means none."""
-    cells = read_cells(path, columns, encoding, literal_quotes, limit)
+    name = f"{path.name}/{options.sheet}" if options and options.sheet else path.name
+    others: list[str] = []
+    if ending(path) == ".xlsx" and not (options and options.sheet):
+        sheet, *others = _sheets(path, columns, alone=options is None)
+        options = replace(options or Options(), sheet=sheet)
+    cells = read_cells(path, columns, encoding, literal_quotes, limit, options)
     cells = pd.DataFrame({at: column.str.strip() for at, column in cells.items()})
     filled = cells != ""
     if not filled.any(axis=None):
-        raise KgxError(f"{path.name} is empty.")
+        raise KgxError(f"{name} is empty.")
     cells = cells.loc[filled.any(axis=1), filled.any(axis=0)]
     at, has_header = _first_row(cells, columns, set((chosen or {}).values()) - {""})
+    header = cells.iloc[at].tolist() if has_header else _made_up_header(cells.iloc[at:])
+    frame = _under_header(path, header, cells.iloc[at + has_header :])
     if has_header:
-        frame = _under_header(path, cells.iloc[at].tolist(), cells.iloc[at + 1 :])
         found = columns.guess(list(frame.columns))
     else:
-        frame = _under_header(path, _made_up_header(cells.iloc[at:]), cells.iloc[at:])
         found = dict(zip(columns.names, frame.columns, strict=False))
-        if columns is INTERACTIONS and len(found) == 3 and _TIME.fullmatch(frame.iloc[0].tolist()[2]):
+        is_log = columns.names.keys() == INTERACTIONS.names.keys()
+        if is_log and len(found) == 3 and _TIME.fullmatch(frame.iloc[0].tolist()[2]):
             found["timestamp"] = found.pop("rating")
-    return Table(path.name, frame, _corrected(path.name, found, chosen or {}, frame, columns), has_header)
+    headless = tuple(unnamed(place) for place, title in enumerate(header) if not title)
+    found = _corrected(name, found, chosen or {}, frame, columns)
+    return Table(name, frame, found, has_header, headless, tuple(others))
+
+
+def _sheets(path: Path, columns: Columns, alone: bool) -> list[str]:
+    """The sheet to read, and then the others. A table that stands `alone` has nothing else to name them."""
+    sheets = typed_files.sheets(path, columns)
+    first, *others = sheets or [""]
+    if alone and len(fitting := [title for title in sheets if sheets[title] == (False, True)]) > 1:
+        raise KgxError(f"{path.name} has such a table in several sheets: {', '.join(fitting)}. Keep one.")
+    if alone and others:
+        _log.warning("Of %s, only the sheet %s was read, and not: %s.", path.name, first, ", ".join(others))
+    return [first, *others]
 
 
 def _first_row(cells: pd.DataFrame, columns: Columns, named: set[str]) -> tuple[int, bool]:

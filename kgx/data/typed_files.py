@@ -1,14 +1,15 @@
 """Parquet, Excel and JSON tables as the text that a CSV file would hold, with the header as a row."""
 
+import ast
 import io
 import json
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -22,11 +23,15 @@ FORMAT_KEY = b"kgx.format"  # in the Parquet files that imports are kept as
 FORMAT = 1
 SOURCE_KEY = b"kgx.source"  # there too: the name of the file that was imported
 _HEADER_ROWS = 30
+_JSON = json.JSONDecoder(parse_int=str, parse_float=str)
+_LONGEST_PYTHON = 5_000_000  # parsing Python takes a hundred times the text's size in memory
 
 
-def _text(value: object) -> str:
+def _text(value: object, nested: bool = False) -> str:
     if value is None or value != value:
         return ""
+    if nested and isinstance(value, list | dict):
+        return json.dumps(value, default=str, skipkeys=True)
     if isinstance(value, list):
         return join_ids(map(_text, value))
     if isinstance(value, float) and value.is_integer():
@@ -34,31 +39,47 @@ def _text(value: object) -> str:
     return str(value).encode(errors="replace").decode()  # JSON can hold half a surrogate pair
 
 
-def _grid(name: str, rows: list[list[str]]) -> pd.DataFrame:
+def grid(name: str, rows: list[list[str]]) -> pd.DataFrame:
     width = max(map(len, rows), default=0)
     limits.check_shape(name, len(rows), width)
     return pd.DataFrame([row + [""] * (width - len(row)) for row in rows], dtype=str)
 
 
-def json_records(path: Path, encoding: str, one_per_line: bool) -> pd.DataFrame:
-    text = limits.read_text(path, encoding)
-    if one_per_line:
-        text = "[" + ",\n".join(line.strip() or "{}" for line in text.split("\n")) + "]"
+def literal(text: str) -> object:
+    """The value that JSON or Python spells so. No code is run. Raises JSON's error if it is neither."""
     try:
-        records = json.loads(text, parse_int=str, parse_float=str)
+        return _JSON.decode(text)
     except json.JSONDecodeError as error:
-        raise KgxError(f"{path.name}, line {error.lineno}, is not valid JSON: {error.msg}.") from None
+        with (
+            suppress(ValueError, SyntaxError, TypeError, MemoryError),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            if len(text) < _LONGEST_PYTHON:
+                return ast.literal_eval(text)
+        raise error
+
+
+def json_records(name: str, text: str, limit: int | None, nested: bool) -> pd.DataFrame:
+    """A list of records, or one record a line."""
+    is_list, line = text.lstrip().startswith("["), 0
+    records: Any = []
+    try:
+        for line, part in enumerate([text] if is_list else text.split("\n")[:limit]):  # noqa: B007
+            records.append(literal(part.strip(" \t") or "{}"))
+    except json.JSONDecodeError as error:
+        raise KgxError(f"{name}, line {line + error.lineno}, is not valid JSON: {error.msg}.") from None
     except RecursionError:
-        records = None
+        records = [None]
+    records = records[0] if is_list else records
     if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
-        raise KgxError(f'{path.name} must hold a list of records, such as [{{"user": "1", "item": "7"}}].')
+        raise KgxError(f'{name} must hold a list of records, such as [{{"user": "1", "item": "7"}}].')
     header = list(dict.fromkeys(key for record in records for key in record))
-    limits.check_shape(path.name, len(records), len(header))
-    rows = [[_text(record.get(key)) for key in header] for record in records]
-    return _grid(path.name, [list(map(_text, header)), *rows])
+    limits.check_shape(name, len(records), len(header))
+    rows = [[_text(record.get(key), nested) for key in header] for record in records[:limit]]
+    return grid(name, [list(map(_text, header)), *rows])
 
 
-def parquet(path: Path) -> pd.DataFrame:
+def parquet(path: Path, nested: bool) -> pd.DataFrame:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -75,7 +96,9 @@ def parquet(path: Path) -> pd.DataFrame:
         table = pq.ParquetFile(pa.BufferReader(content), read_dictionary=names).read()
         limits.check_size(path.name, sum(_spelt_out(chunk) for column in table for chunk in column.chunks))
         columns = [
-            pa.chunked_array([[name], *map(_arrow_text, column.chunks)], pa.large_string())
+            pa.chunked_array(
+                [[name], *(_arrow_text(chunk, nested) for chunk in column.chunks)], pa.large_string()
+            )
             for name, column in zip(table.column_names, table.columns, strict=True)
         ]
     except (pa.ArrowException, OSError, ValueError, OverflowError):
@@ -98,19 +121,21 @@ def _spelt_out(array: Any) -> int:
 
     if pa.types.is_list(array.type) or pa.types.is_large_list(array.type):
         return _spelt_out(array.values)
+    if pa.types.is_struct(array.type):
+        return sum(map(_spelt_out, array.flatten()))
     if pa.types.is_dictionary(array.type):
         lengths = pc.binary_length(array.dictionary.cast(pa.large_string()))
         return int(pc.sum(lengths.take(array.indices)).as_py() or 0)
     return int(array.nbytes)
 
 
-def _arrow_text(array: Any) -> Any:
+def _arrow_text(array: Any, nested: bool) -> Any:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    if pa.types.is_list(array.type) or pa.types.is_large_list(array.type):
-        return pa.array(map(_text, array.to_pylist()), pa.large_string())
     if pa.types.is_nested(array.type):
+        if nested or pa.types.is_list(array.type) or pa.types.is_large_list(array.type):
+            return pa.array((_text(value, nested) for value in array.to_pylist()), pa.large_string())
         return pa.repeat(pa.scalar("", pa.large_string()), len(array))
     if pa.types.is_floating(array.type):
         array = pc.if_else(pc.is_nan(array), None, array)
@@ -119,29 +144,46 @@ def _arrow_text(array: Any) -> Any:
     return array.cast(pa.large_string()).fill_null("")
 
 
-def workbook(path: Path, columns: Columns, limit: int | None) -> pd.DataFrame:
-    """The first visible sheet that has the wanted columns, or else the first with anything in it."""
+@contextmanager
+def _workbook(path: Path) -> Iterator[Any]:
     import openpyxl
 
     content = io.BytesIO(limits.read_bytes(path))
-    fallback: list[list[str]] = []
     try:
         with zipfile.ZipFile(content) as archive:
             limits.members(archive, path)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styles it can't keep
-            for sheet in openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets:
-                if sheet.sheet_state != "visible":
-                    continue
-                rows = list(islice(_sheet_rows(path.name, sheet), limit))
-                headers = [columns.guess(row) for row in rows[:_HEADER_ROWS] if sum(map(bool, row)) > 1]
-                if any(header.keys() >= set(columns.required) for header in headers):
-                    return _grid(path.name, rows)
-                fallback = fallback if any(map(any, fallback)) else rows
+            yield openpyxl.load_workbook(content, read_only=True, data_only=True)
     except (KgxError, Cancelled):
         raise
     except Exception:  # openpyxl passes on whatever its zip, XML and descriptor layers raise
         raise KgxError(f"{path.name} is not an Excel workbook that can be read.") from None
-    return _grid(path.name, fallback)
+
+
+class Sheet(NamedTuple):
+    hidden: bool
+    fits: bool  # it has the wanted columns
+
+
+def sheets(path: Path, columns: Columns) -> dict[str, Sheet]:
+    """The sheets that hold anything, by title: first the visible ones, and of those first the ones that fit."""
+    found = {}
+    with _workbook(path) as book:
+        for sheet in book.worksheets:
+            rows = _sheet_rows(path.name, sheet)
+            start = list(islice(rows, _HEADER_ROWS))
+            if any(start) or any(rows):
+                headers = [columns.guess(row) for row in start if sum(map(bool, row)) > 1]
+                fits = any(header.keys() >= set(columns.required) for header in headers)
+                found[sheet.title] = Sheet(sheet.sheet_state != "visible", fits)
+    return dict(sorted(found.items(), key=lambda entry: (entry[1].hidden, not entry[1].fits)))
+
+
+def worksheet(path: Path, title: str, limit: int | None) -> pd.DataFrame:
+    with _workbook(path) as book:
+        if title not in book.sheetnames:
+            raise KgxError(f"{path.name} has no sheet {title!r}. It has: {', '.join(book.sheetnames)}.")
+        return grid(path.name, list(islice(_sheet_rows(path.name, book[title]), limit)))
 
 
 def _sheet_rows(name: str, sheet: Any) -> Iterator[list[str]]:

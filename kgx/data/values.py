@@ -12,7 +12,23 @@ from kgx.data.settings import DateOrder
 from kgx.errors import KgxError
 
 _MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "nil", "-", "–", "—", "?", "\\n")
-_TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+YES, NO = ("1", "1.0", "true", "yes", "y", "t"), ("0", "0.0", "false", "no", "n", "f")
+_THUMBS = ("thumbs {}", "thumbs_{}", "thumbs-{}", "thumbs{}", "thumb {}", "{}vote", "{}")
+LIKES = (
+    "like",
+    "liked",
+    "love",
+    "loved",
+    "positive",
+    "recommended",
+    "👍",
+    *(t.format("up") for t in _THUMBS),
+)
+DISLIKES = (
+    *("dislike", "disliked", "hate", "hated", "negative", "not recommended", "👎"),
+    *(thumb.format("down") for thumb in _THUMBS),
+)
+_TRUTHS = dict.fromkeys(YES + LIKES, "1") | dict.fromkeys(NO, "0") | dict.fromkeys(DISLIKES, "-1")
 _PLAIN = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity)"
 _GROUPED = r"[-+]?[1-9][0-9]{{0,2}}(?:[{0}][0-9]{{3}})+(?:[{1}][0-9]*)?"
 _SPACES = " '’\u00a0\u202f\u2009"
@@ -44,7 +60,8 @@ def _is_missing(column: "pd.Series[str]") -> "pd.Series[bool]":
 def _numbers_or_nan(column: "pd.Series[str]", file: str) -> Floats:
     with suppress(ValueError):  # nearly every file
         return _floats(column.where(column != ""))
-    text = column.str.lower().replace(_TRUTHS).str.replace("−", "-")
+    text = column.str.lower().str.replace("−", "-")
+    text = text.mask(text.isin(_TRUTHS), text[text.isin(_TRUTHS)].map(_TRUTHS))
     spaced = text.str.fullmatch(_GROUPED.format(_SPACES, ".,"))
     text = text.mask(spaced, text.str.replace(f"[{_SPACES}]", "", regex=True))
     commas_group, points_group = (text.str.fullmatch(_GROUPED.format(*marks)) for marks in (",.", ".,"))

@@ -67,7 +67,10 @@ def about(dataset: Dataset, wording: Wording, node: Node) -> str:
     graph = dataset.graph
     if node.kind is not Kind.ATTRIBUTE:
         facts = graph.facts.starts[node.number + 1] - graph.facts.starts[node.number]
-        return f"{_counted(dataset.train.item_counts[node.number], 'user')} · {_counted(facts, 'fact')}"
+        parts = [dataset.train, dataset.test, *[dataset.validation] * dataset.validation_is_apart]
+        training, *held_out = (int(part.item_counts[node.number]) for part in parts)
+        users = _counted(training + sum(held_out), "user") + f" ({training:,} in training)" * any(held_out)
+        return f"{users} · {_counted(facts, 'fact')}"
     n_items, n_below = graph.reach().df[node.number], len(_row(graph.children, node.number))
     words = [_counted(n_items, dataset.kind, wording.kind(dataset).plural)] if n_items or not n_below else []
     return " · ".join(words + ([f"{n_below:,} narrower"] if n_below else []))

@@ -1,163 +1,154 @@
 """Importing a dataset: upload, look, correct the guesses, import."""
 
-from pathlib import Path
+import uuid
+from dataclasses import dataclass, field, replace
 from typing import Any, get_args
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from kgx import cache
-from kgx.data import guessing, importing, manifest, store
-from kgx.data.folders import file_names, known_datasets
+from kgx.data import importing, manifest, store
+from kgx.data.folders import PUBLISHED, file_names, known_datasets, look_into
+from kgx.data.recognition import TABLE_LAYOUTS
 from kgx.data.settings import DataSettings
 from kgx.errors import KgxError
-from kgx.ui import data_parts, text
-from kgx.ui.data_parts import Uploads
+from kgx.ui import data_cards, data_parts, text
+from kgx.ui.data_parts import Uploads, kept
 from kgx.workspace import Workspace
 
-_ROLES = {
-    "interactions": "Interactions",
-    "train": "Training interactions",
-    "valid": "Validation interactions",
-    "test": "Test interactions",
-    "graph": "Graph or attribute table",
-    "items": "Item names",
-    "hierarchy": "Class hierarchy",
-    "": "Not used",
-}
 _SPLITS = {"auto": "As given", "random": "Random", "time": "By time", "kfold": "k-fold"}
+_VALIDATION = {"train": "Join training", "apart": "Keep apart"}
 _DATE_ORDERS = {"auto": "Automatic", "dmy": "Day first (dmy)", "mdy": "Month first (mdy)"}
 _INTRODUCTION = (
     "You need who used what (user, item, and if you have them rating and timestamp) and facts about the "
-    "items (item, relation, attribute, or a wide table such as item, genre, director). CSV, Excel, Parquet "
-    "and JSON are read, and so are the files or the zip of a MovieLens, KGAT, RecBole or paper folder."
+    "items (item, relation, attribute, or a wide table such as item, genre, director). CSV, Excel, Parquet, "
+    "JSON and RDF are read, and so are the files or the zip of a published dataset: MovieLens, HetRec, "
+    "Amazon reviews, RecBole, KGAT, KGCN, RippleNet, MKR or KGGLM."
 )
+
+
+@dataclass
+class _Draft:
+    """An import that is not done yet. It outlasts mistakes, further files and visits to other pages."""
+
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    choices: dict[str, Any] = field(default_factory=dict)
+    files: list[UploadedFile] = field(default_factory=list)
+    earlier: list[UploadedFile] = field(default_factory=list)  # those that the upload box has forgotten
 
 
 def show(_workspace: Workspace) -> None:
     text.caption(_INTRODUCTION)
-    if files := st.file_uploader("Your files", accept_multiple_files=True, label_visibility="collapsed"):
-        try:
-            _form(data_parts.received(files), files[0].name if len(files) == 1 else "my-data")
-        except KgxError as error:
-            data_parts.refusal(error)
+    draft: _Draft = st.session_state.setdefault("data.draft", _Draft())
+    key = f"data.files:{draft.id}"
+    if key not in st.session_state:
+        draft.earlier = draft.files
+    added = st.file_uploader("Your files", accept_multiple_files=True, label_visibility="collapsed", key=key)
+    draft.files = [*(file for file in draft.earlier if file.name not in {new.name for new in added}), *added]
+    if not draft.files:
+        return
+    try:
+        _form(draft, data_parts.received(draft.files, "dataset"))
+    except KgxError as error:
+        data_parts.refusal(error)
+    if draft.earlier:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button("Start over", on_click=_forget)
+            text.caption(f"Kept from before: {', '.join(file.name for file in draft.earlier)}.")
 
 
-def _form(uploads: Uploads, suggested_name: str) -> None:
-    stated = manifest.read_manifest(uploads.folder)
+def _forget() -> None:
+    for key in ("data.draft", "data.uploads:dataset"):
+        st.session_state.pop(key, None)
+
+
+def _form(draft: _Draft, uploads: Uploads) -> None:
+    choices, stated = draft.choices, manifest.read_manifest(uploads.folder)
     defaults = stated.defaults()
+    folder = uploads.remembered("folder", lambda: look_into(uploads.folder, stated))
+    # Chosen once, since the import itself takes the name.
+    wish = store.name_from(draft.files[0].name) if len(draft.files) == 1 else "my-data"
+    suggested = uploads.remembered("name", lambda: _unused(wish))
     tables, options = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
     with options:
-        name = st.text_input("Name", _unused(store.name_from(suggested_name)), width=150).strip()
-        kinds = [None, *get_args(manifest.Kind)]
+        name = st.text_input("Name", width=150, **kept(choices, "name", suggested)).strip()
         kind = st.selectbox(
-            "Items are", kinds, kinds.index(stated.kind), lambda k: f"{k}s" if k else "Automatic", width=130
+            "Items are",
+            ["", *get_args(manifest.Kind)],
+            format_func=lambda kind: f"{kind}s" if kind else "Automatic",
+            width=130,
+            **kept(choices, "kind", stated.kind or ""),
         )
-        stated = stated.changed(settings={"encoding": _encodings(uploads, defaults.encoding)})
-    encoding = stated.defaults().encoding
-    layout, guessed = uploads.remembered(encoding, lambda: guessing.guess_files(uploads.folder, encoding))
+        encoding, reminder = _encodings(choices, uploads, defaults.encoding)
+    folder = replace(folder, manifest=stated.changed(kind=kind or None, settings={"encoding": encoding}))
     with tables:
-        if layout in guessing.TABLE_LAYOUTS:
-            files, columns = _tables(uploads, guessed, stated)
+        if folder.layout in TABLE_LAYOUTS:
+            folder = data_cards.corrected(choices, uploads, folder)
         else:
-            files, columns = {role: uploads.folder / file for role, file in guessed.items()}, {}
+            data_cards.published(folder)
     with options:
-        settings = _settings(defaults, has_test_file="test" in files)
-    source = importing.of_files(
-        uploads.folder, layout, files, stated.changed(kind=kind, columns=columns, settings=settings)
-    )
-    if layout not in guessing.TABLE_LAYOUTS:
-        with tables:
-            text.notice(
-                f"These files are in the {source.layout_title} layout: {', '.join(guessed.values())}."
-            )
+        settings = _settings(choices, defaults, set(folder.tables))
+    if reminder:
+        raise KgxError(reminder)
+    source = replace(folder, manifest=folder.manifest.changed(settings=settings)).checked()
 
-    key = cache.fingerprint(
-        uploads.key, name, source.manifest.model_dump(), {r: f.name for r, f in files.items()}
-    )
+    roles = [(role, table.name) for role, table in source.sources]
+    key = cache.fingerprint(uploads.key, name, source.manifest.model_dump(), roles)
     # The work holds `uploads`, so that its folder outlives a visitor who leaves.
-    if data_parts.import_button(key, lambda: (importing.import_dataset(name, source), uploads)):
-        del st.session_state["data.uploads"]
-        data_parts.announce(f"Imported as {name}. Explore now shows its explanations.", name)
+    if done := data_parts.import_button(key, lambda: (importing.import_dataset(name, source), uploads)):
+        _forget()
+        outlook = importing.lack_of_facts(done[0]) or "Explore now shows its explanations."
+        data_parts.announce(f"Imported as {name}. {outlook}", name)
 
 
-def _encodings(uploads: Uploads, stated: str) -> str:
-    """The visitor names the files that are not UTF-8: another encoding would garble one that is."""
-    encoding, names = data_parts.encoding_choice(stated), file_names(uploads.folder)
+def _encodings(choices: dict[str, Any], uploads: Uploads, stated: str) -> tuple[str, str]:
+    """The encoding, and what is still to be said. Another encoding would garble a file that is UTF-8."""
+    encoding, names = data_parts.encoding_choice(choices, stated), file_names(uploads.folder)
     if encoding == stated or ":" in encoding or len(names) == 1:
-        return encoding
-    chosen = st.multiselect("Files in that encoding", names, placeholder="Choose them", width=260)
+        if encoding != stated and len(names) == 1:
+            choices["encoded"] = names  # for when a file is added
+        return encoding, ""
+    choices["encoded"] = [name for name in choices.get("encoded", ()) if name in names]
+    state = kept(choices, "encoded", [])
+    chosen = st.multiselect("Files in that encoding", names, placeholder="Choose them", width=260, **state)
     if not chosen:
-        raise KgxError(f"Now choose the files that are in {encoding}. The others are read as {stated}.")
-    return "|".join([stated, *(f"{name}:{encoding}" for name in chosen)])
+        return stated, f"Now choose the files that are in {encoding}. The others are read as {stated}."
+    return "|".join([stated, *(f"{name}:{encoding}" for name in chosen)]), ""
 
 
 def _unused(name: str) -> str:
-    taken = known_datasets()
-    return next(
-        free for free in (name, *(f"{name}-{n}" for n in range(2, len(taken) + 3))) if free not in taken
-    )
+    taken = {other.casefold() for other in (*known_datasets(), *PUBLISHED)}
+    names = (name, *(f"{name[:45]}-{n}" for n in range(2, len(taken) + 3)))
+    return next(free for free in names if free not in taken)
 
 
-def _tables(
-    uploads: Uploads, guessed: dict[str, str], stated: manifest.Manifest
-) -> tuple[dict[str, Path], dict[str, dict[str, str]]]:
-    """A card for each file. Returns the files by role, and the corrected columns."""
-    files: dict[str, Path] = {}
-    columns: dict[str, dict[str, str]] = {}
-    roles, encoding = {name: role for role, name in guessed.items()}, stated.defaults().encoding
-    names = [name for name in file_names(uploads.folder) if name != manifest.NAME]
-    for name in sorted(names, key=lambda name: list(_ROLES).index(roles.get(name, ""))):
-        key = cache.fingerprint(uploads.key, name, roles.get(name))
-        with st.container(border=True, gap="xsmall"):
-            text.subheading(name, f"{(uploads.folder / name).stat().st_size / 1e3:,.1f} kB")
-            with st.container(horizontal=True):
-                start = list(_ROLES).index(roles.get(name, ""))
-                role = st.selectbox(
-                    "Holds", _ROLES, start, _ROLES.__getitem__, key=f"data.role:{key}", width=220
-                )
-                try:
-                    table = data_parts.preview(uploads, name, role or "interactions", encoding)
-                except KgxError as error:
-                    table, problem = None, error
-                if table and role:
-                    columns[role] = data_parts.column_choices(table, role, key, stated.chosen(role))
-            if role or not guessing.is_companion(name):
-                if table:
-                    data_parts.first_rows(table)
-                else:
-                    data_parts.refusal(problem)
-            if role == "graph" and table and not (table.columns | columns[role]).get("relation"):
-                text.caption("A wide table: every other column becomes a relation, with | between values.")
-        if role in files:
-            raise KgxError(f"{files[role].name} and {name} can't both hold the {_ROLES[role].lower()}.")
-        if role:
-            files[role] = uploads.folder / name
-    return files, columns
+def _settings(choices: dict[str, Any], defaults: DataSettings, roles: set[str]) -> dict[str, Any]:
+    def menu(label: str, name: str, titles: dict[str, str], width: int) -> str:
+        default = getattr(defaults, name)
+        state = kept(choices, name, default if default in titles else next(iter(titles)), titles.__contains__)
+        return st.selectbox(label, list(titles), format_func=titles.__getitem__, width=width, **state)
 
+    def number(label: str, name: str, width: int = 130, **bounds: Any) -> Any:
+        return st.number_input(label, width=width, **bounds, **kept(choices, name, getattr(defaults, name)))
 
-def _settings(defaults: DataSettings, has_test_file: bool) -> dict[str, Any]:
-    splits = list(_SPLITS)[0 if has_test_file else 1 :]
-    start = splits.index(defaults.split) if defaults.split in splits else 0
     chosen: dict[str, Any] = {
-        "date_order": st.selectbox(
-            "Date order",
-            _DATE_ORDERS,
-            list(_DATE_ORDERS).index(defaults.date_order),
-            _DATE_ORDERS.__getitem__,
-            width=170,
-        ),
-        "threshold": st.number_input(
+        "date_order": menu("Date order", "date_order", _DATE_ORDERS, 170),
+        "threshold": number(
             "Lowest rating that counts",
-            value=defaults.threshold,
+            "threshold",
+            180,
+            value=None,
             step=0.5,
             format="%g",
             placeholder="Any",
-            width=180,
         ),
-        "split": st.selectbox("Split", splits, start, _SPLITS.__getitem__, width=130),
+        "split": menu("Split", "split", dict(list(_SPLITS.items())["test" not in roles :]), 130),
     }
     if chosen["split"] == "kfold":
-        chosen["folds"] = st.number_input("Folds", 2, 100, defaults.folds, width=130)
+        chosen["folds"] = number("Folds", "folds", min_value=2, max_value=100)
     elif chosen["split"] != "auto":
-        chosen["test_share"] = st.number_input("Test share", 0.0, 0.9, defaults.test_share, 0.05, width=130)
+        chosen["test_share"] = number("Test share", "test_share", min_value=0.0, max_value=0.9, step=0.05)
+    elif "valid" in roles:
+        chosen["validation"] = menu("Validation rows", "validation", _VALIDATION, 150)
     return chosen

@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import Any, TypeVar
 
+import pandas as pd
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from kgx import cache
-from kgx.data import guessing, importing, store
+from kgx.data import importing, store
 from kgx.data.columns import BY_ROLE
 from kgx.data.tables import Table
 from kgx.errors import KgxError
@@ -21,6 +22,7 @@ T = TypeVar("T")
 
 _ENCODINGS = ("utf-8", "cp1252", "latin-1", "utf-16", "cp1250", "cp1251", "shift_jis", "gb18030")
 _PREVIEW_ROWS = 4
+SAMPLE_ROWS = 200  # that a form guesses from
 
 
 def refusal(error: KgxError) -> None:
@@ -84,30 +86,39 @@ class Uploads:
         return self._memory.get(key, read)
 
 
-def received(files: Sequence[UploadedFile]) -> Uploads:
+def received(files: Sequence[UploadedFile], form: str) -> Uploads:
     key = cache.fingerprint([file.file_id for file in files])
-    uploads: Uploads | None = st.session_state.get("data.uploads")
+    uploads: Uploads | None = st.session_state.get(f"data.uploads:{form}")
     if uploads is None or uploads.key != key:
         uploads = Uploads(key, store.scratch_folder(), cache.Memory(64))
         for file in files:
             file.seek(0)
             importing.receive(file.name, file, uploads.folder)
-        st.session_state["data.uploads"] = uploads
+        st.session_state[f"data.uploads:{form}"] = uploads
     return uploads
 
 
-def encoding_choice(default: str = "utf-8") -> str:
-    names = list(dict.fromkeys([default, *_ENCODINGS]))
-    return st.selectbox("Encoding", names, accept_new_options=True, width=130) or default
+def kept(
+    choices: dict[str, Any], name: str, default: Any, valid: Callable[[Any], bool] = lambda _: True
+) -> dict[str, Any]:
+    """Arguments that make a widget show what the user last chose under `name`, and until then `default`.
+
+    Streamlit forgets a widget that a run does not draw, so the choice is held in `choices`.
+    """
+    key = f"data.choice:{cache.fingerprint(name)}"
+    st.session_state[key] = choices[name] if name in choices and valid(choices[name]) else default
+    return {"key": key, "on_change": lambda: choices.update({name: st.session_state[key]})}
 
 
-def preview(uploads: Uploads, name: str, role: str, encoding: str) -> Table:
-    return uploads.remembered(
-        (name, role, encoding), lambda: guessing.preview(uploads.folder / name, role, encoding)
-    )
+def encoding_choice(choices: dict[str, Any], default: str = "utf-8") -> str:
+    names = list(dict.fromkeys([default, *_ENCODINGS, choices.get("encoding") or default]))
+    state = kept(choices, "encoding", default)
+    return st.selectbox("Encoding", names, accept_new_options=True, width=130, **state) or default
 
 
-def column_choices(table: Table, role: str, key: str, stated: dict[str, str]) -> dict[str, str]:
+def column_choices(
+    choices: dict[str, Any], table: Table, role: str, stated: dict[str, str]
+) -> dict[str, str]:
     """A menu for each column of this kind of table, set to the guess. Returns the corrections."""
     headers = ["", *table.frame.columns]
     chosen = {}
@@ -116,13 +127,14 @@ def column_choices(table: Table, role: str, key: str, stated: dict[str, str]) ->
         chosen[column] = st.selectbox(
             f"{column.replace('_', ' ').capitalize()} column",
             headers,
-            index=headers.index(guess) if guess in headers else 0,
             format_func=lambda header: header or "—",
-            key=f"data.column:{cache.fingerprint(key, role, column, headers)}",
             width=150,
+            **kept(
+                choices, f"column:{table.name}:{column}", guess * (guess in headers), headers.__contains__
+            ),
         )
     return {column: header for column, header in chosen.items() if header != table.columns.get(column, "")}
 
 
-def first_rows(table: Table) -> None:
-    st.dataframe(table.frame.head(_PREVIEW_ROWS), hide_index=True, row_height=28, height="content")
+def first_rows(frame: pd.DataFrame) -> None:
+    st.dataframe(frame.head(_PREVIEW_ROWS), hide_index=True, row_height=28, height="content")

@@ -10,18 +10,20 @@ import streamlit as st
 from kgx import cache, options
 from kgx.data import downloads as catalogue
 from kgx.data import exporting, store
+from kgx.data.columns import BY_ROLE
 from kgx.data.folders import file_names, known_datasets
 from kgx.data.keeping import default_name, keep_result, receipt
 from kgx.data.outside import holds_explanations, special_layout
+from kgx.data.tables import read_table
 from kgx.errors import KgxError
 from kgx.figures.markup import render
 from kgx.ui import confirm, data_parts, text, url, widgets
 from kgx.workspace import Workspace
 
 _SHAPES = (
-    "Lists are a table of user and item with rank or score, a TREC run, or one list for each user. They then "
-    "stand beside the recommenders. Explanations are a table as kgx explain writes it, or uid, pid and path, "
-    "and stand beside the explainers too."
+    "Lists are a table of user and item, with rank or score, and then stand beside the recommenders. "
+    "Explanations are a table of user, rank, item, history_items and attributes, with | between the ids in a "
+    "cell, as kgx explain writes it, and stand beside the explainers too."
 )
 
 
@@ -33,7 +35,7 @@ def downloads(_workspace: Workspace) -> None:
         with card:
             st.html(render("data_offer.html", name=name, offer=offer))
             if name in here:
-                st.button("Open", key=f"data.open:{name}", on_click=url.replace, args=({"dataset": name},))
+                _open(name)
             elif st.button("Download", key=f"data.get:{name}", icon=":material/download:", type="primary"):
                 st.session_state["data.clicked"] = name
     clicked = st.session_state.pop("data.clicked", None)
@@ -43,16 +45,25 @@ def downloads(_workspace: Workspace) -> None:
                 data_parts.announce(f"Downloaded {name}. Explore now shows its explanations.", name)
 
 
+def _open(name: str) -> None:
+    try:
+        catalogue.check_genuine(name)
+    except KgxError as error:
+        text.notice(str(error), "warning")
+    else:
+        st.button("Open", key=f"data.open:{name}", on_click=url.replace, args=({"dataset": name},))
+
+
 def outside(workspace: Workspace) -> None:
     data = workspace.dataset
     text.caption(f"{_SHAPES} The ids must be those of {data.name}.")
     with st.container(horizontal=True, vertical_alignment="center", gap="small", width="content"):
         text.caption("Accuracy counts only for lists that were trained on this split:")
-        for name, part in (("train.csv", data.train), ("test.csv", data.test)):
+        for name, part in exporting.split_files(data).items():
             widgets.download(name, partial(exporting.interactions_csv, data, part), name)
     if upload := st.file_uploader("Your file", label_visibility="collapsed"):
         try:
-            _outside_form(workspace, data_parts.received([upload]))
+            _outside_form(workspace, data_parts.received([upload], "outside"))
         except KgxError as error:
             data_parts.refusal(error)
 
@@ -74,10 +85,10 @@ def _outside_form(workspace: Workspace, uploads: data_parts.Uploads) -> None:
     card = st.container(border=True, gap="xsmall")
     with st.container(horizontal=True):
         name = st.text_input("Name", default_name(file, options.owners()), width=220).strip()
-        encoding = data_parts.encoding_choice()
+        encoding = data_parts.encoding_choice(uploads.remembered("choices", dict))
     with card:
         text.subheading(file)
-        chosen = _shown_as_read(uploads, file, kind, encoding)
+        chosen = _outside_card(uploads, file, kind, encoding)
 
     def accepted(draft: Path) -> str:
         files: dict[str, Any] = {kind: {name: draft}}
@@ -101,18 +112,21 @@ def _outside_form(workspace: Workspace, uploads: data_parts.Uploads) -> None:
         data_parts.announce(f"{news} Explore now shows them.")
 
 
-def _shown_as_read(uploads: data_parts.Uploads, file: str, kind: str, encoding: str) -> dict[str, str]:
-    """Show the file's first rows, and return any corrections to its columns."""
-    find_layout = partial(special_layout, uploads.folder / file, kind, encoding)
-    if found := uploads.remembered(("layout", kind, encoding), find_layout):
-        layout, rows = found
-        text.caption(f"Read as {layout}.")
-        st.dataframe(rows.head(4), hide_index=True, row_height=28, height="content")
+def _outside_card(uploads: data_parts.Uploads, file: str, kind: str, encoding: str) -> dict[str, str]:
+    """The file's first rows as they will be read. Returns the corrected columns."""
+    path = uploads.folder / file
+    if special := uploads.remembered(
+        (kind, encoding, "layout"), lambda: special_layout(path, kind, encoding)
+    ):
+        text.caption(f"Read as {special[0]}.")
+        data_parts.first_rows(special[1])
         return {}
-    table = data_parts.preview(uploads, file, kind, encoding)
+    table = uploads.remembered(
+        (kind, encoding), lambda: read_table(path, BY_ROLE[kind], encoding, limit=data_parts.SAMPLE_ROWS)
+    )
     with st.container(horizontal=True):
-        chosen = data_parts.column_choices(table, kind, uploads.key, {})
-    data_parts.first_rows(table)
+        chosen = data_parts.column_choices(uploads.remembered("choices", dict), table, kind, {})
+    data_parts.first_rows(table.frame)
     return chosen
 
 

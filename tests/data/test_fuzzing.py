@@ -13,9 +13,10 @@ from hypothesis import strategies as st
 
 from kgx.data import values
 from kgx.data.columns import GRAPH
-from kgx.data.glance import glance
-from kgx.data.guessing import guess_files
+from kgx.data.folders import look_into
+from kgx.data.manifest import Manifest
 from kgx.data.outside import read_explanations, read_lists
+from kgx.data.statistics import statistics
 from kgx.data.tables import read_table
 from kgx.data.wikidata.ids import read_ids
 from kgx.errors import KgxError
@@ -78,7 +79,7 @@ def test_a_damaged_dataset_is_read_or_refused(layout, tmp_path_factory, data, ed
     folder = write(tmp_path_factory.mktemp("fuzz"), files | {name: damaged(files[name], edits)})
     with suppress(KgxError):
         dataset = read(folder)
-        assert glance(dataset).training > 0
+        assert statistics(dataset).training > 0
         assert len(set(dataset.items.labels)) == len(dataset.items)
         assert dataset.train.matrix.multiply(dataset.test.matrix).nnz == 0
 
@@ -88,7 +89,8 @@ def test_a_damaged_dataset_is_read_or_refused(layout, tmp_path_factory, data, ed
 def test_other_damaged_files_are_read_or_refused(tmp_path_factory, edits):
     content = "user,rank,item,history_items,attributes,score,imdb\n1,1,7,8|9,a,0.5,tt0000001\n1,2,8,,,,2\n"
     folder = write(tmp_path_factory.mktemp("fuzz"), {"a.csv": damaged(content, edits)})
-    assert set(guess_files(folder, "utf-8")[1].values()) <= {"a.csv"}
+    found = look_into(folder, Manifest())
+    assert [*(source.name for _, source in found.sources), *found.unread] == ["a.csv"]
     for reader in (read_lists, read_explanations, read_ids):
         with suppress(KgxError):
             assert len(reader(folder / "a.csv"))

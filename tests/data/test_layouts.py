@@ -4,8 +4,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from kgx.data.glance import glance
 from kgx.data.layouts.paper import NOT_THE_PAPERS
+from kgx.data.statistics import statistics
 from kgx.errors import KgxError
 from tests.data.samples import KGAT, PAPER_ARTISTS, PAPER_FILMS, RECBOLE
 from tests.data.support import facts, kgx, labels, pairs, read, write
@@ -173,7 +173,7 @@ def test_native_titles_are_not_turned_round(tmp_path):
     ("name", "table_1"), [("movielens", (610, 9517, 100_521)), ("lastfm", (1875, 11_641, 83_017))]
 )
 def test_the_papers_table_1(name, table_1, reference):
-    summary = glance(read(reference / "data" / name))
+    summary = statistics(read(reference / "data" / name))
     assert (summary.users, summary.items, summary.interactions) == table_1
 
 
@@ -186,7 +186,7 @@ def test_real_movielens_equals_a_plain_reading(reference):
             (user, item): int(time) for user, item, _, time in csv.reader(train)
         }
     assert facts(data) == triples
-    assert {r.name: r.triples for r in glance(data).relations} == Counter(triple[1] for triple in triples)
+    assert {r.name: r.triples for r in statistics(data).relations} == Counter(triple[1] for triple in triples)
     assert labels(data.items)["2571"] == "The Matrix (1999)"
 
 
@@ -197,9 +197,9 @@ def test_real_lastfm_times_come_from_tags(reference):
 
 
 def test_real_kgat_and_recbole(reference):
-    summary = glance(read(reference / "data" / "ml1m-kgat"))
+    summary = statistics(read(reference / "data" / "ml1m-kgat"))
     assert (summary.users, summary.interactions, summary.triples) == (6040, 932_293, 193_089)
-    summary = glance(read(reference / "data" / "recbole-ml-100k"))
+    summary = statistics(read(reference / "data" / "recbole-ml-100k"))
     sizes = {relation.name: relation.triples for relation in summary.relations}
     assert (summary.interactions, sizes["film.film.directed_by"]) == (100_000, 1727)
     assert all(name.startswith("film.film.") for name in sizes)

@@ -1,21 +1,30 @@
-"""One reader per layout. Each turns a folder's files into a `Raw`."""
+"""One reader per layout. Each has a `read` that fills a `Reader`'s `Raw` from a folder's files."""
 
+from dataclasses import asdict
 from pkgutil import resolve_name
 
 from kgx import progress
 from kgx.arrays import Record
 from kgx.data.assembly import assemble
 from kgx.data.folders import Folder
-from kgx.data.raw import Raw
+from kgx.data.layouts import user_tables
+from kgx.data.layouts.reader import Reader
 from kgx.data.settings import DataSettings
+from kgx.errors import KgxError
 
 
 def parse_folder(folder: Folder, settings: DataSettings) -> Record:
     task = "Reading the dataset"
     progress.report(task, 0)
-    raw: Raw = resolve_name(f"{__name__}.{folder.layout}:read")(folder, settings)
-    raw.kind = folder.manifest.kind or raw.kind
+    reader = Reader(folder, settings)
+    resolve_name(f"{__name__}.{folder.layout}:read")(reader)
+    user_tables.read(reader)
+    accounts = reader.accounts()
+    if strangers := folder.manifest.facts.keys() - reader.fact_columns:
+        known = ", ".join(sorted(reader.fact_columns)) or "none"
+        raise KgxError(f"{min(strangers)!r} is not a column that could hold facts. Those are: {known}.")
+    reader.raw.kind = folder.manifest.kind or reader.raw.kind
     progress.report(task, 0.6)
-    record = assemble(raw, settings.threshold)
+    record = assemble(reader.raw, settings.threshold, reader.verbatim)
     progress.report(task, 1)
-    return record
+    return record | {"layout": reader.title, "accounts": list(map(asdict, accounts))}

@@ -1,16 +1,15 @@
-"""MovieLens folders as GroupLens publishes them. Without a `kg.csv`, the genres are the graph."""
+"""MovieLens folders as GroupLens publishes them, from 100K to the latest. The genres are facts."""
 
 from dataclasses import replace
 
 import pandas as pd
 
-from kgx.data.folders import Folder
 from kgx.data.id_lists import split_ids
 from kgx.data.labels import movielens_title
-from kgx.data.layouts import native
-from kgx.data.raw import Raw
-from kgx.data.settings import DataSettings
-from kgx.data.tables import Table, unnamed
+from kgx.data.layouts import item_tables, native
+from kgx.data.layouts.reader import DataTable, Reader
+from kgx.data.limits import unpacked_name
+from kgx.data.tables import unnamed
 
 ONLY_GENRES = (
     "The graph holds only the films' genres. `kgx data wikidata` builds a richer one from links.csv."
@@ -22,28 +21,41 @@ _FLAGS = split_ids(
     "unknown|Action|Adventure|Animation|Children's|Comedy|Crime|Documentary|Drama|Fantasy|Film-Noir|Horror|"
     "Musical|Mystery|Romance|Sci-Fi|Thriller|War|Western"
 )
+_FLAG_COLUMNS = f"the last {len(_FLAGS)} columns"
 
 
-def read(folder: Folder, settings: DataSettings) -> Raw:
-    films = native.table(folder, "items", settings)
-    raw = Raw(native.interactions(folder, settings), item_labels=titles(films), kind="film")
-    if "graph" not in folder.files:
-        facts = native.wide_triples(_with_genre_column(films))
-        raw.triples = facts[~((facts["relation"] == "genre") & facts["tail"].isin(_NO_GENRE))]
-        raw.notice = ONLY_GENRES if set(facts["relation"]) == {"genre"} else ""
-    native.add_graph(raw, folder, settings)
-    return raw
+def read(reader: Reader) -> None:
+    raw = reader.raw
+    raw.kind = "film"
+    native.read(reader, _add_films)
+    relations = {name for facts in raw.facts for name in facts["relation"].unique()}
+    if relations == {"genre"} and not reader.sources("graph"):
+        raw.notices.append(ONLY_GENRES)
 
 
-def titles(films: Table) -> dict[str, str]:
-    return {item: movielens_title(title) for item, title in native.labels(films).items()}
-
-
-def _with_genre_column(films: Table) -> Table:
-    frame = films.frame
-    if films.name.lower() == "u.item" and len(frame.columns) > len(_FLAGS):
+def _add_films(reader: Reader, films: DataTable) -> None:
+    item_tables.add_labels(reader, films, movielens_title)
+    if reader.verbatim and reader.sources("graph"):
+        return
+    name, frame = films.name.lower(), films.frame
+    if (name if reader.verbatim else unpacked_name(name)) == "u.item" and len(frame.columns) > len(_FLAGS):
+        for header in frame.columns[-len(_FLAGS) :]:
+            films.account.unread.pop(header, None)
         flags = frame.iloc[:, -len(_FLAGS) :].eq("1").to_numpy()
         genres = ["|".join(genre for genre, on in zip(_FLAGS, row, strict=True) if on) for row in flags]
-        frame = frame[list(films.columns.values())].assign(genre=pd.Series(genres, frame.index, dtype=str))
-    names = {name: "genre" for name in frame.columns if name.lower() in ("genres", unnamed(2))}
-    return replace(films, frame=frame if "genre" in frame else frame.rename(columns=names))
+        frame = frame[list(films.columns.values())].assign(
+            **{_FLAG_COLUMNS: pd.Series(genres, frame.index, str)}
+        )
+    elif not films.has_header and not reader.verbatim and len(frame.columns) != 3:  # 1M and 10M have three
+        return
+
+    def relation(header: str) -> str:
+        is_genres = header.lower() in ("genres", unnamed(2), _FLAG_COLUMNS) and "genre" not in frame
+        return "genre" if is_genres else header
+
+    known = len(reader.raw.facts)
+    item_tables.add_facts(reader, replace(films, frame=frame), relation=relation)
+    reader.raw.facts[known:] = [
+        facts[~((facts["relation"] == "genre") & facts["tail"].isin(_NO_GENRE))]
+        for facts in reader.raw.facts[known:]
+    ]

@@ -1,79 +1,64 @@
-"""RecBole's atomic files: `.inter`, and optionally `.kg`, `.link` and `.item`."""
+"""RecBole's atomic files: `.inter`, and optionally `.kg`, `.link`, `.item` and `.user`."""
 
-from typing import Any
+from collections.abc import Callable
 
 import pandas as pd
 
-from kgx.data import columns
+from kgx.data import cell_lists, columns, joining
 from kgx.data.columns import Columns
-from kgx.data.folders import Folder
 from kgx.data.labels import movielens_title, resource_name
-from kgx.data.layouts import native
-from kgx.data.raw import Raw
-from kgx.data.settings import DataSettings
-from kgx.data.tables import Table, read_table
+from kgx.data.layouts import interaction_tables, item_tables, triple_tables
+from kgx.data.layouts.reader import DataTable, Reader
+from kgx.data.raw import TRIPLE
 from kgx.errors import KgxError
 
-_TRIPLE = {"head": ["headid", "head"], "relation": ["relationid", "relation"], "tail": ["tailid", "tail"]}
-_LINK = {"item": columns.INTERACTIONS.names["item"], "entity": ["entityid", "entity"]}
+_TRIPLE = Columns({end: [f"{end}id", end] for end in TRIPLE}, required=TRIPLE)
 
 
-def read(folder: Folder, settings: DataSettings) -> Raw:
-    files = folder.files
-
-    def frame(role: str, wanted: Columns) -> pd.DataFrame:
-        found = read_table(files[role], wanted, settings.encoding).require(wanted)
-        return pd.DataFrame({column: found[column] for column in wanted.required})
-
-    raw = Raw(native.interactions(folder, settings))
-    if "items" in files:
-        items = native.table(folder, "items", settings)
-        raw.item_labels = native.labels(items)
+def read(reader: Reader) -> None:
+    raw = reader.raw
+    interaction_tables.read(reader)
+    for items in reader.tables("items"):
+        (item_tables.add_names if reader.sources("graph") else _add_features)(reader, items)
         if columns.plain(items.columns.get("label", "")) == "movietitle":
             raw.kind, raw.item_labels = "film", _film_titles(items, raw.item_labels)
-        if "graph" not in files:
-            raw.triples = _item_features(items)
-    if "graph" in files:
-        if "link" not in files:
-            raise KgxError(
-                f"{files['graph'].name} needs a .link file beside it, to say which entity each item is."
-            )
-        raw.triples = frame("graph", Columns(_TRIPLE, tuple(_TRIPLE)))
-        links = frame("link", Columns(_LINK, tuple(_LINK)))
-        raw.links = links[(links != "").all(axis=1)].drop_duplicates()
-        entities = pd.concat([raw.triples["head"], raw.triples["tail"]]).unique()
-        _check_links(raw.links["entity"], pd.Series(entities), files["link"].name, files["graph"].name)
-        raw.entity_labels = {entity: resource_name(entity) for entity in entities.tolist()}
-    return raw
+    for source in reader.sources("graph"):
+        if not reader.sources("link"):
+            raise KgxError(f"{source.name} needs a .link file beside it, to say which entity each item is.")
+        graph = reader.table("graph", source, _TRIPLE)
+        raw.triples = [pd.DataFrame({end: graph[end] for end in TRIPLE})]
+        triple_tables.finish_links(reader, triple_tables.read_links(reader))
+        entities = joining.distinct(graph["head"]) | joining.distinct(graph["tail"])
+        raw.entity_labels = {entity: resource_name(entity) for entity in entities}
 
 
-def _check_links(
-    linked: "pd.Series[str]", entities: "pd.Series[str]", link_file: str, graph_file: str
-) -> None:
-    if len(entities) and not linked.isin(entities).any():
-        first, second = (", ".join(map(repr, sorted(ids)[:3])) or "none" for ids in (linked, entities))
-        raise KgxError(
-            f"No entity in {link_file} is in {graph_file}. The links have {first}; the graph has {second}."
-        )
-
-
-def _film_titles(items: Table, titles: dict[str, str]) -> dict[str, str]:
+def _film_titles(items: DataTable, titles: dict[str, str]) -> dict[str, str]:
     """RecBole moves MovieLens's years to a column of their own."""
     header = next((name for name in items.other_columns if columns.plain(name) == "releaseyear"), None)
     years = dict(sorted(zip(items["item"], items.frame[header], strict=True))) if header else {}
+    if header and header not in items.account.used:
+        items.account.use(header, "label")
     return {
         item: movielens_title(f"{title} ({years[item]})" if years.get(item, "").isdecimal() else title)
         for item, title in titles.items()
     }
 
 
-def _item_features(items: Table) -> pd.DataFrame:
-    """The token columns of an `.item` file as triples. A `token_seq` has spaces between its values."""
-    relations: list[tuple[str, pd.Series[Any]]] = []
-    for header in items.other_columns:
-        (relation, _, kind), cells = header.partition(":"), items.frame[header]
-        if kind.startswith("token"):
-            relations.append(
-                (relation, cells.str.split() if kind == "token_seq" else cells.where(cells != ""))
-            )
-    return native.column_triples(items, relations)
+def _add_features(reader: Reader, items: DataTable) -> None:
+    """The token columns of an `.item` file as facts. A `token_seq` has spaces between its values."""
+
+    def splitter(header: str) -> Callable[[str], tuple[str, ...]] | None:
+        if header.partition(":")[2] != "token_seq":
+            return (lambda cell: (cell,)) if reader.verbatim else None
+        if reader.verbatim or not items.frame[header].str.contains(", ", regex=False).any():
+            return lambda cell: tuple(cell.split())
+        # RecBole's Amazon and Yelp files list their categories between commas, and may quote each.
+        return lambda cell: cell_lists.listed(f"[{cell}]") or (cell,)
+
+    item_tables.add_labels(reader, items)
+    reasons = item_tables.objections(items, reader.verbatim)
+    for header in reasons:
+        kind = header.partition(":")[2]
+        if not kind.startswith("token") and (kind or reader.verbatim):
+            reasons[header] = "not tokens"
+    item_tables.add_facts(reader, items, reasons, splitter, lambda header: header.partition(":")[0])

@@ -9,7 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from kgx.data import manifest
-from kgx.data.folders import file_names, recognise
+from kgx.data.folders import file_names
+from kgx.data.recognition import recognise
 from kgx.data.vocabulary import natural_order
 from kgx.data.wikidata.service import Row, Service, short
 from kgx.errors import KgxError
@@ -110,7 +111,7 @@ def check_target(folder: Path) -> None:
     """Refuse before the first request, not after the last."""
     present = recognise(file_names(folder))[1] if folder.is_dir() else {}
     if "graph" in present or ("hierarchy" in present and not (folder / JOURNAL).exists()):
-        name = present.get("graph") or present["hierarchy"]
+        name = (present.get("graph") or present["hierarchy"])[0]
         raise KgxError(f"{folder} already has {name}. Move it away, or choose another folder.")
 
 

@@ -7,10 +7,9 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from kgx import cache
-from kgx.data import splits
-from kgx.data.folders import describe, locate
-from kgx.data.glance import Glance, glance
+from kgx import cache, launch
+from kgx.data.dataset import Dataset
+from kgx.data.statistics import Statistics, statistics
 from kgx.figures import theme
 from kgx.figures.dataset import distribution
 from kgx.figures.markup import render
@@ -22,16 +21,21 @@ _summaries = cache.Memory(4)
 
 def show(workspace: Workspace) -> None:
     dataset = workspace.dataset
-    summary, charts = background.wait(
-        background.key_of(workspace, "glance"), lambda: _summaries.get(dataset, lambda: _summarise(workspace))
-    )
-    folder = describe(locate(workspace.source))
-    split = splits.described(workspace.settings_of("data"), "test" in folder.files)
+    key = background.key_of(workspace, "statistics", id(dataset))  # an edited file makes another dataset
+    summary, charts = background.wait(key, lambda: _summaries.get(dataset, lambda: _summarise(workspace)))
     left_out = [(reason[0].upper() + reason[1:], f"{count:,}") for reason, count in dataset.dropped.items()]
-    files = ", ".join(dict.fromkeys(path.name for path in folder.files.values()))
-    source = f"{'' if left_out else 'Nothing. '}Read in the {folder.layout_title} layout from {files}."
+    unread = {
+        "Files and sheets not read": sum(not account.role for account in dataset.accounts),
+        "Columns not read": sum(len(account.unread) for account in dataset.accounts),
+    }
+    left_out += [(what, f"{count:,}") for what, count in unread.items() if count]
+    source = (
+        "The table of files below says which, and why."
+        if any(unread.values())
+        else "Nothing." * (not left_out)
+    )
     groups = [
-        ("Interactions", summary.interaction_rows(), f"Test data: {split}."),
+        ("Interactions", summary.interaction_rows(), f"Test data: {dataset.split}."),
         ("Knowledge graph", summary.graph_rows(), "Only items with facts can be explained."),
         ("Left out on reading", left_out, source),
     ]
@@ -43,13 +47,23 @@ def show(workspace: Workspace) -> None:
         with column:
             text.subheading(title, f"median {median:,.0f}")
             widgets.chart(chart, title.lower().replace(" ", "-"))
+    _files(dataset)
     if summary.relations:
         text.subheading("Relations", "Settings, in the sidebar, can leave any of them out.")
         _relations(summary)
 
 
-def _summarise(workspace: Workspace) -> tuple[Glance, dict[str, tuple[float, go.Figure]]]:
-    summary, things = glance(workspace.dataset), workspace.wording.kind(workspace.dataset).plural
+def _files(dataset: Dataset) -> None:
+    text.subheading("Files", f"Read in the {dataset.layout} layout.")
+    # What else lies in a served folder is its owner's business.
+    shown = [account for account in dataset.accounts if account.role or not launch.current().read_only]
+    st.html(render("data_files.html", accounts=shown))
+    if hidden := len(dataset.accounts) - len(shown):
+        text.caption(f"{hidden:,} more not read, whose names a read-only server keeps to itself.")
+
+
+def _summarise(workspace: Workspace) -> tuple[Statistics, dict[str, tuple[float, go.Figure]]]:
+    summary, things = statistics(workspace.dataset), workspace.wording.kind(workspace.dataset).plural
     charts = {
         "History length": (summary.history_lengths, things, "users", theme.HISTORY),
         "Item popularity": (summary.item_popularity, "users", things, theme.HISTORY),
@@ -63,7 +77,7 @@ def _summarise(workspace: Workspace) -> tuple[Glance, dict[str, tuple[float, go.
     }
 
 
-def _relations(summary: Glance) -> None:
+def _relations(summary: Statistics) -> None:
     names = ["Relation", "Triples", "Items", "Attributes", "Commonest attribute"]
     frame = pd.DataFrame(map(astuple, summary.relations), columns=names)
     number = st.column_config.NumberColumn(format="localized")

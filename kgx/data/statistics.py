@@ -18,12 +18,14 @@ class Relation:
 
 
 @dataclass(frozen=True)
-class Glance:
+class Statistics:
     """Items are those that someone used. Entities are the nodes that have a triple."""
 
     users: int
     items: int
     training: int
+    validation: int
+    validation_is_apart: bool
     test: int
     dated: int
     test_only_users: int
@@ -41,15 +43,17 @@ class Glance:
 
     @property
     def interactions(self) -> int:
-        return self.training + self.test
+        return self.training + self.test + self.validation * self.validation_is_apart
 
     def interaction_rows(self) -> list[tuple[str, str]]:
         """Names and values, as people read them."""
+        validation = "In validation" if self.validation_is_apart else "Of those, for validation"
         return [
             ("Users", f"{self.users:,}"),
             ("Items", f"{self.items:,}"),
             ("Interactions", f"{self.interactions:,}"),
             ("In training", _share(self.training, self.interactions)),
+            *[(validation, _share(self.validation, self.interactions))] * bool(self.validation),
             ("In test", _share(self.test, self.interactions)),
             ("With a time", _share(self.dated, self.interactions)),
             ("Density", f"{100 * self.interactions / (self.users * self.items):.3g}%"),
@@ -72,17 +76,20 @@ def _share(part: int, whole: int) -> str:
     return f"{part:,} ({part / whole:.1%})"
 
 
-def glance(dataset: Dataset) -> Glance:
+def statistics(dataset: Dataset) -> Statistics:
     train, test, graph = dataset.train, dataset.test, dataset.graph
-    uses = train.item_counts + test.item_counts
+    parts = [train, test, *[dataset.validation] * dataset.validation_is_apart]
+    uses = np.sum([part.item_counts for part in parts], axis=0)
     degrees = np.diff(graph.facts.starts)
     attribute_degrees = graph.reach().df
-    return Glance(
+    return Statistics(
         users=len(dataset.users),
         items=int(np.count_nonzero(uses)),
         training=len(train),
+        validation=len(dataset.validation),
+        validation_is_apart=dataset.validation_is_apart,
         test=len(test),
-        dated=int(np.isfinite(train.times).sum() + np.isfinite(test.times).sum()),
+        dated=sum(int(np.isfinite(part.times).sum()) for part in parts),
         test_only_users=len(dataset.users) - len(dataset.active_users),
         entities=int(np.count_nonzero(np.bincount(graph.triples[:, ::2].ravel()))),
         triples=len(graph.triples),
