@@ -64,6 +64,20 @@ def content_digest(path: Path) -> str:
         return digest(path, (stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
 
 
+class ChangedError(KgxError):
+    """A file was written to while it was being read."""
+
+
+@contextmanager
+def unchanged(path: Path, digest: str) -> Iterator[None]:
+    """Fail unless the file has this digest all through the block, so that no other text is cached under it."""
+    with trying_to(f"read {path}"):
+        before = path.stat().st_ctime_ns
+    yield
+    if content_digest(path) != digest or path.stat().st_ctime_ns != before:
+        raise ChangedError(f"{path.name} changed while it was being read. Try again when it is whole.")
+
+
 @lru_cache(maxsize=64)
 def _digest(path: Path, _state: tuple[int, ...]) -> str:
     with path.open("rb") as file:

@@ -1,6 +1,7 @@
 """Whose settings a `name.option` pair changes."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from kgx.data.settings import DataSettings
 from kgx.errors import KgxError
 from kgx.explainers import EXPLAINERS
 from kgx.explainers.sentences import Wording
-from kgx.files import content_digest
+from kgx.files import content_digest, unchanged
 from kgx.metrics.base import MetricSettings
 from kgx.recommenders import RECOMMENDERS
 from kgx.settings import Settings, as_text, resolve
@@ -98,5 +99,6 @@ def wording(settings: SentenceSettings) -> Wording:
 
 
 @lru_cache(maxsize=4)
-def _wording(file: Path | None, _digest: str) -> Wording:
-    return Wording.load(file)
+def _wording(file: Path | None, digest: str) -> Wording:
+    with unchanged(file, digest) if file else nullcontext():
+        return Wording.load(file)

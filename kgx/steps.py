@@ -6,6 +6,7 @@ import logging
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
@@ -17,7 +18,7 @@ from kgx.algorithm import Algorithm
 from kgx.arrays import Ints, Record
 from kgx.data.interactions import History
 from kgx.explainers import AnyExplainer, Explanation
-from kgx.files import content_digest
+from kgx.files import content_digest, unchanged
 from kgx.inputs import Inputs
 from kgx.metrics import METRICS
 from kgx.metrics.accuracy import Accuracy, accuracy
@@ -71,10 +72,16 @@ class Steps(Inputs):
 
     def lists(self, recommender: str, k: int = 5, users: Ints | None = None) -> Lists:
         """The list of every user, or of those among `users`: at least `k` deep unless it comes from a file."""
+        file = self.outside_files.get(recommender)
+        as_hashed = unchanged(file, content_digest(file)) if file else nullcontext()
         key = self.lists_key(recommender, k, users)
 
+        def ranked() -> Record:
+            with as_hashed:
+                return vars(self._rank(recommender, k, users))
+
         def build() -> Lists:
-            lists = Lists(**cache.stored("lists", key, lambda: vars(self._rank(recommender, k, users))))
+            lists = Lists(**cache.stored("lists", key, ranked))
             for note in lists.notes:
                 _results.get((self.source, note), partial(_log.warning, note))  # once, not for each user
             return lists

@@ -77,6 +77,7 @@ def assemble(raw: Raw, threshold: float | None, verbatim: bool) -> Record:
     users_table = pd.DataFrame() if raw.users is None else raw.users[~raw.users.index.duplicated()]
     return {
         **pairs,
+        **({} if raw.tags is None else _tags(raw.tags, user_ids, item_ids)),
         "triples": edges,
         "entities": entities,
         "hierarchy": classes,
@@ -162,6 +163,18 @@ def _distinct_pairs(users: Ints, items: Ints, rows: pd.DataFrame, dropped: Count
     latest = np.where(np.isnan(latest), np.nan, latest + 0.0)[fresh]  # one NaN and one zero, bit for bit
     marks = {"in_valid": only_valid[fresh], "in_test": in_test[first]}
     return {"users": users[first], "items": items[first], "times": latest, **marks}
+
+
+def _tags(tags: pd.DataFrame, user_ids: list[str], item_ids: list[str]) -> Record:
+    """The dated tags of the dataset's users, as sorted columns."""
+    users, items = (
+        pd.Index(ids).get_indexer(pd.Index(tags[name])).astype(np.int32)
+        for name, ids in (("user", user_ids), ("item", item_ids))
+    )
+    times = tags["time"].to_numpy(np.float64)
+    order = np.lexsort((times, items, users))
+    order = order[(users[order] >= 0) & ~np.isnan(times[order])]
+    return {"tag_users": users[order], "tag_items": items[order], "tag_times": times[order]}
 
 
 def _labels(raw: Raw, items: list[str], attributes: list[str], entities: Ints) -> tuple[list[str], list[str]]:

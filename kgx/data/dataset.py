@@ -11,7 +11,7 @@ from kgx.arrays import Ints
 from kgx.cache import fingerprint
 from kgx.data.accounts import Account
 from kgx.data.graph import KnowledgeGraph
-from kgx.data.interactions import History, Interactions
+from kgx.data.interactions import History, Interactions, Tags
 from kgx.data.vocabulary import Vocabulary
 from kgx.errors import KgxError
 
@@ -30,6 +30,7 @@ class Dataset:
     validation_rows: Interactions | None = None  # read them as `validation`
     # The columns of the user table, if there is one, such as `gender`: a value for each user, or "".
     user_columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    tags: Tags | None = None  # if the times of the interactions are those of tags, as on Last.fm
     layout: str = "native"  # as people call it
     accounts: Sequence[Account] = ()  # what became of each file, sheet and column
     split: str = ""  # how the test rows were chosen, in words
@@ -57,7 +58,7 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
-        return fingerprint(self.interactions_fingerprint, self.graph.fingerprint)
+        return fingerprint(self.interactions_fingerprint, self.graph.fingerprint, *self.tags or ())
 
     @cached_property
     def active_users(self) -> Ints:

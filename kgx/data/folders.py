@@ -17,7 +17,7 @@ from kgx.data.settings import DataSettings
 from kgx.errors import KgxError
 from kgx.files import trying_to
 
-VERSION = 11  # raise it when reading changes, so that cached datasets are not reused
+VERSION = 12  # raise it when reading changes, so that cached datasets are not reused
 DEMO = "demo"
 PUBLISHED = ("movielens", "lastfm", "kgat-amazon-book", "kgat-last-fm")
 NOT_CHOSEN = "it was not chosen"
@@ -91,7 +91,8 @@ class Folder:
             held += [f"{name} ({why})" for name, why in self.unread.items()]
             raise KgxError(
                 "None of the files is known to hold interactions. They need a user and an item column; if these "
-                f"have unusual names, say which file and which columns they are. It has: {', '.join(held[:8]) or 'no files'}."
+                "have unusual names, say which file and which columns they are. "
+                f"It has: {', '.join(held[:8]) or 'no files'}."
             )
         if "interactions" in self.tables and "train" in self.tables:
             raise KgxError(

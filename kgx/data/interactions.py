@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -25,6 +26,18 @@ class History:
         places = np.full(n_items, -1, np.int32)
         places[self.items] = np.arange(len(self))
         return places
+
+
+class Tags(NamedTuple):
+    """When users tagged items: a row for each tag, sorted by user. An item that the dataset lacks is -1."""
+
+    users: Ints
+    items: Ints
+    times: Floats
+
+    def of(self, user: int) -> tuple[Ints, Floats]:
+        start, end = np.searchsorted(self.users, np.array([user, user + 1], self.users.dtype))
+        return self.items[start:end], self.times[start:end]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """From a name or a folder to a `Dataset`. Files are parsed once per content; only that needs pandas."""
 
 import re
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,12 +13,11 @@ from kgx.data.accounts import Account
 from kgx.data.dataset import Dataset
 from kgx.data.folders import DEMO, VERSION, Folder, contents, describe, locate
 from kgx.data.graph import KnowledgeGraph
-from kgx.data.interactions import Interactions
+from kgx.data.interactions import Interactions, Tags
 from kgx.data.manifest import read_manifest
 from kgx.data.settings import DataSettings
 from kgx.data.vocabulary import Vocabulary
-from kgx.errors import KgxError
-from kgx.files import content_digest
+from kgx.files import ChangedError, content_digest, unchanged
 
 DEMO_NOTICE = "The viewers are simulated and the film facts are model-written."
 NO_TEST_ROWS = (
@@ -92,46 +91,37 @@ def open_folder(folder: Folder, seed: int = 0) -> Dataset:
     return _split(folder, content, content.graph.without(settings.exclude), settings, seed)
 
 
-class _ChangedError(KgxError):
-    """A file was written to while it was being read."""
-
-
 def _read(folder: Folder, settings: DataSettings) -> _Content:
-    with suppress(_ChangedError):
+    with suppress(ChangedError):
         return _read_once(folder, settings)
     return _read_once(folder, settings)
 
 
 def _read_once(folder: Folder, settings: DataSettings) -> _Content:
-    def states() -> dict[Path, tuple[int, str]]:
-        return {source.path: _state(source.path, folder) for _, source in folder.sources}
+    digests = {source.path: _digest(source.path, folder) for _, source in folder.sources}
 
     def parse() -> Record:
         from kgx.data.layouts import parse_folder
 
-        record = parse_folder(folder, settings)
-        if changed := [path for path, state in states().items() if state != before[path]]:
-            raise _ChangedError(
-                f"{changed[0].name} changed while it was being read. Try again when it is whole."
-            )
-        return record
+        with ExitStack() as stack:
+            for path, digest in digests.items():
+                stack.enter_context(unchanged(path, digest))
+            return parse_folder(folder, settings)
 
-    before = states()
-    tables = [(role, source.name, before[source.path][1]) for role, source in folder.sources]
+    tables = [(role, source.name, digests[source.path]) for role, source in folder.sources]
     options = (settings.threshold, settings.encoding, settings.date_order)
     stated = folder.manifest.model_dump(include={"columns", "facts", "kind", "guarded", "verbatim"})
     key = cache.fingerprint(VERSION, folder.layout, tables, options, stated)
     return _Content(cache.stored("datasets", key, parse))
 
 
-def _state(path: Path, folder: Folder) -> tuple[int, str]:
-    """When a file last changed, and a digest of it."""
+def _digest(path: Path, folder: Folder) -> str:
     with limits.reading(path):
-        stat = path.stat()
-    limits.check_size(path.name, stat.st_size)  # before the digest, which takes long for a huge file
+        size = path.stat().st_size
+    limits.check_size(path.name, size)  # before the digest, which takes long for a huge file
     if path.parent == folder.path:
         folder.manifest.check_whole(path)
-    return stat.st_ctime_ns, content_digest(path)
+    return content_digest(path)
 
 
 def _split(
@@ -161,6 +151,7 @@ def _split(
         dropped=record["dropped"],
         validation_rows=rows.select(in_valid),
         user_columns=record["user_columns"],
+        tags=Tags(*(record[f"tag_{name}"] for name in Tags._fields)) if "tag_users" in record else None,
         layout=record["layout"],
         accounts=[account for account in accounts if account.role or not is_demo],
         split=splits.described(settings, has_test_file),

@@ -43,6 +43,7 @@ class Raw:
     links: pd.DataFrame | None = None  # each item's entity; needed if there are `triples`
     hierarchy: list[pd.DataFrame] = field(default_factory=list)  # attribute, broader
     users: pd.DataFrame | None = None  # what is known of each user, indexed by id
+    tags: pd.DataFrame | None = None  # user, item and time of each tag, if tags date the interactions
     item_labels: dict[str, str] = field(default_factory=dict)
     entity_labels: dict[str, str] = field(default_factory=dict)
     short_names: dict[str, str] = field(default_factory=dict)  # the entities that items may name more briefly

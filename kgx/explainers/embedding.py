@@ -19,7 +19,7 @@ from kgx.explainers.base import Explainer, PostHocSettings
 from kgx.explainers.cosine_search import CosineSearch, Found, PathSpace
 from kgx.explainers.explanation import Explanation, Kind, Node, Path
 from kgx.explainers.paths import fact_edge
-from kgx.files import content_digest
+from kgx.files import content_digest, unchanged
 
 Part = Literal["validation", "test"]
 
@@ -61,7 +61,7 @@ class EmbeddingExplainer(Explainer[EmbeddingSettingsT]):
     def fit_inputs(self) -> tuple[object, ...]:
         graph = (self.dataset.graph.fingerprint, self.dataset.items.ids if self.settings.vectors else ())
         if self.settings.vectors:
-            return (*graph, content_digest(FilePath(self.settings.vectors)))
+            return (*graph, self._vectors_digest)
         return (
             *graph,
             self.model,
@@ -69,10 +69,15 @@ class EmbeddingExplainer(Explainer[EmbeddingSettingsT]):
             self.seed,
         )
 
+    @cached_property
+    def _vectors_digest(self) -> str:
+        return content_digest(FilePath(self.settings.vectors))
+
     def fit(self) -> Record:
         graph = self.dataset.graph
         if self.settings.vectors:
-            return {"table": read_vectors(FilePath(self.settings.vectors), self.dataset)}
+            with unchanged(file := FilePath(self.settings.vectors), self._vectors_digest):
+                return {"table": read_vectors(file, self.dataset)}
         if not len(graph.triples):
             return {"table": np.zeros((graph.n_entities + len(graph.relations), 1), np.float32)}
         progress.report(f"Training {self.model}", 0)

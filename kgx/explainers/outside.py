@@ -27,7 +27,7 @@ from kgx.explainers.explanation import (
     Reason,
 )
 from kgx.explainers.paths import MAX_CLIMB, alternating_path, edges_between, shared_paths
-from kgx.files import content_digest
+from kgx.files import content_digest, unchanged
 from kgx.settings import Settings
 
 
@@ -52,13 +52,17 @@ class OutsideExplainer(Explainer[Settings]):
         self._file, self._encoding = file, encoding
 
     def fit_inputs(self) -> tuple[object, ...]:
-        return (self.dataset.fingerprint, content_digest(self._file), self._encoding)
+        return (self.dataset.fingerprint, self._digest, self._encoding)
+
+    @cached_property
+    def _digest(self) -> str:
+        return content_digest(self._file)
 
     @cached_property
     def _claims(self) -> dict[tuple[int, int], _Claim]:
         from kgx.data.outside import read_explanations
 
-        with encoding_option(OUTSIDE_OPTION):
+        with encoding_option(OUTSIDE_OPTION), unchanged(self._file, self._digest):
             table = read_explanations(self._file, self._encoding)
         users = self.dataset.users.outside_indices(table["user"].tolist()).tolist()
         items = self.dataset.items.outside_indices(table["item"].tolist()).tolist()

@@ -33,7 +33,8 @@ def corrected(choices: dict[str, Any], uploads: Uploads, folder: Folder) -> Fold
     """Draw the cards, and return the folder with the roles, columns and facts that they show."""
     guessed = {source.name: role for role, source in folder.sources} | dict.fromkeys(folder.unread, "")
     tables: dict[str, list[Source]] = {}
-    columns, facts = {}, {}
+    columns: dict[str, dict[str, str]] = {}
+    facts: dict[str, bool] = {}
     for name, guess in guessed.items():
         source = Source.named(folder.path, name)
         if not source.path.is_file():  # an earlier import left it behind

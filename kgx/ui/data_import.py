@@ -127,7 +127,7 @@ def _settings(choices: dict[str, Any], defaults: DataSettings, roles: set[str]) 
     def menu(label: str, name: str, titles: dict[str, str], width: int) -> str:
         default = getattr(defaults, name)
         state = kept(choices, name, default if default in titles else next(iter(titles)), titles.__contains__)
-        return st.selectbox(label, list(titles), format_func=titles.__getitem__, width=width, **state)
+        return str(st.selectbox(label, list(titles), format_func=titles.__getitem__, width=width, **state))
 
     def number(label: str, name: str, width: int = 130, **bounds: Any) -> Any:
         return st.number_input(label, width=width, **bounds, **kept(choices, name, getattr(defaults, name)))

@@ -110,9 +110,10 @@ def kept(
     return {"key": key, "on_change": lambda: choices.update({name: st.session_state[key]})}
 
 
-def encoding_choice(choices: dict[str, Any], default: str = "utf-8") -> str:
-    names = list(dict.fromkeys([default, *_ENCODINGS, choices.get("encoding") or default]))
-    state = kept(choices, "encoding", default)
+def encoding_choice(choices: dict[str, Any] | None = None, default: str = "utf-8") -> str:
+    """A menu of encodings, which keeps its choice in `choices` if those are given."""
+    names = list(dict.fromkeys([default, *_ENCODINGS, (choices or {}).get("encoding") or default]))
+    state = {} if choices is None else kept(choices, "encoding", default)
     return st.selectbox("Encoding", names, accept_new_options=True, width=130, **state) or default
 
 

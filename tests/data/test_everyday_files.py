@@ -154,8 +154,8 @@ def test_lookalike_ids_are_kept_apart_with_a_warning(twin, tmp_path):
 
 def test_names_under_other_ids_get_a_warning(tmp_path):
     assert (
-        "'7.0'"
-        in read(write(tmp_path, {"interactions.csv": CLEAN, "items.csv": "item,label\n7.0,Seven\n"})).notice
+        "'tt7'"
+        in read(write(tmp_path, {"interactions.csv": CLEAN, "items.csv": "item,label\ntt7,Seven\n"})).notice
     )
 
 

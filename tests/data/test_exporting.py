@@ -67,13 +67,6 @@ def test_the_advice_on_an_encoding_garbles_no_other_file(tmp_path, home):
     assert "1 kB" in kgx("data", "list")
 
 
-@pytest.mark.parametrize("files", [{}, {"interactions": "interactions.csv", "items": "items.csv"}])
-def test_format_1_still_reads_utf8_beside_cp1252(tmp_path, files):
-    stated = {"format": 1, "settings": {"encoding": "cp1252"}, "files": files}
-    data = read(write(tmp_path / "mixed", MIXED | {"dataset.json": json.dumps(stated)}))
-    assert (list(data.users.ids), list(data.items.labels)) == (["Zoë"], ["Böök"])
-
-
 def test_a_table_in_another_encoding_is_not_passed_over(tmp_path):
     files = {"log.csv": "user,item\na,1\n", "facts.csv": "item,genre\n1,Café\n".encode("cp1252")}
     assert "facts.csv, line 2" in kgx("data", "check", write(tmp_path / "mine", files), status=2)

@@ -129,7 +129,7 @@ def test_a_folder_can_state_its_kind_notice_and_defaults(folder):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('{"format": 3, "new": 1}', "newer kgx"),
+        ('{"format": 4, "new": 1}', "newer kgx"),
         ("{", "dataset.json of data is damaged"),
         ('{"kind": "car"}', "kind: it can't be 'car'. Input should be"),
         ('{"settings": {"colour": 1}}', "no setting data.colour"),

@@ -17,6 +17,7 @@ NOT_FACTS = {
         ("feature", "features", "details", "tech1", "tech2", "fit", "date", "subtitle"), "free text"
     ),
     **dict.fromkeys(("salesrank", "rank", "price"), "counts or measures"),
+    "videos": "addresses",
 }
 
 
@@ -25,7 +26,7 @@ def is_amazon(table: Table) -> bool:
 
 
 def in_order(table: Table) -> Table:
-    """The ratings, with user and item the right way round: the CSV files of 2018 have no header, and start with the item."""
+    """The ratings, with user and item the right way round: the headerless files of 2018 start with the item."""
     if table.has_header or "item" not in table:
         return table
     if (

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kgx.arrays import Floats
-from kgx.data import cell_lists, columns, values
+from kgx.data import columns, list_cells, values
 from kgx.data.layouts import feedback
 from kgx.data.layouts.reader import DataTable, Reader
 from kgx.data.raw import interaction_rows
@@ -110,7 +110,8 @@ def _ratings(table: DataTable, reader: Reader) -> Floats | None:
     for header in feedback.flags(table):
         table.account.skip(header, "yes or no, but nothing says that no is a dislike")
         reader.raw.notices.append(
-            f"Rows count whatever their {header} says. If that tells likes from dislikes, choose it as the rating column."
+            f"Rows count whatever their {header} says. "
+            "If that tells likes from dislikes, choose it as the rating column."
         )
     return None
 
@@ -132,7 +133,10 @@ def _with_histories(rows: pd.DataFrame, tables: list[DataTable]) -> pd.DataFrame
     for table in tables:
         for header in filter(lambda header: _HISTORY.fullmatch(columns.plain(header)), table.other_columns):
             table.account.use(header, "earlier items")
-            items = table.frame[header].astype(object).map(cell_lists.tokens)
+            try:
+                items = table.frame[header].astype(object).map(_listed_items)
+            except ValueError as error:
+                raise KgxError(f"{table.name}, column {header}: {error}.") from None
             lists.append(pd.DataFrame({"user": table["user"], "item": items}).explode("item").dropna())
     if not lists:
         return rows
@@ -140,3 +144,7 @@ def _with_histories(rows: pd.DataFrame, tables: list[DataTable]) -> pd.DataFrame
     is_new = ~pd.MultiIndex.from_frame(earlier).isin(pd.MultiIndex.from_frame(rows[["user", "item"]]))
     earlier = earlier[is_new & (earlier["item"] != "[PAD]")]
     return pd.concat([rows, interaction_rows(earlier["user"], earlier["item"], "train")], ignore_index=True)
+
+
+def _listed_items(cell: str) -> list[str]:
+    return [entry.item for entry in list_cells.entries(cell)] if cell else []

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from kgx.data import cell_lists, columns, joining, values
+from kgx.data import attribute_cells, columns, joining, values
 from kgx.data.id_lists import split_ids
 from kgx.data.layouts import amazon
 from kgx.data.layouts.reader import DataTable, Reader
@@ -86,7 +86,7 @@ def is_link(header: str) -> bool:
 def objection(header: str, cells: "pd.Series[str]") -> str:
     """Why a column holds no facts, going by its header and its values. Nothing, if it holds facts."""
     words, held = columns.words(header), cells.unique().tolist()
-    cells = cells[~cells.isin(["", *cell_lists.empty_markers(held)])]
+    cells = cells[~cells.isin(["", *attribute_cells.empty_markers(held)])]
 
     def mostly(pattern: str) -> bool:
         return bool(cells.str.fullmatch(pattern).mean() > 0.8)
@@ -167,7 +167,7 @@ def _triples(
     if reader.verbatim:
         found = {cell: (split or split_ids)(cell) for cell in held}
     else:
-        held -= (empty := cell_lists.empty_markers(held))
+        held -= (empty := attribute_cells.empty_markers(held))
         reader.raw.dropped["cells that only say that there is no value"] += int(cells.isin(empty).sum())
         if _is_yes_or_no(held):
             relation, attribute = _flag(relation, table)
@@ -175,7 +175,7 @@ def _triples(
         elif all(re.fullmatch(r"[0-9]+\.0", cell) for cell in held):  # years, in a column with gaps
             found = {cell: (cell[:-2],) for cell in held}
         else:
-            split = split or cell_lists.splitter(relation, held)
+            split = split or attribute_cells.splitter(relation, held)
             found = {cell: split(cell) for cell in held}
     tails = pd.Series([found.get(cell, ()) for cell in cells.tolist()], table["item"].tolist(), object)
     tails = tails.explode().dropna()
@@ -232,7 +232,8 @@ def add_labels(reader: Reader, table: Table, tidy: Callable[[str], str] = str) -
                 else "Give each item an id of its own."
             )
             raise KgxError(
-                f"{table.name} has several titles for the one id {item!r}, such as {labels[item]!r} and {label!r}. {cause}"
+                f"{table.name} has several titles for the one id {item!r}, "
+                f"such as {labels[item]!r} and {label!r}. {cause}"
             )
     reader.raw.item_labels = {item: tidy(label) for item, label in labels.items()} | reader.raw.item_labels
 

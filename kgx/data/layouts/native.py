@@ -47,8 +47,12 @@ def add_graph(reader: Reader) -> None:
 
 def is_wide(table: Table) -> bool:
     """Whether a table of facts has a column for each relation."""
-    is_half_long = "relation" in table or columns.plain(table.columns.get("attribute", "")) == "attribute"
-    return table.has_header and bool(table.other_columns) and not is_half_long
+    if not table.has_header or triple_tables.is_long(table):
+        return False
+    relation, attribute = (columns.plain(table.columns.get(name, "")) for name in ("relation", "attribute"))
+    if len(relation + attribute) == 1:  # `r` or `t` names a triple's part only beside the other
+        return True
+    return bool(table.other_columns) and not relation and attribute != "attribute"
 
 
 def _published(reader: Reader, table: DataTable) -> DataTable:

@@ -29,5 +29,6 @@ def read(reader: Reader) -> None:
             times = pd.DataFrame(
                 {"user": tags["user"].array, "item": tags["item"].array, "time": hetrec.times(tags)}
             )
+            raw.tags = times
             latest = times[times["time"] >= _FIRST_REAL_TIME].groupby(["user", "item"], as_index=False).max()
             raw.interactions = raw.interactions.drop(columns="time").merge(latest, "left", ["user", "item"])

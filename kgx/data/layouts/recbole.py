@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from kgx.data import cell_lists, columns, joining
+from kgx.data import attribute_cells, columns, joining
 from kgx.data.columns import Columns
 from kgx.data.labels import movielens_title, resource_name
 from kgx.data.layouts import interaction_tables, item_tables, triple_tables
@@ -53,7 +53,7 @@ def _add_features(reader: Reader, items: DataTable) -> None:
         if reader.verbatim or not items.frame[header].str.contains(", ", regex=False).any():
             return lambda cell: tuple(cell.split())
         # RecBole's Amazon and Yelp files list their categories between commas, and may quote each.
-        return lambda cell: cell_lists.listed(f"[{cell}]") or (cell,)
+        return lambda cell: attribute_cells.listed(f"[{cell}]") or (cell,)
 
     item_tables.add_labels(reader, items)
     reasons = item_tables.objections(items, reader.verbatim)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from kgx.data import cell_lists, columns, joining
+from kgx.data import attribute_cells, columns, joining
 from kgx.data.layouts import interaction_tables, item_tables
 from kgx.data.layouts.reader import DataTable, Reader
 from kgx.data.raw import TRIPLE, stacked
@@ -73,11 +73,11 @@ def add(reader: Reader, table: DataTable) -> None:
 def _with_lists_apart(rows: pd.DataFrame, reader: Reader) -> pd.DataFrame:
     """A row for each value of a JSON or Python list. Anything else in a triple is one attribute."""
     bracketed = rows["tail"][rows["tail"].str.startswith("[")].unique().tolist()
-    lists = {cell: found for cell in bracketed if (found := cell_lists.listed(cell)) is not None}
+    lists = {cell: found for cell in bracketed if (found := attribute_cells.listed(cell)) is not None}
     if not lists:
         return rows
     is_list = rows["tail"].isin(lists)
-    apart = rows[is_list].assign(tail=[lists[cell] for cell in rows["tail"][is_list]]).explode("tail")
+    apart = rows[is_list].assign(tail=rows["tail"][is_list].astype(object).map(lists.get)).explode("tail")
     reader.raw.dropped["cells that only say that there is no value"] += int(apart["tail"].isna().sum())
     return pd.concat([rows[~is_list], apart.dropna().astype(str)], ignore_index=True)
 
@@ -136,9 +136,9 @@ def finish_links(reader: Reader, link: DataTable | None) -> None:
             link.account.pass_over("no table of triples has these entities")
             raw.links = None
         elif entities and entities.isdisjoint(linked) and entities.isdisjoint(joining.spellings(linked)):
-            names = " or ".join(source.name for source in reader.sources("graph"))
+            graphs = " or ".join(source.name for source in reader.sources("graph"))
             raise KgxError(
-                f"No entity in {link.name} is in {names}. The links have {joining.examples(linked)}; "
+                f"No entity in {link.name} is in {graphs}. The links have {joining.examples(linked)}; "
                 f"the graph has {joining.examples(entities)}."
             )
     elif raw.triples:

@@ -50,12 +50,6 @@ def listed(cell: str) -> tuple[str, ...] | None:
         return _parts(cell[1:-1].split(",")) if "," in cell and cell[0] != "(" else None
 
 
-def tokens(cell: str) -> tuple[str, ...]:
-    """The ids in a list, or between spaces, commas or bars."""
-    found = listed(cell)
-    return _parts(re.split(r"[\s,|]", cell)) if found is None else found
-
-
 def _parts(pieces: Sequence[str]) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, pieces)))
 
