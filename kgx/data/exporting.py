@@ -36,7 +36,7 @@ def write(data: Dataset, folder: Path) -> None:
     }
     narrow, broad = (_ids(graph.attributes, column) for column in graph.hierarchy.T)
     stated = manifest.Manifest(guarded=True, verbatim=True).changed(
-        kind=data.kind, notice=data.notice or None
+        kind=data.kind, notice=data.notice or None, classes_by_name=graph.classes_by_name
     )
     if data.validation_is_apart:
         stated = stated.changed(settings={"validation": "apart"})

@@ -33,6 +33,7 @@ class _Content:
     """A folder's files as arrays: all that a seed, a split or a relation filter leaves alone."""
 
     record: Record
+    classes_by_name: bool
 
     def _vocabulary(self, name: str) -> Vocabulary:
         ids = self.record[f"{name}_ids"]
@@ -54,9 +55,8 @@ class _Content:
     @cached_property
     def graph(self) -> KnowledgeGraph:
         triples, entities, hierarchy = (self.record[name] for name in ("triples", "entities", "hierarchy"))
-        return KnowledgeGraph(
-            self._vocabulary("attribute"), self._vocabulary("relation"), triples, entities, hierarchy
-        )
+        names = self._vocabulary("attribute"), self._vocabulary("relation")
+        return KnowledgeGraph(*names, triples, entities, hierarchy, classes_by_name=self.classes_by_name)
 
 
 def load(source: str | Path, settings: DataSettings, seed: int) -> Dataset:
@@ -112,7 +112,10 @@ def _read_once(folder: Folder, settings: DataSettings) -> _Content:
     options = (settings.threshold, settings.encoding, settings.date_order)
     stated = folder.manifest.model_dump(include={"columns", "facts", "kind", "guarded", "verbatim"})
     key = cache.fingerprint(VERSION, folder.layout, tables, options, stated)
-    return _Content(cache.stored("datasets", key, parse))
+    by_name = folder.manifest.classes_by_name
+    return _Content(
+        cache.stored("datasets", key, parse), folder.layout == "paper" if by_name is None else by_name
+    )
 
 
 def _digest(path: Path, folder: Folder) -> str:

@@ -33,6 +33,7 @@ class Manifest(pydantic.BaseModel):
     files: dict[str, str | list[str]] = {}  # the tables to read, by what they hold
     columns: dict[str, dict[str, str]] = {}  # by role or table, as {"interactions": {"user": "customer"}}
     facts: dict[str, bool] = {}  # by header: whether a column about items holds facts
+    classes_by_name: bool | None = None  # the hierarchy was matched by name; in the paper's layout, it was
     guarded: bool = False  # kgx wrote the tables, with an apostrophe before text that looks like a formula
     verbatim: bool = False  # cells and columns are taken as they stand; `format_2` says what that means
     unread: dict[str, str] = {}  # what an import left behind, and why

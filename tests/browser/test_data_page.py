@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from kgx.snapshots.browser import running_app, wait_until_drawn
 from tests.browser.test_explore import choices, node_position, pick
-from tests.data.samples import AWKWARD, CLEAN, GRAPH, IDS, LABELS
+from tests.data.samples import AWKWARD, CLEAN, GRAPH, IDS, LABELS, LIKED, zipped
 from tests.data.support import kgx, pairs, read, serving, write
 
 
@@ -120,6 +120,48 @@ def test_lists_are_imported_and_deleting_asks_first(visit, app, own_app, tmp_pat
     expect(page.get_by_text("Deleted aaa.")).to_be_visible()
     expect(page.get_by_role("heading", name="demo", exact=True)).to_be_visible()
     assert not (own_app[1] / "datasets" / "aaa").exists()
+
+
+def test_a_zip_is_imported_once_under_its_suggested_name(visit, app, own_app):
+    page = visit(app, "data", {"section": "import"})
+    archive = zipped({"interactions.csv": CLEAN, "kg.csv": GRAPH})
+    page.locator("input[type=file]").set_input_files({"name": "zed.zip", "mimeType": "", "buffer": archive})
+    expect(page.get_by_role("textbox", name="Name")).to_have_value("zed")
+    press(page, "Import")
+    expect(page.get_by_text("Imported as zed.")).to_be_visible()
+    assert [path.name for path in (own_app[1] / "datasets").glob("zed*")] == ["zed"]
+
+
+def test_the_form_keeps_its_choices(visit, app):
+    page = visit(app, "data", {"section": "import"})
+    upload(page, {"log.csv": CLEAN.replace("user", "who")})
+    name, lowest = page.get_by_role("textbox", name="Name"), page.get_by_label("Lowest rating that counts")
+    for field, typed in ((name, "kept"), (lowest, "3.5")):
+        field.fill(typed)
+        field.press("Enter")
+        wait_until_drawn(page)
+    for menu, choice in (("User column", "who"), ("Split", "By time"), ("Holds", "Not used")):
+        pick(page, menu, choice)
+    expect(page.get_by_role("alert")).to_contain_text("known to hold interactions")
+    pick(page, "Holds", "Interactions")
+    pick(page, "Encoding", "cp1252")
+    upload(page, {"kg.csv": GRAPH})
+    press(page, "Import")
+    expect(page.get_by_text("Imported as kept.")).to_be_visible()
+    data = read("kept")
+    assert (pairs(data), "latest" in data.split) == (LIKED, True)
+    assert "Kieślowski" in data.graph.attributes.ids
+
+
+def test_deleting_the_dataset_given_at_launch_leads_to_the_demo(visit, home, tmp_path):
+    kgx("data", "import", write(tmp_path / "mine", {"interactions.csv": CLEAN, "kg.csv": GRAPH}))
+    with running_app(["--dataset", "mine"], environment={"KGX_HOME": str(home)}) as address:
+        page = visit(address, "data", {"section": "stored"})
+        press(page, "Delete…")
+        press(page, "Delete")
+        expect(page.get_by_text("Deleted mine.")).to_be_visible()
+        page = visit(address, "data", {})
+        expect(page.get_by_role("heading", name="demo", exact=True)).to_be_visible()
 
 
 def test_the_sidebar_lifts_an_imported_threshold(visit, app, tmp_path):

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import defaultdict
+from itertools import pairwise
 
 import pytest
 
@@ -159,11 +160,13 @@ def assert_true_explanations(folder, entities, linked):
         known[item].add(attribute)
     assert known == {item: linked[entity] for item, entity in entities.items() if linked[entity]}
     sentences, history = [], pairs(data, data.train).keys()
-    for user in data.users.ids[:15]:
+    for user in data.users.ids[:80]:
         for row in workspace.explain("userknn", "explod", user=user).to_frame().itertuples():
             for cited in split_ids(row.history_items):
                 assert (user, cited) in history
-                assert linked[entities[cited]] & linked[entities[row.item]] & set(split_ids(row.attributes))
+                stops = [entities[item] for item in (cited, *split_ids(row.via), row.item)]
+                for start, end in pairwise(stops):
+                    assert linked[start] & linked[end] & set(split_ids(row.attributes))
                 sentences.append(row.sentence)
     assert len(sentences) > 10
     assert not [sentence for sentence in sentences if re.search(r"_|http|\w\.\w+\.\w{3}", sentence)]

@@ -7,6 +7,7 @@ import pytest
 from kgx.data.layouts.paper import NOT_THE_PAPERS
 from kgx.data.statistics import statistics
 from kgx.errors import KgxError
+from kgx.workspace import Workspace
 from tests.data.samples import KGAT, PAPER_ARTISTS, PAPER_FILMS, RECBOLE
 from tests.data.support import facts, kgx, labels, pairs, read, write
 
@@ -203,3 +204,33 @@ def test_real_kgat_and_recbole(reference):
     sizes = {relation.name: relation.triples for relation in summary.relations}
     assert (summary.interactions, sizes["film.film.directed_by"]) == (100_000, 1727)
     assert all(name.startswith("film.film.") for name in sizes)
+
+
+def test_the_papers_hierarchy_stays_known_as_matched_by_name(tmp_path, home):
+    kgx("data", "import", write(tmp_path / "films", PAPER_FILMS))
+    kgx("data", "export", "--dataset", "films", "--out", tmp_path / "out")
+    kgx("data", "import", tmp_path / "out")
+    assert all(read(source).graph.classes_by_name for source in ("films", tmp_path / "out", "out"))
+    assert not read("demo").graph.classes_by_name
+
+
+def test_real_movielens_cites_no_class_of_a_namesake(reference):
+    def senseless(**settings):
+        workspace = Workspace(reference / "data" / "movielens", settings=settings)
+        explained = (workspace.explain("ease", "explod2", user=str(user)) for user in range(1, 26))
+        sentences = [sentence for one in explained for sentence in one.to_frame()["sentence"]]
+        return [sentence for sentence in sentences if "windsurf" in sentence or "cocktail" in sentence]
+
+    assert not senseless()
+    assert senseless(**{"explod2.namesakes": "true"})
+
+
+def test_lir_as_published_counts_artists_with_one_tag(tmp_path):
+    tags = "userID,artistID,tagID,day,month,year\n2,51,1,1,5,2010\n2,99,1,1,1,1956\n3,52,1,1,5,2010\n"
+    claims = "user,rank,item,history_items,attributes\n2,1,53,51|52,Air\n3,1,51,52,Air\n"
+    file = write(tmp_path, {"x.csv": claims}) / "x.csv"
+    # User 3 has only one date. User 2's artist 52 has no tag, an old one or two, and 51 has the newest.
+    for more, expected in (("", 1), ("2,52,1,1,1,2009\n", 0.5), ("2,52,1,1,1,2009\n2,52,2,1,1,2009\n", 1)):
+        folder = write(tmp_path / "data", PAPER_ARTISTS | {"user_taggedartists.dat": tags + more})
+        workspace = Workspace(folder, explanations={"x": file})
+        assert workspace.quality("x", "x").values["lir_published"].tolist() == [expected, 0]

@@ -9,6 +9,9 @@ import pytest
 
 from kgx import cache
 from kgx.errors import KgxError
+from kgx.explainers.explanation import Kind, Node
+from kgx.explainers.sentences import Wording
+from kgx.figures.dataset import about
 from tests.data.samples import AWKWARD, CLEAN, GRAPH, KGAT, PAPER_ARTISTS, RECBOLE
 from tests.data.support import facts, pairs, read, write
 
@@ -151,3 +154,8 @@ def test_a_wrong_source_says_what_to_do(folder, tmp_path, home):
     ]:
         with pytest.raises(KgxError, match=message):
             read(source)
+
+
+def test_browsing_counts_an_items_users_in_every_part(tmp_path):
+    data = read(write(tmp_path, {"train.csv": "user,item\na,1\nb,1\nc,2\n", "test.csv": "user,item\nc,1\n"}))
+    assert about(data, Wording.load(None), Node(Kind.ITEM, 0)).startswith("3 users (2 in training)")
