@@ -44,6 +44,7 @@ def main():
     measure("MovieLens", MOVIELENS, read=1, reopened=0.2)
     measure("Last.fm", LASTFM)
     measure("MovieLens 1M, KGAT layout", ML1M)
+    measure("MovieLens 1M, KGGLM layout", ML1M.with_name("ml1m-kgglm"))
     with tempfile.TemporaryDirectory() as scratch:
         # Written by other processes, since a child's peak memory starts from its parent's.
         for kind in synthetic.WRITERS:

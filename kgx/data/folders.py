@@ -17,7 +17,7 @@ from kgx.data.settings import DataSettings
 from kgx.errors import KgxError
 from kgx.files import trying_to
 
-VERSION = 12  # raise it when reading changes, so that cached datasets are not reused
+VERSION = 13  # raise it when reading changes, so that cached datasets are not reused
 DEMO = "demo"
 PUBLISHED = ("movielens", "lastfm", "kgat-amazon-book", "kgat-last-fm")
 NOT_CHOSEN = "it was not chosen"

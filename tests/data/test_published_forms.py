@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 
 import pytest
 
@@ -84,6 +85,7 @@ RESOURCE = "http://dbpedia.org/resource/"
 PUBLISHED = {
     "KGCN movie": (ML_LATEST | LINK | {"kg.txt": FILMS}, STARS),
     "MKR movie": ({"ratings.dat": RATINGS_1M, "movies.dat": MOVIES_1M, "kg.txt": FILMS} | LINK, STARS),
+    "KGCN saved as floats": (ML_LATEST | LINK | {"kg.txt": re.sub(r"(\d)", r"\1.0", FILMS)}, STARS),
     "RippleNet movie": (
         {
             "ratings.dat": RATINGS_1M,

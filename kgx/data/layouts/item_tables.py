@@ -16,61 +16,21 @@ from kgx.errors import KgxError
 BESIDE_A_GRAPH = "the published graph is kept as it is"
 FLAG_RELATION = "feature"
 
+# The words in a header that say that a column holds no facts.
 _IDS = {"id", "ids", "isbn", "asin", "ean", "upc", "sku", "uuid", "mbid", "index", "idx", "unnamed", "slug"}
 _LINKS = {
-    "url",
-    "urls",
-    "uri",
-    "link",
-    "homepage",
-    "website",
-    "image",
-    "images",
-    "img",
-    "poster",
-    "thumbnail",
+    *("url", "urls", "uri", "link", "homepage", "website"),
+    *("image", "images", "img", "poster", "thumbnail"),
 }
-_TEXTS = {"description", "overview", "summary", "synopsis", "plot", "tagline", "abstract", "text", "comment"}
+_TEXTS = {
+    *("description", "overview", "summary", "synopsis", "plot", "tagline", "abstract", "text"),
+    *("comment", "comments", "remark", "remarks"),
+}
 _MEASURES = {
-    *(
-        "count",
-        "counts",
-        "num",
-        "number",
-        "n",
-        "total",
-        "votes",
-        "rating",
-        "ratings",
-        "reviews",
-        "score",
-        "rank",
-    ),
-    *(
-        "average",
-        "avg",
-        "mean",
-        "popularity",
-        "price",
-        "revenue",
-        "budget",
-        "gross",
-        "sales",
-        "members",
-        "views",
-    ),
-    *(
-        "runtime",
-        "duration",
-        "length",
-        "pages",
-        "weight",
-        "plays",
-        "listeners",
-        "timestamp",
-        "created",
-        "updated",
-    ),
+    *("count", "counts", "num", "number", "n", "total", "votes", "rating", "ratings", "reviews", "score"),
+    *("rank", "average", "avg", "mean", "popularity", "members", "views", "plays", "listeners"),
+    *("price", "revenue", "budget", "gross", "sales", "runtime", "duration", "length", "pages", "weight"),
+    *("timestamp", "created", "updated"),
 }
 _OTHER_NAME = re.compile(
     r"(original|orig|alt|alternative|english|spanish|sort|short|full|primary)?(title|name)"

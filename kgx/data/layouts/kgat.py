@@ -61,9 +61,10 @@ def read(reader: Reader) -> None:
 
 def _is_a_table(text: str) -> bool:
     """Whether the lines are `user item rating time` or the like. KGAT's own give each user one line."""
-    rows = [line.split() for line in text.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES] if line.strip()]
-    if not rows or any(len(row) != len(rows[0]) for row in rows):
+    lines = list(filter(str.strip, text.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]))
+    if not lines or any(len(line.split()) != len(lines[0].split()) for line in lines):
         return False
+    rows = [line.split() for line in lines]
     is_timed = all(row[-1].isdecimal() and len(row[-1]) >= len(str(_EARLIEST_TIME)) for row in rows)
     users_repeat = len({row[0] for row in rows}) < len(rows)
     return not rows[0][0].isdecimal() or (len(rows[0]) > 2 and (is_timed or users_repeat))

@@ -11,12 +11,23 @@ from kgx.data.raw import TRIPLE, stacked
 NUMBERED = "These files number their entities and don't name them, so explanations cite each by its number."
 
 _KINDS = {"music": "artist", "film": "film", "book": "book"}  # by the first word of the commonest relation
+# What a Freebase relation leads to, where its last part doesn't say so.
+_NOUNS = {
+    **dict.fromkeys(("origin", "place_of_birth", "place_of_death", "contained_by"), "place"),
+    **dict.fromkeys(("country_of_origin", "nationality"), "country"),
+    **dict.fromkeys(("subject_key", "key"), "entity"),
+    "instruments_played": "instrument",
+    "games_published": "game",
+    "tracks_produced": "track",
+    "awards_won": "award",
+    "award_nominations": "nomination",
+}
 _ITEM_FILES = {"artist": "artists.dat", "film": "movies.csv or movies.dat", "book": "BX-Books.csv"}
 
 
 def read(reader: Reader) -> None:
     raw, (log, *_) = reader.raw, interaction_tables.read(reader)
-    raw.triples = [triple_tables.triples(reader, table) for table in reader.tables("graph")]
+    raw.triples = [triple_tables.entity_triples(reader, table) for table in reader.tables("graph")]
     if link := triple_tables.read_links(reader):
         triple_tables.finish_links(reader, link)
     else:  # preprocessed: the items are the first entities, and label 0 marks a sampled negative
@@ -29,16 +40,15 @@ def read(reader: Reader) -> None:
     for source in reader.sources("items"):
         table = reader.table("items", source, literal_quotes=raw.kind == "artist")
         item_tables.add_names(reader, table, movielens_title if raw.kind == "film" else str)
-    if triples["tail"].str.isdecimal().all():
+    if triples["tail"].str.fullmatch("[0-9]*").all():
         _name_by_number(reader, triples)
 
 
 def _name_by_number(reader: Reader, triples: pd.DataFrame) -> None:
-    """Label an entity by what it is, as its relation tells: `film 3847`, `origin 3846`."""
+    """Label an entity by what it is, as its relation tells: `film 3847`, `place 3846`."""
     raw = reader.raw
-    nouns = {
-        name: name.rpartition(".")[2].replace("_", " ") for name in joining.distinct(triples["relation"])
-    }
+    ends = {name: name.rpartition(".")[2] for name in joining.distinct(triples["relation"])}
+    nouns = {name: _NOUNS.get(end, end.replace("_", " ")) for name, end in ends.items()}
     counts = triples.value_counts(["tail", "relation"]).reset_index()
     counts = counts.sort_values(["count", "relation"]).drop_duplicates("tail", keep="last")
     labels = {id_: f"entity {id_}" for id_ in joining.distinct(triples["head"])}

@@ -5,6 +5,7 @@ from kgx.data.columns import Columns
 from kgx.data.labels import movielens_title, resource_name, told_apart
 from kgx.data.layouts import interaction_tables, item_tables, triple_tables
 from kgx.data.layouts.reader import DataTable, Reader
+from kgx.data.raw import stacked
 
 _NAMED = {"name": ["name"], "address": ["entity", "kbrelation"]}
 _LINKS = Columns(
@@ -17,11 +18,8 @@ _RELATIONS = Columns({"id": ["id", "rid", "relationid"], **dict(reversed(_NAMED.
 def read(reader: Reader) -> None:
     raw = reader.raw
     interaction_tables.read(reader)
-    (graph,) = reader.tables("graph")[:1]
-    triples, relations = (
-        triple_tables.triples(reader, graph),
-        _names(reader.tables("relations", _RELATIONS), "id"),
-    )
+    triples = stacked([triple_tables.entity_triples(reader, table) for table in reader.tables("graph")])
+    relations = _names(reader.tables("relations", _RELATIONS), "id")
     numbers = sorted(joining.distinct(triples["relation"]))
     names = told_apart(numbers, [relations.get(number) or number for number in numbers])
     raw.triples = [triples.assign(relation=triples["relation"].map(dict(zip(numbers, names, strict=True))))]

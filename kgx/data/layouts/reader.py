@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from kgx import progress
@@ -21,6 +21,7 @@ from kgx.errors import KgxError
 
 # GroupLens's older releases, HetRec and Book-Crossing were published in Latin-1, under these names.
 _LATIN_1 = re.compile(r"u\.item|(movies|tags|bookmarks|movie_[a-z]+)\.dat|bx.(book.ratings|books|users)\.csv")
+_NUMBERED = ("kgcn", "kgglm", "hetrec")  # layouts whose tables join by numbers
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,17 @@ def open_table(
         table = table if chosen.keys() & {"user", "item"} else amazon.in_order(table)
         table = table if "rating" in chosen else feedback.with_rating_column(table)
     return table
+
+
+def _with_whole_numbers(table: Table) -> Table:
+    """The table, with `12` for `12.0` in the columns that were saved as floats."""
+    columns = (table.frame[header] for header in table.columns.values())
+    whole = {
+        str(cells.name): cells.str.removesuffix(".0")
+        for cells in columns
+        if cells.head(5).str.endswith(".0").any() and cells.str.fullmatch(r"([0-9]+\.0)?").all()
+    }
+    return replace(table, frame=table.frame.assign(**whole)) if whole else table
 
 
 class Reader:
@@ -93,6 +105,8 @@ class Reader:
         table = open_table(source, role, self.folder.manifest, encoding, chosen, wanted, literal_quotes)
         if strict:
             table.require(wanted or columns.BY_ROLE[role])
+        if self.folder.layout in _NUMBERED:
+            table = _with_whole_numbers(table)
         for header in table.headless:
             account.skip(header, "no header")
         for header in table.other_columns:

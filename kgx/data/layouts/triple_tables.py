@@ -40,6 +40,18 @@ def triples(reader: Reader, table: DataTable) -> pd.DataFrame:
     return pd.DataFrame({"head": table["item"], "relation": table["relation"], "tail": table["attribute"]})
 
 
+def entity_triples(reader: Reader, table: DataTable) -> pd.DataFrame:
+    """The rows of a published graph, whose heads and tails are entities."""
+    rows = triples(reader, table)
+    _name_ends(table)
+    return rows
+
+
+def _name_ends(table: DataTable) -> None:
+    table.account.use(table.columns["item"], "head")
+    table.account.use(table.columns["attribute"], "tail")
+
+
 def add(reader: Reader, table: DataTable) -> None:
     """Add a user's own triples: as facts about items, unless some lead to items or start at attributes."""
     rows, raw = triples(reader, table), reader.raw
@@ -61,9 +73,7 @@ def add(reader: Reader, table: DataTable) -> None:
     if raw.links is not None and (not heads_are_items or rows["head"].isin(raw.links["entity"]).any()):
         raw.triples.append(rows)
     elif not heads_are_items and (linked := _between_entities(rows, known, table.has_header)) is not None:
-        table.account.used = {
-            table.columns[c]: end for c, end in zip(("item", "relation", "attribute"), TRIPLE, strict=True)
-        }
+        _name_ends(table)
         raw.triples.append(linked)
     else:
         item_tables.check_items(reader, table, joining.distinct(rows["head"]))
