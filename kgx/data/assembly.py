@@ -11,7 +11,7 @@ from kgx.data import joining, limits
 from kgx.data.labels import lookalikes, told_apart
 from kgx.data.raw import Raw, stacked
 from kgx.data.triples import distinct_rows, without_inverses
-from kgx.data.vocabulary import natural_order
+from kgx.data.vocabulary import in_natural_order
 from kgx.errors import KgxError
 
 NO_GRAPH = "This dataset has no facts about its items, such as a kg.csv holds, so nothing can be explained."
@@ -130,7 +130,7 @@ def _number(*columns: pd.Series) -> tuple[list[str], list[Ints]]:
     """The distinct ids of all the columns in their natural order, and each column as indices."""
     coded = [column.factorize() for column in columns]
     names = [list(map(str, distinct.tolist())) for _, distinct in coded]
-    ids = sorted(set().union(*names), key=natural_order)
+    ids = in_natural_order(set().union(*names))
     index = {id_: position for position, id_ in enumerate(ids)}
     return ids, [
         np.array([index[name] for name in distinct], np.int32)[codes]

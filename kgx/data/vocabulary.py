@@ -33,6 +33,12 @@ def natural_order(id_: str) -> tuple[bool, int, str, str]:
     return (not id_.isdecimal(), len(number), number, id_)
 
 
+def in_natural_order(ids: set[str]) -> list[str]:
+    """The ids sorted by `natural_order`. Text needs no key, which saves most of the time."""
+    numbers = set(filter(str.isdecimal, ids))
+    return sorted(numbers, key=natural_order) + sorted(ids - numbers)
+
+
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
     """Distinct ids in `natural_order`, each with a label that tells it from the others on screen."""
