@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from kgx.ui import shell, tour_saving
+from kgx.ui import shell
+from kgx.ui.tours import saving
 
 
 def main() -> None:
@@ -18,7 +19,7 @@ def main() -> None:
         ]
     )
     if drawn:
-        tour_saving.buttons(st.session_state["url.page"] or "explore")
+        saving.buttons(st.session_state["url.page"] or "explore")
 
 
 # A callable, because Streamlit would otherwise serve a first deep link without running this file.

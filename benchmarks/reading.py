@@ -13,8 +13,8 @@ from benchmarks.harness import LASTFM, ML1M, MOVIELENS, empty_store, show
 # includes importing pandas, which only parsing needs.
 _LOAD = """
 import json, resource, sys, time
-from kgx.data.loading import load
-from kgx.data.settings import DataSettings
+from kgx.io.loading import load
+from kgx.io.settings import DataSettings
 seconds = []
 for _ in range(2):
     started = time.perf_counter()

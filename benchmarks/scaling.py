@@ -9,7 +9,8 @@ from statistics import median
 import kgx
 from benchmarks import browsing, synthetic, table
 from benchmarks.harness import ML1M, MOVIELENS, command, empty_store, show, timed
-from kgx import options, study
+from kgx import study
+from kgx.pipeline import options
 from kgx.snapshots.browser import chromium, running_app, wait_until_drawn
 
 SAMPLE = 200

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from kgx.arrays import Floats, Ints
+from kgx.core.arrays import Floats, Ints
 
 N_TASTES = 40
 LOYALTY = 0.7  # the share of choices made within one's taste

@@ -16,8 +16,8 @@ import numpy as np
 import kgx
 from benchmarks.harness import LASTFM, ML1M, MOVIELENS, command, empty_store, show, timed
 from benchmarks.synthetic import amazon_book
-from kgx.metrics.accuracy import accuracy
 from kgx.recommenders import Queries
+from kgx.recommenders.accuracy import accuracy
 from kgx.recommenders.bpr import Bpr
 from kgx.recommenders.networks import training  # noqa: F401  (so that no timing includes importing torch)
 from kgx.recommenders.networks.batches import split

@@ -7,12 +7,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from kgx.cache import fingerprint
+from kgx.core.registry import Registry
 from kgx.errors import KgxError
 from kgx.explainers import EXPLAINERS, Explainer
-from kgx.options import owners
+from kgx.pipeline.options import owners
 from kgx.recommenders import RECOMMENDERS, Recommender
-from kgx.registry import Registry
+from kgx.storage.cache import fingerprint
 
 
 @cache

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kgx import options
-from kgx.data.interactions import History
+from kgx.core.interactions import History
 from kgx.errors import KgxError
 from kgx.explainers import DEFAULT_EXPLAINER, PAPER_EXPLAINERS
+from kgx.pipeline import options
+from kgx.pipeline.results import Explanations, Recommendations, summary_frame
+from kgx.pipeline.steps import Steps
 from kgx.recommenders import DEFAULT_RECOMMENDER, PAPER_RECOMMENDERS, Queries
 from kgx.recommenders.ranking import Lists, rank
-from kgx.results import Explanations, Recommendations, summary_frame
-from kgx.steps import Steps
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -4,28 +4,30 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from kgx import launch, paths
-from kgx.ui import data_browser, data_import, data_parts, data_statistics, data_store, sidebar, text, url
+from kgx.storage import locations
+from kgx.ui import sidebar, text, url
+from kgx.ui.data import browser, importing, parts, statistics, stored
+from kgx.views import launch
 from kgx.workspace import Workspace
 
 workspace = sidebar.choose(recommender=False, explainer=False).workspace
-st.html(paths.ASSETS / "data.css")
+st.html(locations.ASSETS / "data.css")
 text.heading(workspace.dataset.name, "What is in this dataset, and how do I bring mine?")
 with st.container():  # always there, so that the tabs keep their place, and the keyboard's focus
-    data_parts.show_news()
+    parts.show_news()
 
 sections: dict[str, tuple[str, Callable[[Workspace], None]]] = {
-    "glance": ("At a glance", data_statistics.show),
-    "browse": ("Browse", data_browser.show),
+    "glance": ("At a glance", statistics.show),
+    "browse": ("Browse", browser.show),
 }
 if launch.current().read_only:
     text.caption("This server is read-only, so nothing can be downloaded, imported or deleted.")
 else:
     sections |= {
-        "import": ("Import a dataset", data_import.show),
-        "outside": ("Import lists or explanations", data_store.outside),
-        "download": ("Download", data_store.downloads),
-        "stored": ("Stored", data_store.stored),
+        "import": ("Import a dataset", importing.show),
+        "outside": ("Import lists or explanations", stored.outside),
+        "download": ("Download", stored.downloads),
+        "stored": ("Stored", stored.stored),
     }
 
 section, container = url.tabs("section", {name: title for name, (title, _) in sections.items()})

@@ -8,15 +8,16 @@ from kgx.explainers.explained import ExplainedList
 from kgx.figures.cards import board_content
 from kgx.figures.person import tile
 from kgx.metrics import PAPER_METRICS
-from kgx.ui import background, explore_panels, export_panel, person, sidebar, text, url, what_if
+from kgx.ui import background, person, sidebar, text, url
 from kgx.ui.board import board
-from kgx.views import View
+from kgx.ui.explore import export, panels, what_if
+from kgx.views.view import View
 
 PANELS: dict[str, tuple[str, Callable[[View, ExplainedList, str], None]]] = {
-    "why": ("Why this path?", explore_panels.why),
-    "history": ("History", explore_panels.history),
+    "why": ("Why this path?", panels.why),
+    "history": ("History", panels.history),
     "what-if": ("What if?", what_if.editor),
-    "export": ("Export", export_panel.panel),
+    "export": ("Export", export.panel),
 }
 
 selection = sidebar.choose()

@@ -7,7 +7,7 @@ text.heading("Models", "How good are the recommenders and embeddings underneath?
 section, container = url.tabs("models", {"recommenders": "Recommenders", "embeddings": "Embeddings"})
 with container:
     if section == "recommenders":
-        from kgx.ui.models_recommenders import render
+        from kgx.ui.models.recommenders import render
     else:
-        from kgx.ui.models_embeddings import render
+        from kgx.ui.models.embeddings import render
     render(workspace)

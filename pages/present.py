@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from kgx import launch
-from kgx.ui import presenting, text, tour_editor, url
+from kgx.ui import text, url
+from kgx.ui.tours import editor, presenting
+from kgx.views import launch
 
 if what := url.get("present"):
     presenting.present(what)
@@ -11,18 +12,18 @@ if what := url.get("present"):
 
 read_only = launch.current().read_only
 tours, problems = presenting.offered_tours()
-tour = tour_editor.choose(tours)
+tour = editor.choose(tours)
 
 text.heading("Tours", "How do I show this to a room?")
 for problem in problems:
     text.notice(problem, "warning")
 with st.container(horizontal=True, gap="xsmall"):
     if tour and tour.views:
-        tour_editor.play_and_export(tour)
+        editor.play_and_export(tour)
     st.button("Present the current list", on_click=url.update, args=({"present": "explore"},))
 
 if tour and tour.views:
-    tour_editor.views(tour)
+    editor.views(tour)
 elif read_only:
     text.notice("This read-only server was launched without a tour. Any page can still be presented.")
 else:

@@ -13,8 +13,9 @@ from kgx.figures.person import Tile
 from kgx.figures.theme import colour_of
 from kgx.metrics import METRICS, PAPER_METRICS
 from kgx.talks.capture import first_compared
-from kgx.ui import export_panel, person, sidebar, text, url
+from kgx.ui import person, sidebar, text, url
 from kgx.ui.board import board
+from kgx.ui.explore import export
 
 first_seen = first_compared(url.get("explainer", DEFAULT_EXPLAINER))
 selection = sidebar.choose(explainer=False, tuned=url.get_list("explainers") or first_seen)
@@ -58,4 +59,4 @@ chosen = person.chosen_item(lists[0])
 html = render("side_by_side.html", columns=columns, user=lists[0].user)
 diagrams = [path_diagram(shown, chosen) for shown in lists]
 board("side-by-side", content_of(html, diagrams, chosen), person.pick_item)
-export_panel.graphs_menu(views, diagrams)
+export.graphs_menu(views, diagrams)

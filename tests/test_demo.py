@@ -9,7 +9,7 @@ from collections import defaultdict
 import pandas as pd
 import pytest
 
-from kgx.paths import BUNDLED_DATA
+from kgx.storage.locations import BUNDLED_DATA
 
 DEMO = BUNDLED_DATA / "demo"
 

@@ -7,12 +7,8 @@ import pandas as pd
 import pytest
 
 import kgx
-from kgx.data.dataset import Dataset
-from kgx.data.graph import KnowledgeGraph
-from kgx.data.interactions import Interactions
-from kgx.data.vocabulary import Vocabulary
-from kgx.errors import KgxError
-from kgx.explainers.explanation import (
+from kgx.core.dataset import Dataset
+from kgx.core.explanation import (
     BROADER,
     INTERACTED,
     UNVERIFIED,
@@ -23,9 +19,13 @@ from kgx.explainers.explanation import (
     Path,
     Reason,
 )
-from kgx.explainers.phrasebook import load_phrasebook
-from kgx.explainers.sentences import Part, Wording
-from kgx.paths import BUNDLED_DATA
+from kgx.core.graph import KnowledgeGraph
+from kgx.core.interactions import Interactions
+from kgx.core.vocabulary import Vocabulary
+from kgx.errors import KgxError
+from kgx.storage.locations import BUNDLED_DATA
+from kgx.text.phrasebook import load_phrasebook
+from kgx.text.sentences import Part, Wording
 from tests.data.support import write
 
 WORDING = Wording.load()

@@ -44,11 +44,11 @@ def app(
     browser: bool,
 ) -> None:
     """Open the dashboard."""
-    from kgx.data.folders import known_datasets, locate
-    from kgx.launch import Launch, file_names, is_loopback
-    from kgx.options import owners
+    from kgx.io.folders import known_datasets, locate
+    from kgx.pipeline.options import owners
     from kgx.talks import store
     from kgx.ui.server import serve
+    from kgx.views.launch import Launch, file_names, is_loopback
     from kgx.workspace import Workspace
 
     list_files = file_names(lists, owners())

@@ -16,7 +16,7 @@ def cache(context: click.Context) -> None:
 @cache.command()
 def info() -> None:
     """Show where the cache is, and what it holds."""
-    from kgx.cache import folder, usage
+    from kgx.storage.cache import folder, usage
 
     say(str(folder()))
     kinds = usage()
@@ -29,7 +29,7 @@ def info() -> None:
 @cache.command()
 def clear() -> None:
     """Delete every computed result. Imported data, studies and saved views stay."""
-    from kgx.cache import clear, usage
+    from kgx.storage.cache import clear, usage
 
     freed = sum(kind.size for kind in usage())
     clear()

@@ -10,11 +10,11 @@ import click
 from kgx.cli.data_import import check, import_, summarise
 from kgx.cli.options import EXISTING_FILE, dataset_option, folder_option, seed_option, set_option
 from kgx.cli.output import say
-from kgx.data.limits import encoding_option
-from kgx.files import check_free
+from kgx.io.tables.limits import encoding_option
+from kgx.storage.files import check_free
 
 if TYPE_CHECKING:
-    from kgx.data.store import Result
+    from kgx.io.store import Result
 
 
 @click.group()
@@ -31,8 +31,8 @@ data.add_command(import_)
 @click.option("--base-url", help="A mirror of https://raw.githubusercontent.com; also KGX_DOWNLOAD_BASE.")
 def get(name: str, base_url: str | None) -> None:
     """Download one of the papers' datasets: movielens, lastfm, kgat-amazon-book or kgat-last-fm."""
-    from kgx.data import downloads
-    from kgx.data.folders import known_datasets
+    from kgx.io import downloads
+    from kgx.io.folders import known_datasets
 
     offer = downloads.offer(name)
     say(f"{offer.title}: {offer.about}\nSize: about {offer.megabytes} MB")
@@ -52,7 +52,7 @@ def get(name: str, base_url: str | None) -> None:
 @folder_option
 def export(dataset: str, settings: dict[str, str], seed: int, out: Path) -> None:
     """Write the training and test split and the graph, to train a recommender of your own on."""
-    from kgx.data import exporting
+    from kgx.io import exporting
     from kgx.workspace import Workspace
 
     check_free(out)  # now, not after the reading
@@ -66,8 +66,8 @@ def export(dataset: str, settings: dict[str, str], seed: int, out: Path) -> None
 @data.command("list")
 def list_() -> None:
     """List the datasets that are here, their imported lists and explanations, and the downloads."""
-    from kgx.data import store
-    from kgx.data.folders import DEMO, PUBLISHED, known_datasets, stored_datasets
+    from kgx.io import store
+    from kgx.io.folders import DEMO, PUBLISHED, known_datasets, stored_datasets
 
     say(str(stored_datasets()))
     here = known_datasets()
@@ -88,7 +88,7 @@ def list_() -> None:
 @click.option("--yes", is_flag=True, help="Don't ask first.")
 def remove(name: str, kind: Result | None, dataset: str, yes: bool) -> None:
     """Delete a downloaded or imported dataset, or imported lists or explanations."""
-    from kgx.data import store
+    from kgx.io import store
 
     if kind:
         store.find_result(dataset, kind, name)
@@ -126,9 +126,9 @@ def wikidata(
     IDS holds one IMDb or Wikidata id a line, or is a table such as item,imdb or MovieLens's links.csv.
     After an interruption, run the same command again: it goes on where it stopped.
     """
-    from kgx.data.wikidata import building
-    from kgx.data.wikidata.ids import read_ids
-    from kgx.data.wikidata.service import Journal, Service
+    from kgx.io.wikidata import building
+    from kgx.io.wikidata.ids import read_ids
+    from kgx.io.wikidata.service import Journal, Service
 
     with encoding_option("--encoding "):
         items, wanted = read_ids(ids, encoding), building.properties(properties)

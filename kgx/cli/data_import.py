@@ -15,9 +15,9 @@ from kgx.cli.output import say
 from kgx.errors import KgxError
 
 if TYPE_CHECKING:
-    from kgx.data.dataset import Dataset
-    from kgx.data.folders import Folder
-    from kgx.data.store import Result
+    from kgx.core.dataset import Dataset
+    from kgx.io.folders import Folder
+    from kgx.io.store import Result
 
 _FILES = {
     "interactions": ("--interactions", "A table of user,item, optionally with rating and timestamp."),
@@ -68,7 +68,7 @@ def _source_options(command: Command) -> Command:
 @_source_options
 def check(**options: Any) -> None:
     """Report how files would be read, without importing them."""
-    from kgx.data.loading import open_folder
+    from kgx.io.loading import open_folder
 
     with _source(options) as folder:
         try:
@@ -94,8 +94,8 @@ def import_(name: str | None, dataset: str, **options: Any) -> None:
     table and column holds is guessed; `kgx data check` shows the guesses. The choices made here become the
     dataset's defaults.
     """
-    from kgx.data import store
-    from kgx.data.importing import import_dataset, lack_of_facts
+    from kgx.io import store
+    from kgx.io.importing import import_dataset, lack_of_facts
 
     given = [*options["sources"], *(file for role in _FILES for file in options[role])]
     results = {kind: options[kind] for kind in store.RESULTS if options[kind]}
@@ -114,8 +114,8 @@ def import_(name: str | None, dataset: str, **options: Any) -> None:
 def _import_result(
     dataset: str, kind: Result, asked: str | None, file: Path, options: Mapping[str, Any]
 ) -> None:
-    from kgx.data.keeping import default_name, keep_result, receipt
-    from kgx.options import owners
+    from kgx.io.results.importing import default_name, keep_result, receipt
+    from kgx.pipeline.options import owners
     from kgx.workspace import Workspace
 
     name = asked or default_name(file.name, owners())
@@ -157,11 +157,11 @@ def _columns(corrections: tuple[str, ...], unnamed_tables: Sequence[str]) -> dic
 @contextmanager
 def _source(options: Mapping[str, Any]) -> Iterator[Folder]:
     """The files and choices on the command line. Loose files and archives go to a scratch folder."""
-    from kgx.data import importing, store
-    from kgx.data.columns import PARTS
-    from kgx.data.folders import Source, locate, look_into
-    from kgx.data.manifest import read_manifest
-    from kgx.data.recognition import TABLE_LAYOUTS, TITLES
+    from kgx.io import importing, store
+    from kgx.io.folders import Source, locate, look_into
+    from kgx.io.manifest import read_manifest
+    from kgx.io.recognition import TABLE_LAYOUTS, TITLES
+    from kgx.io.tables.columns import PARTS
 
     sources: tuple[Path, ...] = options["sources"]
     named = {role: list(map(Source, options[role])) for role in _FILES if options[role]}
@@ -195,7 +195,7 @@ def _source(options: Mapping[str, Any]) -> Iterator[Folder]:
 
 def summarise(dataset: Dataset) -> None:
     """Print what became of each file, sheet and column, and then the dataset's numbers."""
-    from kgx.data.statistics import statistics
+    from kgx.io.dataset_statistics import statistics
 
     say(f"Layout: {dataset.layout}")
     for account in (account for account in dataset.accounts if account.role):

@@ -58,7 +58,7 @@ def embed(
     from kgx.experiments.departures import as_note
     from kgx.experiments.embeddings import Table2, export, with_models
     from kgx.experiments.paper import PAPER_MODELS
-    from kgx.files import write_file
+    from kgx.storage.files import write_file
 
     workspace, names = with_models(workspace, model or PAPER_MODELS)
     if (out or search or axes) and len(names) > 1:

@@ -22,12 +22,12 @@ from kgx.cli.options import (
 )
 from kgx.cli.output import deliver, log
 from kgx.cli.overwriting import files_of, protect
-from kgx.export import check_table_name, write_table
-from kgx.files import write_file
-from kgx.launch import file_names
+from kgx.io.tables.writing import check_table_name, write_table
+from kgx.storage.files import write_file
+from kgx.views.launch import file_names
 
 if TYPE_CHECKING:
-    from kgx.experiments.description import Description
+    from kgx.experiments.config import Description
     from kgx.experiments.evaluation import Evaluation
 
 _FILE = click.Path(dir_okay=False)
@@ -106,8 +106,8 @@ def evaluate(config: Path | None, jobs: int | None, scheduler: str | None, **cho
 
 def _description(config: Path | None, chosen: dict[str, Any]) -> Description:
     """The file's experiment, or the default one, changed by the options that were typed."""
-    from kgx.experiments.description import Description
-    from kgx.options import owners
+    from kgx.experiments.config import Description
+    from kgx.pipeline.options import owners
 
     described = Description.read(config) if config else Description()
     typed = typed_only(chosen)

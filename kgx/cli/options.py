@@ -11,8 +11,8 @@ import click
 from click.core import ParameterSource
 
 from kgx.cli.overwriting import files_of, protect
-from kgx.export import check_table_name
-from kgx.launch import file_names, name_and_file
+from kgx.io.tables.writing import check_table_name
+from kgx.views.launch import file_names, name_and_file
 
 Command = Callable[..., None]
 
@@ -121,7 +121,7 @@ def with_workspace(command: Command) -> Command:
         explanations: tuple[str, ...] = (),
         **others: Any,
     ) -> None:
-        from kgx.options import owners
+        from kgx.pipeline.options import owners
         from kgx.workspace import Workspace
 
         listed = file_names(lists, owners()) if lists else {}

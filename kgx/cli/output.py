@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 import click
 
 from kgx import progress
-from kgx.export import cell_text, write_table
+from kgx.io.tables.writing import cell_text, write_table
 
 if TYPE_CHECKING:
     import pandas as pd

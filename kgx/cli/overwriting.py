@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from kgx.errors import KgxError
-from kgx.files import trying_to
+from kgx.storage.files import trying_to
 
 if TYPE_CHECKING:
     from kgx.workspace import Workspace
@@ -26,8 +26,8 @@ def protect(inputs: Iterable[str | Path], outputs: Iterable[str | Path | None] =
 
 def files_of(workspace: Workspace) -> Iterator[Path]:
     """The dataset's files, the outside files, and those that settings name."""
-    from kgx.data import folders, manifest
-    from kgx.options import names_a_file
+    from kgx.io import folders, manifest
+    from kgx.pipeline.options import names_a_file
 
     folder = folders.describe(folders.locate(workspace.source))
     yield from (*folder.files.values(), folder.path / manifest.NAME)

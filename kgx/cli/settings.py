@@ -13,7 +13,7 @@ from kgx.cli.output import say
 @plugin_option
 def settings(names: tuple[str, ...], plugins: tuple[Path, ...]) -> None:
     """List the algorithms, and what --set can change."""
-    from kgx import options
+    from kgx.pipeline import options
     from kgx.settings import as_text
 
     for name in names or options.owners():

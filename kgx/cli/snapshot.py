@@ -58,8 +58,8 @@ def snapshot(
     """
     from kgx.snapshots import baseline
     from kgx.snapshots import report as reports
+    from kgx.snapshots.capture import take
     from kgx.snapshots.changes import compare
-    from kgx.snapshots.taking import take
 
     folder = out or check
     if folder is None or (out and check):
@@ -91,8 +91,8 @@ def snapshot(
 
 
 def _plan(before: Snapshot | None, tour: str | None, choices: dict[str, Any]) -> Plan:
-    from kgx.documents import validated
     from kgx.snapshots.plan import Plan, views_of_tour
+    from kgx.storage.documents import validated
     from kgx.talks import store
 
     given = typed_only(choices)

@@ -21,9 +21,9 @@ from kgx.cli.options import (
 )
 from kgx.cli.output import deliver, say
 from kgx.cli.overwriting import protect
-from kgx.data.limits import encoding_option
 from kgx.errors import KgxError
-from kgx.files import write_file
+from kgx.io.tables.limits import encoding_option
+from kgx.storage.files import write_file
 
 if TYPE_CHECKING:
     from kgx.study import Study
@@ -137,8 +137,8 @@ def analyse(
     encoding: str,
 ) -> None:
     """Test the ANSWERS: the questionnaire's files, survey tools' exports, or folders or zips of them."""
-    from kgx.export import write_table
     from kgx.figures.study import text_bars
+    from kgx.io.tables.writing import write_table
     from kgx.study import analysis, store
     from kgx.study.answer_files import answer_files
     from kgx.study.report import report_html

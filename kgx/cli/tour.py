@@ -18,7 +18,7 @@ from kgx.cli.options import (
 from kgx.cli.output import log, say
 from kgx.cli.overwriting import protect
 from kgx.errors import KgxError
-from kgx.files import write_file
+from kgx.storage.files import write_file
 
 if TYPE_CHECKING:
     from kgx.workspace import Workspace
@@ -74,7 +74,7 @@ def add(
     note: str,
 ) -> None:
     """Save a view called NAME at the end of TOUR, which starts if it is new."""
-    from kgx.data.id_lists import join_ids
+    from kgx.core.escaping import join_ids
     from kgx.talks import store
     from kgx.talks.capture import capture
     from kgx.talks.tours import labelled

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from kgx.arrays import Floats, Ints, Record
-from kgx.data.dataset import Dataset
-from kgx.data.vocabulary import Vocabulary
+from kgx.core.arrays import Floats, Ints, Record
+from kgx.core.dataset import Dataset
+from kgx.core.vocabulary import Vocabulary
 from kgx.embeddings.vectors import Vectors, is_usable
 from kgx.errors import KgxError
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgx import progress
-from kgx.arrays import Floats, Ints, Record, row_starts
+from kgx.core.arrays import Floats, Ints, Record, row_starts
 from kgx.embeddings.split import Split
 
 HITS = (1, 3, 5, 10)

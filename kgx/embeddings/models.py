@@ -10,7 +10,7 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
-from kgx.arrays import Floats, Ints
+from kgx.core.arrays import Floats, Ints
 from kgx.embeddings.link_prediction import Scorer
 
 

@@ -15,8 +15,8 @@ from scipy.sparse import csr_array
 from torch import Tensor
 from torch.linalg import vector_norm
 
-from kgx.arrays import Floats, Ints
-from kgx.data.graph import KnowledgeGraph
+from kgx.core.arrays import Floats, Ints
+from kgx.core.graph import KnowledgeGraph
 from kgx.embeddings.models import Model
 
 _STEPS = 100

@@ -13,16 +13,16 @@ import torch
 from torch import Tensor
 
 from kgx import progress
-from kgx.arrays import Floats, Ints, Record
-from kgx.devices import torch_device
+from kgx.core.arrays import Floats, Ints, Record
 from kgx.embeddings.link_prediction import LinkPrediction, Scorer, measure
 from kgx.embeddings.models import MODELS
 from kgx.embeddings.settings import TrainingSettings
 from kgx.embeddings.split import Split
 from kgx.embeddings.training import VALIDATION_TRIPLES
 from kgx.embeddings.vectors import is_usable
-from kgx.embeddings.watch import Watch
 from kgx.errors import KgxError
+from kgx.training.device import torch_device
+from kgx.training.early_stopping import Watch
 
 # Importing PyKEEN makes folders for datasets and checkpoints, which we never use, in the user's home.
 _SCRATCH = tempfile.TemporaryDirectory(prefix="kgx-pykeen-")

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kgx.arrays import Floats, Ints
-from kgx.data.graph import KnowledgeGraph
+from kgx.core.arrays import Floats, Ints
+from kgx.core.graph import KnowledgeGraph
 
 HELD_OUT_SHARE = 0.1  # for validation, and as much again for the test
 

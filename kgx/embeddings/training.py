@@ -16,15 +16,15 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding
 
-from kgx.arrays import Ints, Record
-from kgx.devices import torch_device
+from kgx.core.arrays import Ints, Record
 from kgx.embeddings.link_prediction import LinkPrediction, measure
 from kgx.embeddings.models import MODELS, Model
 from kgx.embeddings.orientation import oriented
 from kgx.embeddings.settings import TrainingSettings
 from kgx.embeddings.split import Split
 from kgx.embeddings.vectors import Vectors, is_usable
-from kgx.embeddings.watch import Watch
+from kgx.training.device import torch_device
+from kgx.training.early_stopping import Watch
 
 VALIDATION_TRIPLES = 500  # ranked against every entity after each epoch
 

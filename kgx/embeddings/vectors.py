@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from kgx.arrays import Floats, Ints
-from kgx.data.graph import KnowledgeGraph
+from kgx.core.arrays import Floats, Ints
+from kgx.core.graph import KnowledgeGraph
 
 _LARGEST = 1e12
 

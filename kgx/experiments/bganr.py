@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from kgx.arrays import Floats
+from kgx.core.arrays import Floats
 from kgx.errors import KgxError
 from kgx.metrics.quality import summarise
 from kgx.metrics.statistics import Interval, bootstrap_interval

@@ -9,10 +9,10 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from kgx.arrays import Floats, Ints
+from kgx.core.arrays import Floats, Ints
+from kgx.core.explanation import BROADER, INTERACTED, UNVERIFIED
 from kgx.experiments import paper
 from kgx.experiments.grid import Cell, Grid
-from kgx.explainers.explanation import BROADER, INTERACTED, UNVERIFIED
 from kgx.metrics.quality import NONE
 from kgx.metrics.statistics import Interval, bootstrap_interval
 

@@ -9,7 +9,6 @@ from typing import Any
 
 from markupsafe import Markup
 
-from kgx import options
 from kgx.embeddings.settings import TrainingSettings
 from kgx.experiments import paper
 from kgx.explainers.base import ALL_FACTS
@@ -17,6 +16,7 @@ from kgx.explainers.sensitive import without_sensitive
 from kgx.figures.markup import render
 from kgx.metrics import METRICS
 from kgx.metrics.base import MetricSettings
+from kgx.pipeline import options
 from kgx.settings import as_text
 from kgx.workspace import Workspace
 

@@ -9,19 +9,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, cast, get_args
 
-from kgx import cache, progress
-from kgx.arrays import Record
+from kgx import progress
+from kgx.core.arrays import Record
 from kgx.embeddings import link_prediction
 from kgx.embeddings.files import vectors_file
 from kgx.embeddings.link_prediction import METRICS
 from kgx.embeddings.settings import PykeenModel
 from kgx.embeddings.split import split_triples
-from kgx.embeddings.watch import Diverged
 from kgx.errors import KgxError
 from kgx.experiments.departures import of_training
 from kgx.experiments.paper import PAPER_MODELS
 from kgx.explainers import EXPLAINERS
 from kgx.explainers.embedding import EmbeddingExplainer
+from kgx.storage import cache
+from kgx.training.early_stopping import Diverged
 from kgx.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from kgx import paths
 from kgx.errors import KgxError
 from kgx.experiments import breakdowns, paper, significance, tables
 from kgx.experiments.experiment import Experiment
 from kgx.experiments.grid import Grid, describe
-from kgx.experiments.run import Run
 from kgx.experiments.sweep import sweep
-from kgx.files import write_file
 from kgx.metrics import PAPER_METRICS
 from kgx.metrics.quality import Summary
+from kgx.pipeline.scheduler import Run
+from kgx.storage import locations
+from kgx.storage.files import write_file
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -126,4 +126,4 @@ class Evaluation(Grid):
         write_file(Path(file), page.encode())
 
     def _repr_html_(self) -> str:
-        return f"<style>{(paths.ASSETS / 'compare.css').read_text('utf-8')}</style>{self.table().html()}"
+        return f"<style>{(locations.ASSETS / 'compare.css').read_text('utf-8')}</style>{self.table().html()}"

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cached_property
 
-from kgx import options
 from kgx.errors import KgxError
 from kgx.experiments.paper import PUBLISHED_METRICS, preset_settings
-from kgx.experiments.tasks import Action, Step, Task
 from kgx.metrics import METRICS, PAPER_METRICS
 from kgx.metrics.faithfulness import FAITHFULNESS
+from kgx.pipeline import options
+from kgx.pipeline.stages import Action, Step, Task
 from kgx.workspace import Workspace
 
 Pair = tuple[str, str]  # a recommender and an explainer, which is empty for the recommender's accuracy

@@ -11,16 +11,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kgx import cache
-from kgx.arrays import Floats
+from kgx.core.arrays import Floats
 from kgx.experiments.departures import departures
 from kgx.experiments.experiment import Experiment, Pair
-from kgx.experiments.run import Run
 from kgx.metrics import METRICS
-from kgx.metrics.accuracy import Accuracy
 from kgx.metrics.faithfulness import FAITHFULNESS, Description
 from kgx.metrics.quality import Quality, Summary, summarise
 from kgx.metrics.statistics import Interval, bootstrap_interval
+from kgx.pipeline.scheduler import Run
+from kgx.recommenders.accuracy import Accuracy
+from kgx.storage import cache
 
 _ACCURACY = {
     "precision": Description("Precision", "Test items in the top {k} / {k}."),

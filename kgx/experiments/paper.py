@@ -8,14 +8,15 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from kgx import options, paths
-from kgx.data.folders import describe, locate
-from kgx.data.pins import published_as
 from kgx.errors import KgxError
 from kgx.explainers import PAPER_EXPLAINERS
 from kgx.explainers.base import ALL_FACTS
+from kgx.io.folders import describe, locate
+from kgx.io.pins import published_as
+from kgx.pipeline import options
 from kgx.recommenders import PAPER_RECOMMENDERS
 from kgx.settings import as_text
+from kgx.storage import locations
 from kgx.workspace import Workspace
 
 CREDIT = "Zanon, Rocha and Manzato (2024)"
@@ -55,7 +56,7 @@ def published(table: str) -> dict[tuple[str, str, str], Figure]:
     """One of `TABLES`, by recommender, explainer and metric."""
     if table not in TABLES:
         raise KgxError(f"The paper has tables for {' and '.join(TABLES)}, and none for {table!r}.")
-    lines = (paths.BUNDLED_DATA / f"paper-{table}.csv").read_text("utf-8").splitlines()
+    lines = (locations.BUNDLED_DATA / f"paper-{table}.csv").read_text("utf-8").splitlines()
     return {
         (row["recommender"], explainer, row["metric"]): Figure(*map(float, row[explainer].split("±")))
         for row in csv.DictReader(line for line in lines if not line.startswith("#"))

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from kgx import options
 from kgx.errors import KgxError
-from kgx.experiments.tasks import Entry, Step, Task, failure_text
+from kgx.pipeline import options
+from kgx.pipeline.stages import Entry, Step, Task, failure_text
 from kgx.plugins import load_plugin
 from kgx.workspace import Workspace
 

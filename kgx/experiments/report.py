@@ -14,17 +14,19 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from kgx import __version__, options, paths
+from kgx import __version__
 from kgx.experiments import breakdowns, paper, significance, tables
+from kgx.experiments.config import Description
 from kgx.experiments.departures import departures_html
-from kgx.experiments.description import Description
 from kgx.experiments.grid import Grid, describe
-from kgx.export import csv_bytes
 from kgx.figures import compare, compare_users
 from kgx.figures.markup import render
-from kgx.files import content_digest
-from kgx.launch import for_visitors
+from kgx.io.tables.writing import csv_bytes
+from kgx.pipeline import options
 from kgx.settings import as_text
+from kgx.storage import locations
+from kgx.storage.files import content_digest
+from kgx.views.launch import for_visitors
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "torch", "pykeen")
 
@@ -58,7 +60,7 @@ def report_html(grid: Grid, metrics: Sequence[str], summary: pd.DataFrame, hide_
             *_paper(grid),
             *details,
         ]
-    styles = "\n".join((paths.ASSETS / name).read_text("utf-8") for name in ("board.css", "compare.css"))
+    styles = "\n".join((locations.ASSETS / name).read_text("utf-8") for name in ("board.css", "compare.css"))
     return render(
         "report.html",
         dataset=grid.dataset,

@@ -13,8 +13,8 @@ from markupsafe import Markup
 from kgx import progress
 from kgx.experiments.departures import as_note
 from kgx.experiments.grid import Cell, Grid, describe
-from kgx.export import latex_text
 from kgx.figures.markup import render
+from kgx.io.tables.writing import latex_text
 from kgx.metrics.statistics import ALPHA, CONFIDENCE, Interval, Wilcoxon, bootstrap_interval, holm, wilcoxon
 
 COLUMNS = [

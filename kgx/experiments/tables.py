@@ -15,9 +15,9 @@ from kgx.experiments.experiment import Pair
 from kgx.experiments.grid import Grid, describe
 from kgx.experiments.significance import clear_leader, contradicted
 from kgx.explainers import PAPER_EXPLAINERS
-from kgx.export import latex_comments, latex_escape, latex_table
 from kgx.figures.markup import render
 from kgx.figures.theme import colour_of
+from kgx.io.tables.writing import latex_comments, latex_escape, latex_table
 from kgx.metrics.statistics import ALPHA
 
 ACCURACY_METRICS = ("precision@5", "recall@5", "ndcg@5", "recall@20", "ndcg@20", "catalog_coverage@20")

@@ -1,8 +1,8 @@
 """Explainers: one module and one line here for each."""
 
+from kgx.core.explanation import Explanation
+from kgx.core.registry import Registry
 from kgx.explainers.base import AnyExplainer, Explainer
-from kgx.explainers.explanation import Explanation
-from kgx.registry import Registry
 
 EXPLAINERS: Registry[type[AnyExplainer]] = Registry(
     "explainer",

@@ -6,10 +6,10 @@ from typing import NamedTuple, cast
 import numpy as np
 from pydantic import Field
 
-from kgx.arrays import Floats, Ints, expand
-from kgx.data.interactions import History
+from kgx.core.arrays import Floats, Ints, expand
+from kgx.core.explanation import INTERACTED, Edge, Explanation, Kind, Node, Path
+from kgx.core.interactions import History
 from kgx.explainers.base import Explainer, ExplainerSettings
-from kgx.explainers.explanation import INTERACTED, Edge, Explanation, Kind, Node, Path
 from kgx.explainers.paths import edges_between
 from kgx.explainers.sensitive import sensitive
 from kgx.recommenders.collaborative import Edges

@@ -10,12 +10,12 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
 
-from kgx.arrays import Bools, Floats, Ints, expand, row_starts
-from kgx.data.graph import KnowledgeGraph
-from kgx.data.interactions import History
+from kgx.core.arrays import Bools, Floats, Ints, expand, row_starts
+from kgx.core.explanation import Explanation, Kind, Node, Path
+from kgx.core.graph import KnowledgeGraph
+from kgx.core.interactions import History
 from kgx.explainers.base import ALL_FACTS, Explainer, PostHocSettings
 from kgx.explainers.bridges import best_bridges
-from kgx.explainers.explanation import Explanation, Kind, Node, Path
 from kgx.explainers.namesakes import without_namesakes
 from kgx.explainers.paths import MAX_CLIMB, alternating_path, shared_paths
 from kgx.settings import Presets

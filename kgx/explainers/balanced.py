@@ -3,8 +3,8 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from kgx.arrays import Bools, Floats, Ints, row_starts
-from kgx.data.interactions import History
+from kgx.core.arrays import Bools, Floats, Ints, row_starts
+from kgx.core.interactions import History
 from kgx.explainers.attribute_based import AttributeExplainer, AttributeSettings, Scored, Scorer, Shared
 from kgx.explainers.qualities import SMOOTHING, history_recency, popularity
 

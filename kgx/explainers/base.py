@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
-from kgx.algorithm import Algorithm
-from kgx.arrays import Ints
-from kgx.data.graph import KnowledgeGraph, Reach
-from kgx.data.interactions import History
-from kgx.explainers.explanation import Explanation, Reason
+from kgx.core.algorithm import Algorithm
+from kgx.core.arrays import Ints
+from kgx.core.explanation import Explanation, Reason
+from kgx.core.graph import KnowledgeGraph, Reach
+from kgx.core.interactions import History
 from kgx.explainers.sensitive import without_sensitive
 from kgx.recommenders.base import AnyRecommender
 from kgx.settings import Presets, Settings, SettingsT

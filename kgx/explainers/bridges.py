@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgx.arrays import Floats, Ints, expand
-from kgx.data.graph import KnowledgeGraph
-from kgx.data.interactions import History, Interactions
+from kgx.core.arrays import Floats, Ints, expand
+from kgx.core.graph import KnowledgeGraph
+from kgx.core.interactions import History, Interactions
 
 
 class Bridge(NamedTuple):

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgx.arrays import Bools, Floats, Ints, expand, row_starts, spread
-from kgx.data.graph import KnowledgeGraph
-from kgx.data.interactions import History
+from kgx.core.arrays import Bools, Floats, Ints, expand, row_starts, spread
+from kgx.core.graph import KnowledgeGraph
+from kgx.core.interactions import History
 from kgx.embeddings.vectors import Vectors, cosines
 
 _NUMBERS_PER_BATCH = 400_000  # in a batch's path vectors: few enough to stay in the processor's cache

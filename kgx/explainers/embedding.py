@@ -7,9 +7,10 @@ from typing import Literal, TypeVar
 import numpy as np
 from pydantic import Field
 
-from kgx import cache, progress
-from kgx.arrays import Bools, Ints, Record
-from kgx.data.interactions import History
+from kgx import progress
+from kgx.core.arrays import Bools, Ints, Record
+from kgx.core.explanation import Explanation, Kind, Node, Path
+from kgx.core.interactions import History
 from kgx.embeddings import link_prediction
 from kgx.embeddings.files import read_vectors
 from kgx.embeddings.settings import TrainingSettings
@@ -17,9 +18,9 @@ from kgx.embeddings.split import split_triples
 from kgx.embeddings.vectors import Vectors
 from kgx.explainers.base import Explainer, PostHocSettings
 from kgx.explainers.cosine_search import CosineSearch, Found, PathSpace
-from kgx.explainers.explanation import Explanation, Kind, Node, Path
 from kgx.explainers.paths import fact_edge
-from kgx.files import content_digest, unchanged
+from kgx.storage import cache
+from kgx.storage.files import content_digest, unchanged
 
 Part = Literal["validation", "test"]
 

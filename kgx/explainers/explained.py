@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from kgx.arrays import Floats
-from kgx.data.dataset import Dataset
-from kgx.data.graph import Reach
-from kgx.data.id_lists import join_ids
-from kgx.data.interactions import History
-from kgx.explainers.explanation import Explanation, Kind
-from kgx.explainers.sentences import Wording
+from kgx.core.arrays import Floats
+from kgx.core.dataset import Dataset
+from kgx.core.escaping import join_ids
+from kgx.core.explanation import Explanation, Kind
+from kgx.core.graph import Reach
+from kgx.core.interactions import History
+from kgx.text.sentences import Wording
 
 COLUMNS = ("user", "rank", "item", "history_items", "attributes", "score", "sentence", "via", "label")
 

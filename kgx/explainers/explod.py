@@ -2,9 +2,9 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from kgx.arrays import Ints
-from kgx.data.graph import KnowledgeGraph
-from kgx.data.interactions import History
+from kgx.core.arrays import Ints
+from kgx.core.graph import KnowledgeGraph
+from kgx.core.interactions import History
 from kgx.explainers.attribute_based import AttributeExplainer, AttributeSettings, Scored, Scorer
 from kgx.explainers.base import ALL_FACTS
 from kgx.settings import Presets

@@ -3,8 +3,8 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from kgx.arrays import Ints, expand
-from kgx.data.interactions import History
+from kgx.core.arrays import Ints, expand
+from kgx.core.interactions import History
 from kgx.explainers.attribute_based import AttributeExplainer, HierarchySettings, Scored, Scorer
 from kgx.explainers.explod import ExpLODWeights, explod_scorer
 from kgx.settings import Presets

@@ -11,8 +11,8 @@ from functools import lru_cache
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgx.arrays import Bools
-from kgx.data.graph import KnowledgeGraph
+from kgx.core.arrays import Bools
+from kgx.core.graph import KnowledgeGraph
 
 
 @lru_cache(maxsize=4)

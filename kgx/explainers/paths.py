@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kgx.data.graph import KnowledgeGraph
-from kgx.explainers.explanation import BROADER, UNVERIFIED, Edge, Kind, Node, Path
+from kgx.core.explanation import BROADER, UNVERIFIED, Edge, Kind, Node, Path
+from kgx.core.graph import KnowledgeGraph
 
 MAX_CLIMB = 2  # levels of hierarchy on one path, both sides together: a path has at most five nodes
 

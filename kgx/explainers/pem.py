@@ -1,7 +1,7 @@
 import numpy as np
 
-from kgx.arrays import Ints, expand
-from kgx.data.interactions import History
+from kgx.core.arrays import Ints, expand
+from kgx.core.interactions import History
 from kgx.explainers.attribute_based import AttributeExplainer, HierarchySettings, Scored, Scorer, Shared
 
 

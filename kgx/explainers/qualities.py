@@ -5,9 +5,9 @@ from itertools import accumulate
 
 import numpy as np
 
-from kgx.arrays import Floats, Ints
-from kgx.data.graph import KnowledgeGraph
-from kgx.data.interactions import History
+from kgx.core.arrays import Floats, Ints
+from kgx.core.graph import KnowledgeGraph
+from kgx.core.interactions import History
 
 SMOOTHING = 0.3
 

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgx.arrays import Bools
-from kgx.data.graph import KnowledgeGraph
-from kgx.explainers.phrasebook import plain_name
+from kgx.core.arrays import Bools
+from kgx.core.graph import KnowledgeGraph
+from kgx.text.phrasebook import plain_name
 
 # The numbers are Wikidata's properties for the same words.
 _RELATION = re.compile(

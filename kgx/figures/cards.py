@@ -2,13 +2,13 @@
 
 from typing import Any, NamedTuple
 
+from kgx.core.explanation import Explanation
 from kgx.explainers.explained import ExplainedList
-from kgx.explainers.explanation import Explanation
-from kgx.explainers.sentences import Part
 from kgx.figures.markup import render
 from kgx.figures.network import content_of
 from kgx.figures.paths import path_diagram
 from kgx.figures.svg import diagram_svg
+from kgx.text.sentences import Part
 
 
 class Card(NamedTuple):

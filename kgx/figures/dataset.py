@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgx.arrays import Floats, Ints
-from kgx.data.dataset import Dataset
-from kgx.explainers.explanation import BROADER, Edge, Kind, Node
+from kgx.core.arrays import Floats, Ints
+from kgx.core.dataset import Dataset
+from kgx.core.explanation import BROADER, Edge, Kind, Node
 from kgx.explainers.paths import edges_between
-from kgx.explainers.sentences import Wording
 from kgx.figures import theme
 from kgx.figures.diagram import Box, Diagram, Link, Role, arrange
+from kgx.text.sentences import Wording
 
 if TYPE_CHECKING:
     import pandas as pd

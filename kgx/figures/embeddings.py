@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from kgx.arrays import Floats, Ints, Record
+from kgx.core.arrays import Floats, Ints, Record
+from kgx.core.explanation import Explanation, Kind, Node
 from kgx.embeddings.link_prediction import METRICS
 from kgx.embeddings.vectors import Vectors
 from kgx.explainers.explained import ExplainedList
-from kgx.explainers.explanation import Explanation, Kind, Node
 from kgx.figures import theme
 from kgx.figures.theme import plain, styled
 

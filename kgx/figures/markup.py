@@ -3,10 +3,10 @@
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from kgx import paths
+from kgx.storage import locations
 
 _templates = Environment(
-    loader=FileSystemLoader(paths.ASSETS / "templates"),
+    loader=FileSystemLoader(locations.ASSETS / "templates"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

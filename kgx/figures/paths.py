@@ -6,9 +6,8 @@ from math import isnan
 
 import numpy as np
 
-from kgx.arrays import Ints
-from kgx.explainers.explained import ExplainedList
-from kgx.explainers.explanation import (
+from kgx.core.arrays import Ints
+from kgx.core.explanation import (
     BROADER,
     INTERACTED,
     ITEM_KINDS,
@@ -20,6 +19,7 @@ from kgx.explainers.explanation import (
     Node,
     Path,
 )
+from kgx.explainers.explained import ExplainedList
 from kgx.figures.diagram import Box, Diagram, Link, Role, arrange
 
 _MIDDLE, _LAST = 2, 4

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from kgx.arrays import Bools, Floats, Ints, expand
+from kgx.core.arrays import Bools, Floats, Ints, expand
+from kgx.core.explanation import Edge, Kind, Node
 from kgx.explainers.explained import ExplainedList
-from kgx.explainers.explanation import Edge, Kind, Node
 from kgx.explainers.qualities import history_recency
 from kgx.explainers.sensitive import sensitive
 from kgx.figures import theme

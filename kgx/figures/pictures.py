@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from kgx.data.id_lists import join_ids
+from kgx.core.escaping import join_ids
 from kgx.errors import KgxError
 from kgx.figures.diagram import Diagram
 from kgx.figures.svg import diagram_svg
-from kgx.files import atomic_write
+from kgx.storage.files import atomic_write
 
 _PRINT_SCALE = 4  # over 400 dots per inch across a page's width
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # XML has no way to write these

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from kgx.arrays import Floats
+from kgx.core.arrays import Floats
 from kgx.figures import theme
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import plotly.graph_objects as go
 
-from kgx.arrays import Record
+from kgx.core.arrays import Record
 from kgx.figures.theme import colour_of, plain, styled
 from kgx.metrics.statistics import Interval
 

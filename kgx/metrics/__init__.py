@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from kgx.registry import Registry
+from kgx.core.registry import Registry
 
 if TYPE_CHECKING:
     from kgx.metrics.base import Metric

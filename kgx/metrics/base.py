@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 from pydantic import Field
 
-from kgx.data.dataset import Dataset
-from kgx.data.interactions import History
-from kgx.explainers.explanation import Explanation
+from kgx.core.dataset import Dataset
+from kgx.core.explanation import Explanation
+from kgx.core.interactions import History
 from kgx.explainers.qualities import SMOOTHING, history_recency
 from kgx.settings import Settings
 

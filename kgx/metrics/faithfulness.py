@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgx.data.interactions import History
-from kgx.explainers.explanation import Explanation
+from kgx.core.explanation import Explanation
+from kgx.core.interactions import History
 from kgx.metrics.base import Case, mean
 from kgx.recommenders import AnyRecommender, Queries
 from kgx.recommenders.ranking import eligible_scores

@@ -1,6 +1,6 @@
 """How popular the cited attributes are."""
 
-from kgx.explainers.explanation import Explanation, Kind
+from kgx.core.explanation import Explanation, Kind
 from kgx.explainers.qualities import Popularity, popularity
 from kgx.metrics.base import Case, mean, metric
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgx.arrays import Floats, Ints, Record
-from kgx.explainers.explanation import Explanation
+from kgx.core.arrays import Floats, Ints, Record
+from kgx.core.explanation import Explanation
 from kgx.metrics import METRICS
 from kgx.metrics.base import Case
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kgx.arrays import Floats, Ints
+from kgx.core.arrays import Floats, Ints
 from kgx.metrics.base import Case, mean, metric
 
 

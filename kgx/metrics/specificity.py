@@ -2,8 +2,8 @@
 
 import math
 
-from kgx.data.graph import KnowledgeGraph
-from kgx.explainers.explanation import Explanation
+from kgx.core.explanation import Explanation
+from kgx.core.graph import KnowledgeGraph
 from kgx.metrics.base import Case, mean, metric
 
 

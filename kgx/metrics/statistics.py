@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgx.arrays import Floats
+from kgx.core.arrays import Floats
 
 CONFIDENCE = 0.95
 ALPHA = 0.05

@@ -1,7 +1,7 @@
 """Recommenders: one module and one line here for each."""
 
+from kgx.core.registry import Registry
 from kgx.recommenders.base import AnyRecommender, Queries, Recommender
-from kgx.registry import Registry
 
 RECOMMENDERS: Registry[type[AnyRecommender]] = Registry(
     "recommender",

@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgx.algorithm import Algorithm
-from kgx.arrays import Floats, Ints
-from kgx.data.interactions import History, Interactions
+from kgx.core.algorithm import Algorithm
+from kgx.core.arrays import Floats, Ints
+from kgx.core.interactions import History, Interactions
 from kgx.settings import SettingsT
 
 

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from kgx.arrays import Ints, row_starts
-from kgx.data.graph import KnowledgeGraph
-from kgx.data.interactions import Interactions
+from kgx.core.arrays import Ints, row_starts
+from kgx.core.graph import KnowledgeGraph
+from kgx.core.interactions import Interactions
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from kgx import progress
-from kgx.arrays import Floats, Record
+from kgx.core.arrays import Floats, Record
 from kgx.errors import KgxError
 from kgx.recommenders.base import Queries, Recommender
 from kgx.recommenders.inverse import invert_in_place

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from kgx.arrays import Floats
+from kgx.core.arrays import Floats
 from kgx.recommenders.base import Queries
 from kgx.recommenders.trained import DotProduct, TrainingT
 

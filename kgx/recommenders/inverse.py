@@ -7,7 +7,7 @@ copies. Sweeping block by block is as many operations, all in matrix products, a
 import numpy as np
 
 from kgx import progress
-from kgx.arrays import Floats
+from kgx.core.arrays import Floats
 
 _BLOCK = 512
 

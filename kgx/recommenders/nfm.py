@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import Field
 
-from kgx.arrays import Floats, Ints, Record
+from kgx.core.arrays import Floats, Ints, Record
 from kgx.recommenders.perceptron import later_layers
 from kgx.recommenders.trained import GraphSettings, Trained
 from kgx.settings import Sizes, default

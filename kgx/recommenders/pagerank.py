@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csc_array, csr_array, diags_array, hstack
 
-from kgx.arrays import Bools, Floats
+from kgx.core.arrays import Bools, Floats
 from kgx.recommenders.base import Queries, Recommender
 from kgx.settings import Settings
 

@@ -4,7 +4,7 @@ from itertools import count, takewhile
 
 import numpy as np
 
-from kgx.arrays import Floats, Record
+from kgx.core.arrays import Floats, Record
 
 
 def later_layers(arrays: Record, first: Floats) -> Floats:

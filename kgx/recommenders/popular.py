@@ -1,6 +1,6 @@
 import numpy as np
 
-from kgx.arrays import Floats
+from kgx.core.arrays import Floats
 from kgx.recommenders.base import Queries, Recommender
 from kgx.settings import Settings
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kgx import progress
-from kgx.arrays import Bools, Floats, Ints, row_starts
+from kgx.core.arrays import Bools, Floats, Ints, row_starts
 from kgx.errors import KgxError
 from kgx.recommenders.base import Queries
 

@@ -10,7 +10,7 @@ from typing import ClassVar, Literal, TypeVar
 
 from pydantic import Field
 
-from kgx.arrays import Floats, Ints, Record
+from kgx.core.arrays import Floats, Ints, Record
 from kgx.recommenders.base import Queries, Recommender
 from kgx.settings import Presets, Settings
 

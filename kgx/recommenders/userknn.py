@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
 
-from kgx.arrays import Floats
+from kgx.core.arrays import Floats
 from kgx.recommenders.base import Queries, Recommender
 from kgx.recommenders.ranking import best_columns, in_batches
 from kgx.settings import Settings

@@ -8,14 +8,14 @@ from typing import Any, Literal
 
 import pydantic
 
-from kgx import options
-from kgx.data.folders import as_source, known_datasets
-from kgx.documents import ModelT, parse_json, validated
 from kgx.errors import KgxError
-from kgx.files import read_file, trying_to, write_file
-from kgx.launch import name_and_file
+from kgx.io.folders import as_source, known_datasets
+from kgx.pipeline import options
 from kgx.snapshots.plan import Plan, Shot, Snapshot, Stem
+from kgx.storage.documents import ModelT, parse_json, validated
+from kgx.storage.files import read_file, trying_to, write_file
 from kgx.talks.tours import Data
+from kgx.views.launch import name_and_file
 
 MANIFEST, EXPLANATIONS = "snapshot.json", "explanations.json"
 

@@ -14,8 +14,8 @@ from contextlib import contextmanager
 from playwright.sync_api import Browser, Error, Page, sync_playwright
 from playwright.sync_api import TimeoutError as WaitedInVain
 
-from kgx import paths
 from kgx.errors import KgxError
+from kgx.storage import locations
 
 _START_SECONDS = 120
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
@@ -72,7 +72,7 @@ def chromium() -> Iterator[Browser]:
 
 def wait_until_drawn(page: Page, seconds: float = 120) -> None:
     """Wait until the script has ended, no work is pending, and all graphs, charts and tables are there."""
-    drawn = (paths.ASSETS / "drawn.js").read_text("utf-8")
+    drawn = (locations.ASSETS / "drawn.js").read_text("utf-8")
     try:
         page.wait_for_function(drawn, arg=next(_waits), timeout=seconds * 1000)
     except WaitedInVain:

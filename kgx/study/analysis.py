@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from kgx.arrays import Floats
+from kgx.core.arrays import Floats
 from kgx.figures.study import Bar, Bars
 from kgx.metrics.statistics import ALPHA, bootstrap_interval, holm, wilcoxon
 from kgx.study import key

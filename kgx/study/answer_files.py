@@ -10,10 +10,10 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from kgx import progress
-from kgx.data import limits
-from kgx.data.cells import ending
-from kgx.data.importing import safe_name
 from kgx.errors import KgxError
+from kgx.io.importing import safe_name
+from kgx.io.tables import limits
+from kgx.io.tables.cells import ending
 from kgx.study.model import MAX_PARTICIPANTS
 
 ENDINGS = (".json", ".csv", ".tsv", ".xlsx")

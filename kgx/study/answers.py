@@ -8,9 +8,9 @@ from datetime import datetime
 from pathlib import Path
 
 from kgx import progress
-from kgx.data.cells import SAMPLE_LINES, ending, read_cells
-from kgx.data.columns import Columns, plain
 from kgx.errors import KgxError
+from kgx.io.tables.cells import SAMPLE_LINES, ending, read_cells
+from kgx.io.tables.columns import Columns, plain
 from kgx.study.model import Study
 from kgx.study.survey_html import BRACES
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from kgx import options
 from kgx.errors import KgxError
+from kgx.pipeline import options
 
 _EVERYDAY_WORDS = {"attention", "balanced", "complex", "rotate", "ease", "popular", "popularity"}
 _VERSION = r"[\W_]*v?[0-9]+"

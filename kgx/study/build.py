@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 import kgx
-from kgx import cache, options, progress
+from kgx import progress
 from kgx.errors import KgxError
 from kgx.explainers.explained import ExplainedList
-from kgx.explainers.phrasebook import Part
 from kgx.figures.diagram import Diagram, widen
 from kgx.figures.paths import path_diagram
+from kgx.pipeline import options
 from kgx.recommenders import DEFAULT_RECOMMENDER
+from kgx.storage import cache
 from kgx.study import codes, counterbalance, personas
 from kgx.study.blinding import check_blind
 from kgx.study.forms import forms
@@ -31,6 +32,7 @@ from kgx.study.model import (
     Study,
 )
 from kgx.study.questionnaire import DESIGNS, Design, questionnaire, texts_in, wording_for
+from kgx.text.phrasebook import Part
 from kgx.workspace import Workspace
 
 _HISTORY_SHOWN = 12

@@ -7,9 +7,9 @@ from collections import defaultdict
 from functools import cached_property
 from typing import Literal
 
-from kgx.data.id_lists import split_ids
-from kgx.data.labels import movielens_title
-from kgx.data.vocabulary import Vocabulary
+from kgx.core.escaping import split_ids
+from kgx.core.vocabulary import Vocabulary
+from kgx.io.labels import movielens_title
 
 # What a column holds. `either` has no header to tell, and `mixed` is such a column in a file with titles.
 Naming = Literal["ids", "titles", "either", "mixed"]

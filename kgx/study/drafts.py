@@ -8,11 +8,12 @@ from pathlib import Path
 
 import pydantic
 
-from kgx import cache, launch, paths
-from kgx.documents import check_format, parse_json, validated
 from kgx.errors import KgxError
-from kgx.files import read_file, trying_to, write_file
+from kgx.storage import cache, locations
+from kgx.storage.documents import check_format, parse_json, validated
+from kgx.storage.files import read_file, trying_to, write_file
 from kgx.study.questionnaire import texts_in
+from kgx.views import launch
 
 FORMAT = 1
 
@@ -73,7 +74,7 @@ def delete(id_: str) -> None:
 
 
 def _folder() -> Path:
-    return paths.home() / "study-drafts"
+    return locations.home() / "study-drafts"
 
 
 def _file(id_: str) -> Path:

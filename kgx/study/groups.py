@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgx.arrays import Floats
+from kgx.core.arrays import Floats
 from kgx.metrics.statistics import CONFIDENCE, RESAMPLES, Interval
 
 

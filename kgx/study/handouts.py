@@ -6,8 +6,8 @@ from functools import lru_cache
 import pandas as pd
 
 from kgx import progress
-from kgx.export import csv_bytes
 from kgx.figures.pictures import diagram_png
+from kgx.io.tables.writing import csv_bytes
 from kgx.study import limesurvey, qualtrics
 from kgx.study.forms import Form, Survey
 from kgx.study.model import text_of

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import pandas as pd
 
-from kgx.export import csv_bytes
+from kgx.io.tables.writing import csv_bytes
 from kgx.study import codes
 from kgx.study.forms import forms
 from kgx.study.model import Profile, Study, text_of

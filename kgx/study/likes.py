@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from kgx import progress
-from kgx.arrays import Bools
-from kgx.data import values
-from kgx.data.columns import INTERACTIONS, ITEMS, Columns, plain
-from kgx.data.settings import DataSettings
-from kgx.data.tables import Table, read_table
-from kgx.data.vocabulary import Vocabulary, natural_order
+from kgx.core.arrays import Bools
+from kgx.core.vocabulary import Vocabulary, natural_order
 from kgx.errors import KgxError
+from kgx.io.settings import DataSettings
+from kgx.io.tables import values
+from kgx.io.tables.columns import INTERACTIONS, ITEMS, Columns, plain
+from kgx.io.tables.reading import Table, read_table
 from kgx.study import ratings
 from kgx.study.catalogue import Catalogue, Naming
 

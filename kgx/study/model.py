@@ -6,11 +6,11 @@ from typing import Annotated, Self
 import pandas as pd
 from pydantic import AfterValidator, Field, model_validator
 
-from kgx.documents import check_format, parse_json, validated
 from kgx.errors import KgxError
-from kgx.explainers.phrasebook import Part
 from kgx.figures.diagram import Diagram
+from kgx.storage.documents import check_format, parse_json, validated
 from kgx.study.questionnaire import Design, Frozen, Prompt, Questionnaire
+from kgx.text.phrasebook import Part
 
 FORMAT = 2
 MAX_PARTICIPANTS, MAX_EXPLAINERS = 5000, 6

@@ -6,8 +6,8 @@ from itertools import zip_longest
 
 import numpy as np
 
-from kgx.arrays import Ints
-from kgx.data.interactions import Interactions
+from kgx.core.arrays import Ints
+from kgx.core.interactions import Interactions
 
 _SIZES = ("short history", "medium history", "long history")
 _TASTES = ("niche", "mainstream")

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from kgx.export import csv_bytes
+from kgx.io.tables.writing import csv_bytes
 from kgx.study.forms import Form, Survey
 from kgx.study.survey_html import Filling, inert, paragraphs, pieces, stimulus
 

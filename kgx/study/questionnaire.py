@@ -7,15 +7,15 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from kgx import paths
-from kgx.documents import read_toml, validated
 from kgx.errors import KgxError
+from kgx.storage import locations
+from kgx.storage.documents import read_toml, validated
 
 Design = Literal["within", "between"]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 DESIGNS: tuple[Design, ...] = ("within", "between")
-DEFAULTS = paths.BUNDLED_DATA / "study-questionnaire.toml"
+DEFAULTS = locations.BUNDLED_DATA / "study-questionnaire.toml"
 
 
 class Frozen(BaseModel):

@@ -6,11 +6,11 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from kgx.arrays import Bools, Floats
-from kgx.data import values
-from kgx.data.columns import plain
-from kgx.data.tables import Table
+from kgx.core.arrays import Bools, Floats
 from kgx.errors import KgxError
+from kgx.io.tables import values
+from kgx.io.tables.columns import plain
+from kgx.io.tables.reading import Table
 
 DISLIKE = re.compile(r"dislik|unlik|(not|dont|didnt)(lik|enjoy|interest)|^hate|hated|least|worst|thumbs?down")
 

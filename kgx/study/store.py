@@ -10,11 +10,11 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
-from kgx import files, paths
-from kgx.data import limits
-from kgx.data.store import check_name
 from kgx.errors import KgxError
-from kgx.files import trying_to, write_file
+from kgx.io.store import check_name
+from kgx.io.tables import limits
+from kgx.storage import files, locations
+from kgx.storage.files import trying_to, write_file
 from kgx.study import handouts, key
 from kgx.study.forms import forms, survey
 from kgx.study.model import Study
@@ -117,7 +117,7 @@ def own_files(source: str | Path) -> list[Path]:
 
 
 def _root() -> Path:
-    return paths.home() / "studies"
+    return locations.home() / "studies"
 
 
 def stored() -> list[str]:

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup, escape
 
-from kgx.explainers.phrasebook import Part
 from kgx.figures.markup import render
 from kgx.study.forms import Form, Side, Survey
+from kgx.text.phrasebook import Part
 
 Filling = Mapping[str, Sequence[str]]  # the pieces of each text that the template names
 

@@ -5,18 +5,18 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from kgx import options
-from kgx.data.folders import known_datasets
-from kgx.data.id_lists import join_ids, split_ids
+from kgx.core.escaping import join_ids, split_ids
 from kgx.errors import KgxError
 from kgx.explainers import DEFAULT_EXPLAINER
 from kgx.explainers.explained import ExplainedList
 from kgx.figures.cards import cards
 from kgx.figures.paths import path_diagram
 from kgx.figures.person import likes
+from kgx.io.folders import known_datasets
 from kgx.metrics import METRICS, PAPER_METRICS
+from kgx.pipeline import options
 from kgx.talks.tours import NAME_LENGTH, Content, Graph, Item, Panel, SavedView, page_title
-from kgx.views import View, with_choices
+from kgx.views.view import View, with_choices
 from kgx.workspace import Workspace
 
 LIST_PAGES = ("explore", "side_by_side")  # the pages that show one person's explained list

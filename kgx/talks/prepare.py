@@ -4,19 +4,19 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from kgx import options
-from kgx.data.id_lists import split_ids
+from kgx.core.escaping import split_ids
 from kgx.errors import KgxError
 from kgx.experiments import sweep
 from kgx.experiments.embeddings import Table2, embedding_names
 from kgx.experiments.experiment import MOST_FOLDS, Experiment
 from kgx.experiments.paper import PAPER_MODELS
 from kgx.explainers import EXPLAINERS
+from kgx.pipeline import options
 from kgx.recommenders import DEFAULT_RECOMMENDER, RECOMMENDERS
 from kgx.recommenders.ranking import ACCURACY_CUTOFFS
 from kgx.talks.capture import LIST_PAGES, views_of, workspace_for
 from kgx.talks.tours import SavedView, Tour
-from kgx.views import View, sampled, whole_number
+from kgx.views.view import View, sampled, whole_number
 from kgx.workspace import Workspace
 
 _ONLY_WHEN_NAMED = "pykeen"

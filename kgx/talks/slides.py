@@ -9,12 +9,12 @@ from urllib.parse import urlencode
 
 from markupsafe import Markup
 
-from kgx import paths
 from kgx.errors import KgxError
 from kgx.figures.markup import render
 from kgx.figures.network import network_data, vis_script
 from kgx.figures.pictures import diagram_svg_file
 from kgx.figures.theme import colour_of
+from kgx.storage import locations
 from kgx.talks.tours import Content, SavedView, Tour, page_title
 
 _ROWS = 3  # explainers on one screen
@@ -91,6 +91,6 @@ def standalone_html(tour: Tour) -> bytes:
         "tour.html",
         deck=deck(tour, live=False),
         fonts=fonts,
-        styles=joined(paths.ASSETS / "board.css", paths.ASSETS / "player.css"),
-        scripts=[joined(vis_script()), joined(paths.ASSETS / "board.js", paths.ASSETS / "player.js")],
+        styles=joined(locations.ASSETS / "board.css", locations.ASSETS / "player.css"),
+        scripts=[joined(vis_script()), joined(locations.ASSETS / "board.js", locations.ASSETS / "player.js")],
     ).encode()

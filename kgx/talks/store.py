@@ -9,17 +9,17 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from kgx import paths
-from kgx.cache import fingerprint
 from kgx.errors import KgxError
-from kgx.files import read_file, trying_to, write_file
+from kgx.storage import locations
+from kgx.storage.cache import fingerprint
+from kgx.storage.files import read_file, trying_to, write_file
 from kgx.talks.tours import MOST_VIEWS, NAME_LENGTH, SavedView, Tour, checked_name, labelled
 
 DEFAULT_TOUR = "My tour"
 
 
 def folder() -> Path:
-    return paths.home() / "tours"
+    return locations.home() / "tours"
 
 
 def _path(name: str) -> Path:

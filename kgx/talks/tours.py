@@ -8,12 +8,12 @@ from typing import Annotated, Literal, Self
 import pydantic
 from pydantic import Field, StringConstraints
 
-from kgx import paths
-from kgx.documents import check_format, parse_json, validated
 from kgx.errors import KgxError
-from kgx.explainers.sentences import Part
 from kgx.figures.diagram import Box, Diagram, Link, Role, arrange
-from kgx.views import MAX_K
+from kgx.storage import locations
+from kgx.storage.documents import check_format, parse_json, validated
+from kgx.text.sentences import Part
+from kgx.views.view import MAX_K
 
 VERSION = 1
 NAME_LENGTH, NOTE_LENGTH, MOST_VIEWS = 80, 500, 200
@@ -23,7 +23,7 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 
 def pages() -> list[str]:
     """The app's pages, by their names in its addresses, with the home page first."""
-    names = sorted(script.stem for script in (paths.APP_ROOT / "pages").glob("*.py"))
+    names = sorted(script.stem for script in (locations.APP_ROOT / "pages").glob("*.py"))
     return sorted(names, key=lambda name: name != "explore")
 
 

@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 import streamlit as st
 from markupsafe import Markup
 
-from kgx import cache, jobs
+from kgx.pipeline import jobs
 from kgx.recommenders import DEFAULT_RECOMMENDER
+from kgx.storage import cache
 from kgx.ui import text
 from kgx.workspace import Workspace
 

@@ -7,14 +7,14 @@ from typing import Any
 import streamlit as st
 from markupsafe import Markup
 
-from kgx import paths
 from kgx.figures.diagram import Diagram
 from kgx.figures.network import content_of
+from kgx.storage import locations
 
 
 @cache
 def _component() -> Callable[..., Any]:
-    script = (paths.ASSETS / "component.js").read_text("utf-8")
+    script = (locations.ASSETS / "component.js").read_text("utf-8")
     html = '<div class="kgx-root kgx-busy"></div>'
     return st.components.v2.component("kgx_board", html=html, js=script, isolate_styles=False)
 

@@ -13,7 +13,7 @@ from kgx.figures.markup import render
 from kgx.figures.person import Tile, likes
 from kgx.ui import background, text, url
 from kgx.ui.sidebar import Selection
-from kgx.views import View, browsed_users
+from kgx.views.view import View, browsed_users
 
 _OF_ONE_USER = ("item", "add", "remove")
 _LISTED = 2000  # a longer menu would slow every click; any other id can be typed

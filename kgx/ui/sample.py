@@ -3,7 +3,7 @@
 import streamlit as st
 
 from kgx.ui import url
-from kgx.views import PAGE_SAMPLE, SAMPLE, sampled
+from kgx.views.view import PAGE_SAMPLE, SAMPLE, sampled
 from kgx.workspace import Workspace
 
 

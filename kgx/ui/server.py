@@ -2,9 +2,9 @@
 
 import socket
 
-from kgx import paths
 from kgx.errors import KgxError
-from kgx.launch import is_loopback
+from kgx.storage import locations
+from kgx.views.launch import is_loopback
 
 
 def serve(host: str, port: int | None, open_browser: bool) -> None:
@@ -21,7 +21,7 @@ def serve(host: str, port: int | None, open_browser: bool) -> None:
         # Streamlit from asking a service on the internet for it.
         name = socket.gethostname() if host in {"0.0.0.0", "::"} else host
         flags += ["--server.allowedHosts=*", f"--browser.serverAddress={name}"]
-    cli.main(["run", str(paths.APP_ROOT / "app.py"), *flags], prog_name="streamlit")
+    cli.main(["run", str(locations.APP_ROOT / "app.py"), *flags], prog_name="streamlit")
 
 
 def _check_address(host: str, port: int) -> None:

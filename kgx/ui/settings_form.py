@@ -5,9 +5,10 @@ from typing import Any
 
 import streamlit as st
 
-from kgx import bounds, launch, options
+from kgx.pipeline import options
 from kgx.settings import as_text
 from kgx.ui import url
+from kgx.views import bounds, launch
 from kgx.workspace import Workspace
 
 _SLIDER_STEPS = 20

@@ -16,18 +16,19 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 from streamlit.navigation.page import StreamlitPage
 
-from kgx import launch, paths
 from kgx.errors import KgxError
 from kgx.figures.network import vis_script
 from kgx.plugins import load_plugin
+from kgx.storage import locations
 from kgx.ui import text, url
+from kgx.views import launch
 
 _log = logging.getLogger("kgx")
 
 
 def routes() -> list[Route]:
     """The scripts, as files that the browser fetches once and keeps."""
-    files = {"vis-network.js": vis_script(), "board.js": paths.ASSETS / "board.js"}
+    files = {"vis-network.js": vis_script(), "board.js": locations.ASSETS / "board.js"}
 
     async def send(request: Request) -> Response:
         file = files.get(request.path_params["name"])
@@ -58,12 +59,12 @@ def _warm_up() -> None:
 
 def run(pages: Sequence[StreamlitPage]) -> bool:
     """Draw the page that the address names, and say whether that went well."""
-    st.set_page_config(page_icon=paths.ASSETS / "icon.svg", layout="wide", initial_sidebar_state=264)
+    st.set_page_config(page_icon=locations.ASSETS / "icon.svg", layout="wide", initial_sidebar_state=264)
     page = st.navigation(pages, position="top")
     st.set_page_config(page_title=f"{page.title} · kgx")
-    st.logo(paths.ASSETS / "logo.svg")
-    st.html(paths.ASSETS / "board.css")
-    st.html(paths.ASSETS / "app.css")
+    st.logo(locations.ASSETS / "logo.svg")
+    st.html(locations.ASSETS / "board.css")
+    st.html(locations.ASSETS / "app.css")
     url.carry_over(page.url_path)
     try:
         page.run()

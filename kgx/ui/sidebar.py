@@ -9,14 +9,15 @@ from urllib.parse import urlencode
 import streamlit as st
 from markupsafe import Markup
 
-from kgx import bounds, launch, options
-from kgx.data.folders import DEMO, known_datasets
 from kgx.errors import KgxError
 from kgx.explainers import DEFAULT_EXPLAINER
+from kgx.io.folders import DEMO, known_datasets
+from kgx.pipeline import options
 from kgx.recommenders import DEFAULT_RECOMMENDER
 from kgx.settings import as_text
 from kgx.ui import background, settings_form, text, url
-from kgx.views import MAX_K, whole_number, with_choices
+from kgx.views import bounds, launch
+from kgx.views.view import MAX_K, whole_number, with_choices
 from kgx.workspace import Workspace
 
 _OF_ONE_DATASET = (

@@ -5,7 +5,7 @@ from typing import Literal
 import streamlit as st
 from markupsafe import Markup
 
-from kgx.launch import for_visitors
+from kgx.views.launch import for_visitors
 
 
 def notice(message: str, level: Literal["info", "warning", "error"] = "info") -> None:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from kgx.data.id_lists import join_ids, split_ids
+from kgx.core.escaping import join_ids, split_ids
 
 T = TypeVar("T")
 

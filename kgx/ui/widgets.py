@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 
 from kgx.experiments.departures import departures_html
-from kgx.export import csv_bytes, latex_text
 from kgx.figures.theme import toolbar
+from kgx.io.tables.writing import csv_bytes, latex_text
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -28,7 +28,7 @@ def installed(tmp_path_factory):
 def test_the_wheel_has_the_app_and_the_demo(installed, tmp_path, monkeypatch, visit):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(installed))
-    code = "import kgx.paths, kgx.cli; print(kgx.paths.APP_ROOT); kgx.cli.main(['explain', '--user', '1'])"
+    code = "import kgx.cli, kgx.storage.locations as at; print(at.APP_ROOT); kgx.cli.main(['explain', '--user', '1'])"
     output = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout
     assert output.startswith(str(installed))
     assert "Christopher Nolan" in output

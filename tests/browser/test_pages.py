@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 import kgx
-from kgx.paths import APP_ROOT
 from kgx.snapshots.browser import wait_until_drawn
+from kgx.storage.locations import APP_ROOT
 
 PAGES = sorted(page.stem for page in (APP_ROOT / "pages").glob("*.py"))
 

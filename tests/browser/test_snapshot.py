@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from kgx import paths
 from kgx.snapshots.browser import wait_until_drawn
+from kgx.storage import locations
 from kgx.talks.tours import SavedView, Tour, pages
 
 pytestmark = pytest.mark.browser
@@ -51,7 +51,7 @@ def test_every_page_is_the_same_twice(tmp_path):
 
 
 def test_one_label_and_one_highlighted_edge_are_caught(tmp_path):
-    films, shots = shutil.copytree(paths.BUNDLED_DATA / "demo", tmp_path / "films"), tmp_path / "shots"
+    films, shots = shutil.copytree(locations.BUNDLED_DATA / "demo", tmp_path / "films"), tmp_path / "shots"
     views = [
         SavedView(name="edge", choices={"user": "2", "explainer": "explod"}),
         SavedView(name="label", page="side_by_side", choices={"user": "1", "explainers": "explod"}),

@@ -15,9 +15,12 @@ import numpy as np
 import pytest
 
 import kgx
-from kgx import cache, jobs, launch, progress, steps
+from kgx import progress
 from kgx.errors import Cancelled, KgxError
-from kgx.files import atomic_write, content_digest
+from kgx.pipeline import jobs, steps
+from kgx.storage import cache
+from kgx.storage.files import atomic_write, content_digest
+from kgx.views import launch
 
 RECORD = {"array": np.arange(500.0), "text": ["007", "é"]}
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import kgx
-from kgx import options
+from kgx.core.explanation import BROADER, INTERACTED, Kind
 from kgx.explainers import EXPLAINERS
-from kgx.explainers.explanation import BROADER, INTERACTED, Kind
 from kgx.metrics import METRICS
+from kgx.pipeline import options
 from kgx.plugins import load_plugin
 from kgx.recommenders import RECOMMENDERS, Queries
 from kgx.settings import as_text

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import kgx
-from kgx.data.interactions import History
+from kgx.core.interactions import History
 from kgx.explainers.explained import ExplainedList
 from kgx.figures.diagram import extent
 from kgx.figures.network import network_data

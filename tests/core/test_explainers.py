@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import kgx
-from kgx.explainers.explanation import BROADER, Kind, Reason
+from kgx.core.explanation import BROADER, Kind, Reason
 from kgx.metrics.quality import measure_all
 from tests import plain
 from tests.folders import random_tables, write_folder

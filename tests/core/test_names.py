@@ -7,16 +7,16 @@ import pytest
 from click.testing import CliRunner
 
 import kgx
-from kgx import launch
 from kgx.cli import main
 from kgx.errors import KgxError
-from kgx.experiments.description import Description
+from kgx.experiments.config import Description
 from kgx.experiments.recipe import plugin_files
 from kgx.explainers import EXPLAINERS
 from kgx.plugins import load_plugin
 from kgx.recommenders import RECOMMENDERS
 from kgx.talks import store
 from kgx.talks.tours import Tour
+from kgx.views import launch
 
 RECOMMENDER = "from kgx.recommenders.popular import Popular as _Base\n\nclass {}(_Base): ...\n"
 EXPLAINER = "from kgx.explainers.pem import Pem as _Base\n\nclass {}(_Base): ...\n"

@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from kgx import KgxError
-from kgx.data import store
 from kgx.figures.paths import path_diagram
+from kgx.io import store
 from kgx.workspace import Workspace
 from tests.core.test_cli import kgx
 from tests.folders import write_csv, write_folder

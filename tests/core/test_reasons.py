@@ -6,11 +6,11 @@ from dataclasses import replace
 import pytest
 
 import kgx
-from kgx.explainers.explanation import Reason
+from kgx.core.explanation import Reason
 from kgx.explainers.namesakes import without_namesakes
 from kgx.explainers.sensitive import sensitive
 from kgx.figures.person import likes
-from kgx.views import View
+from kgx.views.view import View
 from tests.folders import write_folder
 
 POST_HOC = ["balanced", "explod", "explod2", "pem", "transe", "rotate", "complex"]

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 import kgx
-from kgx.data.interactions import Interactions
-from kgx.metrics.accuracy import accuracy
+from kgx.core.interactions import Interactions
 from kgx.metrics.faithfulness import falls
 from kgx.recommenders import Queries
+from kgx.recommenders.accuracy import accuracy
 from kgx.recommenders.inverse import invert_in_place
 from kgx.recommenders.ranking import Lists
 from tests.folders import random_tables, write_folder

@@ -6,7 +6,7 @@ import pytest
 
 import kgx
 from kgx.recommenders.userknn import UserKNN
-from kgx.views import View
+from kgx.views.view import View
 
 
 @pytest.fixture

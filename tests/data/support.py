@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from click.testing import CliRunner
 
 from kgx.cli import main
-from kgx.data.loading import load
-from kgx.data.settings import DataSettings
+from kgx.io.loading import load
+from kgx.io.settings import DataSettings
 
 
 def write(folder, files):

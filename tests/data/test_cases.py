@@ -9,9 +9,9 @@ from itertools import pairwise
 import pytest
 
 import kgx as library
-from kgx.data.id_lists import split_ids
-from kgx.data.statistics import statistics
+from kgx.core.escaping import split_ids
 from kgx.errors import KgxError
+from kgx.io.dataset_statistics import statistics
 from tests.data.support import facts, kgx, labels, pairs, read
 from tests.data.test_import_page import control, errors, page, upload
 

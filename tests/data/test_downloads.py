@@ -5,9 +5,9 @@ from dataclasses import asdict
 import pytest
 
 from kgx import progress
-from kgx.data import downloads, pins
-from kgx.data.folders import PUBLISHED, known_datasets
 from kgx.errors import Cancelled
+from kgx.io import downloads, pins
+from kgx.io.folders import PUBLISHED, known_datasets
 from tests.data.samples import KGAT, PAPER_ARTISTS, PAPER_FILMS
 from tests.data.support import kgx, read, serving, stored_files, write
 

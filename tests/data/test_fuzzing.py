@@ -11,15 +11,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kgx.data import values
-from kgx.data.columns import GRAPH
-from kgx.data.folders import look_into
-from kgx.data.manifest import Manifest
-from kgx.data.outside import read_explanations, read_lists
-from kgx.data.statistics import statistics
-from kgx.data.tables import read_table
-from kgx.data.wikidata.ids import read_ids
 from kgx.errors import KgxError
+from kgx.io.dataset_statistics import statistics
+from kgx.io.folders import look_into
+from kgx.io.manifest import Manifest
+from kgx.io.results.reading import read_explanations, read_lists
+from kgx.io.tables import values
+from kgx.io.tables.columns import GRAPH
+from kgx.io.tables.reading import read_table
+from kgx.io.wikidata.ids import read_ids
 from tests.data import samples
 from tests.data.support import read, write
 

@@ -6,7 +6,7 @@ from html import unescape
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from kgx.data.folders import known_datasets
+from kgx.io.folders import known_datasets
 from tests.data.samples import CLEAN, FAULTS, FORMS, GRAPH, LIKED, THRESHOLD
 from tests.data.support import pairs, read
 

@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import kgx as package
-from kgx.data import store
-from kgx.data.folders import describe, known_datasets
-from kgx.data.importing import import_dataset
 from kgx.errors import KgxError
+from kgx.io import store
+from kgx.io.folders import describe, known_datasets
+from kgx.io.importing import import_dataset
 from tests.data.samples import CLEAN, GRAPH, KGAT, PAPER_ARTISTS, PAPER_FILMS, RECBOLE, zipped
 from tests.data.support import facts, kgx, pairs, read, stored_files, write
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from kgx.data.labels import movielens_title, resource_name
-from kgx.data.vocabulary import Vocabulary
+from kgx.core.vocabulary import Vocabulary
+from kgx.io.labels import movielens_title, resource_name
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from kgx.data.layouts.paper import NOT_THE_PAPERS
-from kgx.data.statistics import statistics
 from kgx.errors import KgxError
+from kgx.io.dataset_statistics import statistics
+from kgx.io.layouts.paper import NOT_THE_PAPERS
 from kgx.workspace import Workspace
 from tests.data.samples import KGAT, PAPER_ARTISTS, PAPER_FILMS, RECBOLE
 from tests.data.support import facts, kgx, labels, pairs, read, write

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from kgx.data import limits
+from kgx.io.tables import limits
 from tests.data.samples import CLEAN, KGAT, workbook, zipped
 from tests.data.support import kgx, stored_files, write
 

@@ -7,11 +7,11 @@ from collections import Counter
 
 import pytest
 
-from kgx import cache
+from kgx.core.explanation import Kind, Node
 from kgx.errors import KgxError
-from kgx.explainers.explanation import Kind, Node
-from kgx.explainers.sentences import Wording
 from kgx.figures.dataset import about
+from kgx.storage import cache
+from kgx.text.sentences import Wording
 from tests.data.samples import AWKWARD, CLEAN, GRAPH, KGAT, PAPER_ARTISTS, RECBOLE
 from tests.data.support import facts, pairs, read, write
 
@@ -110,7 +110,7 @@ def test_an_edited_file_is_read_again(folder):
 
 def test_reopening_needs_no_pandas_and_a_damaged_cache_heals(folder, home):
     expected = read(folder).fingerprint
-    script = "import sys; from kgx.data.loading import *; import kgx.data.outside, kgx.data.store;"
+    script = "import sys; from kgx.io.loading import *; import kgx.io.results.reading, kgx.io.store;"
     script += "print(load(sys.argv[1], DataSettings(), 0).fingerprint, 'pandas' in sys.modules)"
 
     def reopen():

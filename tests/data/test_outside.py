@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kgx.data.id_lists import join_ids, split_ids
-from kgx.data.outside import read_explanations, read_lists
+from kgx.core.escaping import join_ids, split_ids
 from kgx.errors import KgxError
-from kgx.export import write_table
+from kgx.io.results.reading import read_explanations, read_lists
+from kgx.io.tables.writing import write_table
 from tests.data.support import write
 
 IDS = st.text("'=+-@|\\,\"a7.é", min_size=1, max_size=5)

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import kgx as library
-from kgx.data import limits
 from kgx.errors import KgxError
 from kgx.explainers import embedding
+from kgx.io.tables import limits
 from tests.data.support import facts, kgx, labels, pairs, read, write
 
 # Today's rules would read every one of these files in another way.

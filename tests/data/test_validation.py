@@ -2,7 +2,7 @@
 
 import pytest
 
-from kgx.data import exporting
+from kgx.io import exporting
 from tests.data.support import pairs, read, write
 
 FILES = {

@@ -9,9 +9,9 @@ import pyoxigraph
 import pytest
 
 from kgx import __version__
-from kgx.data.wikidata import building, service
-from kgx.data.wikidata.ids import read_ids
 from kgx.errors import KgxError
+from kgx.io.wikidata import building, service
+from kgx.io.wikidata.ids import read_ids
 from tests.data.support import facts, kgx, read, serving, write
 
 TURTLE = """

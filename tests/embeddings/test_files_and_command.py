@@ -6,10 +6,11 @@ import pytest
 from click.testing import CliRunner
 
 import kgx
-from kgx import KgxError, options
+from kgx import KgxError
 from kgx.cli import main
 from kgx.experiments.embeddings import Search
 from kgx.figures.embeddings import path_map
+from kgx.pipeline import options
 from tests.embeddings.conftest import save_vectors
 from tests.folders import random_tables, write_folder
 

@@ -5,8 +5,8 @@ import pytest
 from scipy.sparse import csr_array
 
 import kgx
+from kgx.core.explanation import Kind, Reason
 from kgx.explainers import cosine_search
-from kgx.explainers.explanation import Kind, Reason
 from tests.embeddings.conftest import save_vectors
 from tests.embeddings.plain import PlainPaths, as_ids
 from tests.folders import random_tables, write_folder

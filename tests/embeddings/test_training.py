@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import kgx
-from kgx import KgxError, cache, progress
+from kgx import KgxError, progress
 from kgx.embeddings.link_prediction import NO_TEST, LinkPrediction, most_frequent
 from kgx.embeddings.models import MODELS
 from kgx.embeddings.orientation import oriented
@@ -17,6 +17,7 @@ from kgx.embeddings.training import Learner
 from kgx.errors import Cancelled
 from kgx.experiments.embeddings import Table2
 from kgx.experiments.paper import PAPER_MODELS
+from kgx.storage import cache
 from tests.embeddings.plain import score
 from tests.folders import write_folder
 

@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 
 import kgx
-from kgx import options
 from kgx.experiments import breakdowns, paper, significance, tables
 from kgx.experiments.departures import departures, of_training
 from kgx.experiments.embeddings import Table2, export
 from kgx.experiments.experiment import Experiment
 from kgx.experiments.grid import Cell
 from kgx.metrics.quality import Quality
+from kgx.pipeline import options
 
 
 def under(preset, settings=None):

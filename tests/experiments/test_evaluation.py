@@ -9,7 +9,7 @@ import kgx
 from kgx.experiments import breakdowns, tables
 from kgx.experiments.evaluation import Evaluation
 from kgx.experiments.experiment import Experiment
-from kgx.experiments.run import Run
+from kgx.pipeline.scheduler import Run
 
 EXPLAINERS = ["explod", "pem", "balanced"]
 

@@ -13,11 +13,12 @@ import pandas as pd
 import pytest
 
 import kgx
-from kgx import cache, progress
+from kgx import progress
 from kgx.errors import Cancelled
 from kgx.experiments.experiment import Experiment
-from kgx.experiments.run import Run
+from kgx.pipeline.scheduler import Run
 from kgx.plugins import load_plugin
+from kgx.storage import cache
 
 GRID = ["--recommender", "lucky,ease", "--explainer", "fragile,explod"]
 

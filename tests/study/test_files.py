@@ -17,7 +17,8 @@ import pytest
 from PIL import Image
 
 import kgx
-from kgx import KgxError, cache, study
+from kgx import KgxError, study
+from kgx.storage import cache
 from kgx.study import key, store
 from kgx.study.blinding import check_blind
 from kgx.study.model import text_of

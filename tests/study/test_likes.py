@@ -5,8 +5,8 @@ import pytest
 
 import kgx
 from kgx import KgxError, study
-from kgx.data.settings import DataSettings
-from kgx.data.vocabulary import Vocabulary
+from kgx.core.vocabulary import Vocabulary
+from kgx.io.settings import DataSettings
 from kgx.study import key, store
 from kgx.study.catalogue import Catalogue
 from kgx.study.likes import read_likes

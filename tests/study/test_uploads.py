@@ -4,10 +4,12 @@ import json
 
 import pytest
 
-from kgx import KgxError, launch, study
+from kgx import KgxError, study
 from kgx.study import drafts
-from kgx.ui import study_parts, study_uploads
-from kgx.ui.study_uploads import Upload
+from kgx.ui.study import parts
+from kgx.ui.study import uploads as study_uploads
+from kgx.ui.study.uploads import Upload
+from kgx.views import launch
 from tests.data.samples import zipped
 
 
@@ -100,8 +102,8 @@ def test_a_visitors_study_is_bounded(demo, request, change):
     stored = json.loads(usual.to_bytes())
     change(stored)
     large = study.Study.model_validate(stored)
-    assert study_parts.within_bounds(large) is large
+    assert parts.within_bounds(large) is large
     request.getfixturevalue("read_only")
-    assert study_parts.within_bounds(usual) is usual
+    assert parts.within_bounds(usual) is usual
     with pytest.raises(KgxError, match="too large"):
-        study_parts.within_bounds(large)
+        parts.within_bounds(large)

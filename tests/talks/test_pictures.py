@@ -8,7 +8,7 @@ import pytest
 import resvg_py
 from PIL import Image
 
-from kgx.data.id_lists import split_ids
+from kgx.core.escaping import split_ids
 from kgx.figures.diagram import Box, Link, arrange
 from kgx.figures.pictures import diagram_graphml, diagram_png, diagram_svg_file
 from kgx.workspace import Workspace

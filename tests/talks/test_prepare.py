@@ -2,15 +2,15 @@ import shutil
 
 import pytest
 
-from kgx import cache
 from kgx.errors import KgxError
 from kgx.experiments.embeddings import Table2
 from kgx.explainers import EXPLAINERS
 from kgx.recommenders import RECOMMENDERS
+from kgx.storage import cache
 from kgx.talks import store
 from kgx.talks.prepare import prepare
 from kgx.talks.tours import SavedView
-from kgx.views import View
+from kgx.views.view import View
 from kgx.workspace import Workspace
 from tests.folders import random_tables, write_folder
 from tests.talks.conftest import run_kgx

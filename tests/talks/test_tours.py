@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from kgx import cache
 from kgx.errors import KgxError
 from kgx.figures.network import network_data
 from kgx.figures.paths import path_diagram
+from kgx.storage import cache
 from kgx.talks import store
 from kgx.talks.capture import capture, workspace_for
 from kgx.talks.slides import deck, standalone_html

@@ -9,8 +9,8 @@ import pytest
 import torch
 
 import kgx
+from kgx.core.explanation import INTERACTED, Kind
 from kgx.explainers.attention import Attention, AttentionSettings
-from kgx.explainers.explanation import INTERACTED, Kind
 from kgx.recommenders.collaborative import Edges
 from kgx.recommenders.kgat import BganrSettings
 from kgx.recommenders.networks.attention import EdgeAttention

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import kgx
-from kgx.data.interactions import History
+from kgx.core.interactions import History
 from kgx.recommenders import Queries
 from kgx.recommenders.networks.batches import Sampler
 from kgx.recommenders.networks.sparse import Pairs

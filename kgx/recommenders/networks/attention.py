@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kgx.arrays import row_starts
+from kgx.core.arrays import row_starts
 from kgx.recommenders.collaborative import Edges
 from kgx.recommenders.networks.sparse import Pairs
 

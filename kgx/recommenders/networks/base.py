@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from kgx.data.dataset import Dataset
-from kgx.data.interactions import Interactions
+from kgx.core.dataset import Dataset
+from kgx.core.interactions import Interactions
 from kgx.recommenders.networks.batches import Batch
 from kgx.recommenders.networks.sparse import Pairs
 from kgx.recommenders.trained import TrainingT

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kgx.arrays import Bools, Ints, row_starts
-from kgx.data.interactions import Interactions
-from kgx.data.settings import DataSettings
-from kgx.data.splits import held_out
+from kgx.core.arrays import Bools, Ints, row_starts
+from kgx.core.interactions import Interactions
+from kgx.io.settings import DataSettings
+from kgx.io.splits import held_out
 from kgx.recommenders.networks.sparse import Pairs
 from kgx.recommenders.trained import TrainingSettings
 

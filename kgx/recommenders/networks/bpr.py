@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from kgx.data.dataset import Dataset
+from kgx.core.dataset import Dataset
 from kgx.recommenders.networks.base import Network
 from kgx.recommenders.networks.sparse import Pairs
 from kgx.recommenders.trained import TrainingSettings

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from kgx.data.dataset import Dataset
+from kgx.core.dataset import Dataset
 from kgx.recommenders.cfkg import CfkgSettings
 from kgx.recommenders.collaborative import entity_edges
 from kgx.recommenders.networks.base import Network, squares

@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from kgx.data.dataset import Dataset
+from kgx.core.dataset import Dataset
 from kgx.recommenders.cke import CkeSettings
 from kgx.recommenders.collaborative import entity_edges
 from kgx.recommenders.networks.base import Network, squares

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from kgx.data.dataset import Dataset
-from kgx.data.interactions import Interactions
+from kgx.core.dataset import Dataset
+from kgx.core.interactions import Interactions
 from kgx.recommenders.collaborative import entity_edges
 from kgx.recommenders.kgat import KgatSettings
 from kgx.recommenders.networks.attention import EdgeAttention

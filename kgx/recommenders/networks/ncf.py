@@ -4,7 +4,7 @@ import numpy as np
 from torch import Tensor
 from torch.nn import functional
 
-from kgx.data.dataset import Dataset
+from kgx.core.dataset import Dataset
 from kgx.recommenders.ncf import NcfSettings
 from kgx.recommenders.networks.base import Network, squares
 from kgx.recommenders.networks.perceptron import LaterLayers

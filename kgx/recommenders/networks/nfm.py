@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kgx.data.dataset import Dataset
+from kgx.core.dataset import Dataset
 from kgx.recommenders.networks.base import Network, squares
 from kgx.recommenders.networks.perceptron import LaterLayers
 from kgx.recommenders.networks.sparse import Pairs

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from torch import Tensor
 from torch.nn import functional
 
-from kgx.arrays import Ints, row_starts
+from kgx.core.arrays import Ints, row_starts
 
 
 class Pairs:

@@ -15,11 +15,10 @@ import numpy as np
 import torch
 
 from kgx import progress
-from kgx.arrays import Ints, Record
-from kgx.data.interactions import Interactions
-from kgx.devices import torch_device
+from kgx.core.arrays import Ints, Record
+from kgx.core.interactions import Interactions
 from kgx.errors import KgxError
-from kgx.metrics.accuracy import accuracy
+from kgx.recommenders.accuracy import accuracy
 from kgx.recommenders.base import Queries
 from kgx.recommenders.networks.adam import Adam
 from kgx.recommenders.networks.base import Network
@@ -27,6 +26,7 @@ from kgx.recommenders.networks.batches import Sampler, split
 from kgx.recommenders.networks.bpr import BprNetwork
 from kgx.recommenders.ranking import rank
 from kgx.recommenders.trained import CURVE_K, GraphSettings, Trained, TrainingSettings
+from kgx.training.device import torch_device
 
 _BLOW_UP = 100  # Adam's steps are bounded, so a diverging loss grows huge long before it becomes NaN
 

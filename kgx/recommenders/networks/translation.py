@@ -6,7 +6,7 @@ import numpy as np
 from torch import Tensor, nn
 from torch.nn import functional
 
-from kgx.arrays import row_starts
+from kgx.core.arrays import row_starts
 from kgx.recommenders.collaborative import Edges
 from kgx.recommenders.networks.base import Network, squares
 from kgx.recommenders.networks.batches import KeySet

@@ -1,0 +1,1 @@
+"""The types that everything else works on: datasets, graphs, ranked lists and explanations."""

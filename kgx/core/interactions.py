@@ -1,0 +1,91 @@
+"""Who used what, and when."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from kgx.core.arrays import Bools, Floats, Ints, row_starts
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """One person's distinct items, most recent first. Times are Unix seconds, or NaN."""
+
+    items: Ints
+    times: Floats
+    user: int | None = None  # None for a person who is not in the data
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def places(self, n_items: int) -> Ints:
+        """For every item, its place here (0 is the latest), or -1."""
+        places = np.full(n_items, -1, np.int32)
+        places[self.items] = np.arange(len(self))
+        return places
+
+
+class Tags(NamedTuple):
+    """When users tagged items: a row for each tag, sorted by user. An item that the dataset lacks is -1."""
+
+    users: Ints
+    items: Ints
+    times: Floats
+
+    def of(self, user: int) -> tuple[Ints, Floats]:
+        start, end = np.searchsorted(self.users, np.array([user, user + 1], self.users.dtype))
+        return self.items[start:end], self.times[start:end]
+
+
+@dataclass(frozen=True, eq=False)
+class Interactions:
+    """Distinct (user, item) pairs, sorted by user and then item."""
+
+    users: Ints
+    items: Ints
+    times: Floats
+    shape: tuple[int, int]
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    @cached_property
+    def starts(self) -> Ints:
+        return row_starts(self.users, self.shape[0])
+
+    @cached_property
+    def matrix(self) -> csr_array:
+        """Users by items, 1 where they met."""
+        starts = self.starts.astype(np.int32)
+        return csr_array((np.ones(len(self), np.float32), self.items, starts), shape=self.shape)
+
+    @cached_property
+    def by_item(self) -> csr_array:
+        """Items by users: `matrix` transposed."""
+        return csr_array(self.matrix.T)
+
+    @cached_property
+    def user_counts(self) -> Ints:
+        return np.diff(self.starts)
+
+    @cached_property
+    def item_counts(self) -> Ints:
+        return np.bincount(self.items, minlength=self.shape[1])
+
+    def history(self, user: int) -> History:
+        """The user's items. Those without a time come last, and equal times keep the items' order."""
+        rows = slice(self.starts[user], self.starts[user + 1])
+        order = np.argsort(-self.times[rows], kind="stable")
+        return History(self.items[rows][order], self.times[rows][order], user)
+
+    def without(self, other: "Interactions") -> "Interactions":
+        """The rows whose pair is not among `other`'s."""
+        own, others = (rows.users.astype(np.int64) * self.shape[1] + rows.items for rows in (self, other))
+        return self.select(~np.isin(own, others))
+
+    def select(self, rows: Ints | Bools) -> "Interactions":
+        """The rows picked by a mask or by rising positions."""
+        return Interactions(self.users[rows], self.items[rows], self.times[rows], self.shape)

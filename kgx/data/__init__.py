@@ -1,1 +1,0 @@
-"""Datasets: reading files, and the arrays that everything else works on."""

@@ -1,0 +1,30 @@
+"""One reader per layout. Each has a `read` that fills a `Reader`'s `Raw` from a folder's files."""
+
+from dataclasses import asdict
+from pkgutil import resolve_name
+
+from kgx import progress
+from kgx.core.arrays import Record
+from kgx.errors import KgxError
+from kgx.io.assembly import assemble
+from kgx.io.folders import Folder
+from kgx.io.layouts import user_tables
+from kgx.io.layouts.reader import Reader
+from kgx.io.settings import DataSettings
+
+
+def parse_folder(folder: Folder, settings: DataSettings) -> Record:
+    task = "Reading the dataset"
+    progress.report(task, 0)
+    reader = Reader(folder, settings)
+    resolve_name(f"{__name__}.{folder.layout}:read")(reader)
+    user_tables.read(reader)
+    accounts = reader.accounts()
+    if strangers := folder.manifest.facts.keys() - reader.fact_columns:
+        known = ", ".join(sorted(reader.fact_columns)) or "none"
+        raise KgxError(f"{min(strangers)!r} is not a column that could hold facts. Those are: {known}.")
+    reader.raw.kind = folder.manifest.kind or reader.raw.kind
+    progress.report(task, 0.6)
+    record = assemble(reader.raw, settings.threshold, reader.verbatim)
+    progress.report(task, 1)
+    return record | {"layout": reader.title, "accounts": list(map(asdict, accounts))}

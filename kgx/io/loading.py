@@ -1,0 +1,167 @@
+"""From a name or a folder to a `Dataset`. Files are parsed once per content; only that needs pandas."""
+
+import re
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from kgx.core.accounts import Account
+from kgx.core.arrays import Record
+from kgx.core.dataset import Dataset
+from kgx.core.graph import KnowledgeGraph
+from kgx.core.interactions import Interactions, Tags
+from kgx.core.vocabulary import Vocabulary
+from kgx.io import splits
+from kgx.io.folders import DEMO, VERSION, Folder, contents, describe, locate
+from kgx.io.manifest import read_manifest
+from kgx.io.settings import DataSettings
+from kgx.io.tables import limits
+from kgx.storage import cache, locations
+from kgx.storage.files import ChangedError, content_digest, unchanged
+
+DEMO_NOTICE = "The viewers are simulated and the film facts are model-written."
+NO_TEST_ROWS = (
+    "Users have too few items for this split to hold any out, so accuracy can't be measured. "
+    "Raise data.test_share, or set data.split to kfold."
+)
+
+_manifests, _contents, _graphs, _datasets = (cache.Memory(size) for size in (16, 4, 6, 12))
+
+
+@dataclass(frozen=True, eq=False)
+class _Content:
+    """A folder's files as arrays: all that a seed, a split or a relation filter leaves alone."""
+
+    record: Record
+    classes_by_name: bool
+
+    def _vocabulary(self, name: str) -> Vocabulary:
+        ids = self.record[f"{name}_ids"]
+        return Vocabulary(ids, self.record.get(f"{name}_labels") or ids)
+
+    @cached_property
+    def users(self) -> Vocabulary:
+        return self._vocabulary("user")
+
+    @cached_property
+    def items(self) -> Vocabulary:
+        return self._vocabulary("item")
+
+    @cached_property
+    def interactions(self) -> Interactions:
+        users, items, times = (self.record[name] for name in ("users", "items", "times"))
+        return Interactions(users, items, times, (len(self.users), len(self.items)))
+
+    @cached_property
+    def graph(self) -> KnowledgeGraph:
+        triples, entities, hierarchy = (self.record[name] for name in ("triples", "entities", "hierarchy"))
+        names = self._vocabulary("attribute"), self._vocabulary("relation")
+        return KnowledgeGraph(*names, triples, entities, hierarchy, classes_by_name=self.classes_by_name)
+
+
+def load(source: str | Path, settings: DataSettings, seed: int) -> Dataset:
+    """The demo, a downloaded or imported dataset, or a folder. The same object while its files stay."""
+    path = locate(source)
+    state = (path, contents(path))
+    settings = _manifests.get(state, lambda: read_manifest(path)).completed(settings)
+
+    def build() -> Dataset:
+        folder = describe(path, settings)
+        reading = (state, tuple(folder.sources), settings.threshold, settings.encoding, settings.date_order)
+        content = _contents.get(reading, lambda: _read(folder, settings))
+        graph = content.graph
+        if settings.exclude:
+            key = (reading, frozenset(settings.exclude))
+            graph = _graphs.get(key, lambda: content.graph.without(settings.exclude))
+        return _split(folder, content, graph, settings, seed)
+
+    return _datasets.get((state, settings, seed), build)
+
+
+def in_effect(source: str | Path, settings: DataSettings) -> DataSettings:
+    """`settings`, with the dataset's own defaults for the options that were not set."""
+    path = locate(source)
+    return _manifests.get((path, contents(path)), lambda: read_manifest(path)).completed(settings)
+
+
+def open_folder(folder: Folder, seed: int = 0) -> Dataset:
+    """The dataset as its manifest describes it, kept out of memory: for checking files before an import."""
+    settings = folder.manifest.defaults()
+    content = _read(folder.checked(), settings)
+    return _split(folder, content, content.graph.without(settings.exclude), settings, seed)
+
+
+def _read(folder: Folder, settings: DataSettings) -> _Content:
+    with suppress(ChangedError):
+        return _read_once(folder, settings)
+    return _read_once(folder, settings)
+
+
+def _read_once(folder: Folder, settings: DataSettings) -> _Content:
+    digests = {source.path: _digest(source.path, folder) for _, source in folder.sources}
+
+    def parse() -> Record:
+        from kgx.io.layouts import parse_folder
+
+        with ExitStack() as stack:
+            for path, digest in digests.items():
+                stack.enter_context(unchanged(path, digest))
+            return parse_folder(folder, settings)
+
+    tables = [(role, source.name, digests[source.path]) for role, source in folder.sources]
+    options = (settings.threshold, settings.encoding, settings.date_order)
+    stated = folder.manifest.model_dump(include={"columns", "facts", "kind", "guarded", "verbatim"})
+    key = cache.fingerprint(VERSION, folder.layout, tables, options, stated)
+    by_name = folder.manifest.classes_by_name
+    return _Content(
+        cache.stored("datasets", key, parse), folder.layout == "paper" if by_name is None else by_name
+    )
+
+
+def _digest(path: Path, folder: Folder) -> str:
+    with limits.reading(path):
+        size = path.stat().st_size
+    limits.check_size(path.name, size)  # before the digest, which takes long for a huge file
+    if path.parent == folder.path:
+        folder.manifest.check_whole(path)
+    return content_digest(path)
+
+
+def _split(
+    folder: Folder, content: _Content, graph: KnowledgeGraph, settings: DataSettings, seed: int
+) -> Dataset:
+    rows, record, has_test_file = content.interactions, content.record, "test" in folder.tables
+    in_test = splits.held_out(rows, record["in_test"] if has_test_file else None, settings, seed)
+    is_given = splits.is_given(settings, has_test_file)
+    in_valid = record["in_valid"] & is_given
+    in_train = ~(in_test | in_valid) if settings.validation == "apart" else ~in_test
+    is_demo = folder.path == locations.BUNDLED_DATA / DEMO
+    notices = [DEMO_NOTICE if is_demo else folder.manifest.notice or "", record["notice"]]
+    if not in_test.any() and not is_given and settings.test_share:
+        notices.append(NO_TEST_ROWS)
+    accounts = [Account(**account) for account in record["accounts"]]
+    named = {account.name for account in accounts}
+    accounts += [Account(name, remark=why) for name, why in folder.unread.items() if name not in named]
+    return Dataset(
+        name=folder.path.name,
+        users=content.users,
+        items=content.items,
+        train=rows.select(in_train),
+        test=rows.select(in_test),
+        graph=graph,
+        kind="film" if is_demo else record["kind"],
+        notice=" ".join(_distinct_sentences(notices)),
+        dropped=record["dropped"],
+        validation_rows=rows.select(in_valid),
+        user_columns=record["user_columns"],
+        tags=Tags(*(record[f"tag_{name}"] for name in Tags._fields)) if "tag_users" in record else None,
+        layout=record["layout"],
+        accounts=[account for account in accounts if account.role or not is_demo],
+        split=splits.described(settings, has_test_file),
+    )
+
+
+def _distinct_sentences(notices: list[str]) -> list[str]:
+    """An export states the notice that reading it then finds again."""
+    return list(dict.fromkeys(filter(None, re.split(r"(?<=\.) ", " ".join(filter(None, notices))))))

@@ -1,0 +1,89 @@
+"""`dataset.json`: what a folder may say about itself. Imports, downloads and exports write one."""
+
+import zlib
+from pathlib import Path
+from typing import Any, Literal
+
+import pydantic
+
+from kgx.errors import KgxError
+from kgx.io import format_2
+from kgx.io.settings import DataSettings
+from kgx.io.tables import limits
+from kgx.settings import resolve
+from kgx.storage.documents import check_format, parse_json, validated
+from kgx.storage.files import read_file
+
+NAME = "dataset.json"
+FORMAT = 3
+
+Kind = Literal["item", "film", "artist", "book"]
+Layout = Literal["native", "movielens", "paper", "kgat", "kgglm", "kgcn", "recbole", "hetrec"]
+
+
+class Manifest(pydantic.BaseModel):
+    """A table is named by its file, or as `Book.xlsx/Sheet`."""
+
+    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    format: Literal[2, 3] = 3
+    kind: Kind | None = None
+    notice: str | None = None
+    settings: dict[str, Any] = {}  # this dataset's defaults for the `data.*` options
+    layout: Layout | None = None  # of `files`
+    files: dict[str, str | list[str]] = {}  # the tables to read, by what they hold
+    columns: dict[str, dict[str, str]] = {}  # by role or table, as {"interactions": {"user": "customer"}}
+    facts: dict[str, bool] = {}  # by header: whether a column about items holds facts
+    classes_by_name: bool | None = None  # the hierarchy was matched by name; in the paper's layout, it was
+    guarded: bool = False  # kgx wrote the tables, with an apostrophe before text that looks like a formula
+    verbatim: bool = False  # cells and columns are taken as they stand; `format_2` says what that means
+    unread: dict[str, str] = {}  # what an import left behind, and why
+    endings: dict[str, tuple[int, int]] = {}  # each stored file's size, and a checksum of its last bytes
+
+    def completed(self, settings: DataSettings) -> DataSettings:
+        """`settings`, with this dataset's defaults for the options that were not set."""
+        if not self.settings:
+            return settings
+        options = {**self.settings, **settings.model_dump(exclude_unset=True)}
+        return resolve(DataSettings, "data", {f"data.{name}": value for name, value in options.items()})
+
+    def defaults(self) -> DataSettings:
+        return self.completed(DataSettings())
+
+    def changed(self, **choices: Any) -> "Manifest":
+        """With a user's choices laid over it. None changes nothing."""
+        stated = self.model_dump()
+        for field, value in choices.items():
+            if value is not None:
+                stated[field] = stated[field] | value if isinstance(value, dict) else value
+        return validated(Manifest, stated, "An option is not valid. ")
+
+    def check_whole(self, path: Path) -> None:
+        """Refuse a stored file that has lost its end. One that was edited further up is its owner's business."""
+        if path.name in self.endings:
+            (size, checksum), (stored_size, stored_checksum) = ending_of(path), self.endings[path.name]
+            if size < stored_size and checksum != stored_checksum:
+                raise KgxError(
+                    f"{path.name} was cut short: it has {size:,} of the {stored_size:,} bytes that were stored. Import "
+                    f'the dataset again. If you shortened it yourself, take it out of "endings" in {NAME}.'
+                )
+
+    def to_bytes(self) -> bytes:
+        return self.model_copy(update={"format": FORMAT}).model_dump_json(indent=2).encode()
+
+
+def ending_of(path: Path) -> tuple[int, int]:
+    """A file's size, and a checksum of its last bytes."""
+    with limits.opened(path) as file:
+        file.seek(max((size := path.stat().st_size) - 8, 0))
+        return size, zlib.crc32(file.read())
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / NAME
+    if not path.is_file():
+        return Manifest()
+    name = f"{NAME} of {folder.name}"
+    content = parse_json(read_file(path), name)
+    check_format(name, content.get("format"), FORMAT)
+    return validated(Manifest, format_2.migrated(content, folder), f"{name} is not valid. ")

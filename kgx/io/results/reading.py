@@ -1,0 +1,169 @@
+"""Lists and explanations that another program made, or that kgx exported.
+
+Each reader gives a frame whose `attrs["notes"]` name whatever in the file was not used.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kgx.core.escaping import split_ids
+from kgx.errors import KgxError
+from kgx.io.results.columns import EXPLANATIONS
+from kgx.io.results.list_cells import entries
+from kgx.io.results.path_strings import path_ends, path_stops
+from kgx.io.tables import columns
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from kgx.io.tables.reading import Table
+
+ID_LISTS = ("history_items", "attributes", "via")
+NOTES_KEY = b"kgx.notes"  # in an import's Parquet metadata: the notes on the file that it came from
+
+_PYTHON_LIST = r"""[\[(]\s*((\d+\b|np\.\w+\([^()]*\)|'[^']*'|"[^"]*")[\s,]*)*[\])]"""
+
+
+def read_lists(
+    path: str | Path, encoding: str = "utf-8", chosen: Mapping[str, str] | None = None
+) -> pd.DataFrame:
+    """`user,item,rank,score`, by user and rank. Ranks count from 1, and equal ones go by score, then item."""
+    from kgx.io.results.list_layouts import read_list_table
+    from kgx.io.results.ranked_rows import ranked_rows
+
+    table, _ = read_list_table(Path(path), encoding, chosen)
+    if not table.has_header and not chosen and "score" in table and _look_like_ranks(table):
+        raise KgxError(
+            f"{table.name} has no header, and its third column could be a rank or a score. "
+            "Add the header user,item,rank or user,item,score."
+        )
+    frame, notes = ranked_rows(table, masks=True)
+    return _noted(frame[["user", "item", "rank", "score"]], Path(path), notes)
+
+
+def read_explanations(
+    path: str | Path, encoding: str = "utf-8", chosen: Mapping[str, str] | None = None
+) -> pd.DataFrame:
+    """`user,rank,item,history_items,attributes,via,score`, by user and rank. The lists are tuples of ids.
+
+    A file of path strings also gives `path`, and its lists hold only the history item that each starts at.
+    """
+    from kgx.io.results.ranked_rows import numbers_in, ranked_rows
+
+    table = _explanation_table(Path(path), encoding, chosen)
+    if "path" in table:
+        return _noted_paths(table, Path(path))
+    if (faulty := np.isnan(numbers_in(table, "rank")) & (table["user"] != "") & (table["item"] != "")).any():
+        raise KgxError(f"{table.name}, line {table.frame.index[faulty][0]}, has no rank.")
+    frame, notes = ranked_rows(table, [name for name in ID_LISTS if name in table])
+    for name in ID_LISTS:
+        frame[name] = _id_tuples(frame[name]) if name in frame else [()] * len(frame)
+    return _noted(frame[["user", "rank", "item", *ID_LISTS, "score"]], Path(path), notes)
+
+
+def holds_explanations(path: Path) -> bool:
+    """Whether an outside file has the columns that tell explanations from lists."""
+    # This comes before an encoding is chosen, but only the header matters, and latin-1 reads any bytes.
+    with suppress(KgxError):
+        return _explanation_table(path, "latin-1", None, limit=200).has_header
+    return False
+
+
+def special_layout(path: Path, kind: str, encoding: str) -> tuple[str, pd.DataFrame] | None:
+    """The name of a file's layout and its rows as they are read, unless it is a table of the usual columns."""
+    from kgx.io.results.list_layouts import read_list_table
+
+    with suppress(KgxError):  # choosing the columns may mend it
+        if kind == "lists" and (layout := read_list_table(path, encoding, None)[1]):
+            return layout, read_lists(path, encoding)
+        if kind == "explanations" and "path" in _explanation_table(path, encoding, None, limit=200):
+            return "a path in each row", read_explanations(path, encoding)[["user", "rank", "item", "path"]]
+    return None
+
+
+def _explanation_table(
+    path: Path, encoding: str, chosen: Mapping[str, str] | None, limit: int | None = None
+) -> Table:
+    """The file with the columns of one form: lists of ids, or else a path."""
+    from kgx.io.tables.cells import is_delimited
+    from kgx.io.tables.reading import read_table
+
+    table = read_table(path, EXPLANATIONS, encoding, chosen, limit=limit)
+    table = table.unguarded() if is_delimited(path) else table
+    if "path" in table and not ("history_items" in table and "attributes" in table):
+        wanted, others = EXPLANATIONS, set(ID_LISTS)
+    else:
+        wanted, others = columns.EXPLANATIONS, {"path", "probability"}
+    used = {column: header for column, header in table.columns.items() if column not in others}
+    return replace(table, columns=used).require(wanted)
+
+
+def _noted_paths(table: Table, file: Path) -> pd.DataFrame:
+    from kgx.io.results.ranked_rows import ranked_rows
+
+    for line, user, item, path in zip(
+        table.frame.index, table["user"], table["item"], table["path"], strict=True
+    ):
+        if path and not (ends := path_ends(path)):
+            raise KgxError(
+                f"{table.name}, line {line}: {path[:40]!r} is not a path that can be read. A path is a relation, "
+                "a type and an id for each node, as in: self_loop user 1 watched movie 2 directed_by person 9 "
+                "directed_by movie 4. The ids must be the dataset's, not a tool's own numbering."
+            )
+        if path and ends and ends != (user, item):
+            raise KgxError(
+                f"{table.name}, line {line}, is about user {user} and item {item}, but its path runs from "
+                f"{ends[0]} to {ends[1]}."
+            )
+    notes = []
+    if "rank" not in table and "score" not in table:
+        places = np.arange(len(table.frame)).astype(str)
+        table = replace(
+            table, frame=table.frame.assign(place=places), columns=table.columns | {"place": "place"}
+        )
+        notes.append(f"{table.name} has no rank or score, so each user's first row is taken as the best.")
+    frame, row_notes = ranked_rows(table, ["path"])
+    stops = list(map(path_stops, frame["path"].tolist()))
+    frame["history_items"] = [tuple(stop.id for stop in found[:1]) for found in stops]
+    notes.append(f"The relations named in {table.name} are not used: each link is looked up in the graph.")
+    if lost := [path for path, found in zip(frame["path"], stops, strict=True) if path and not found]:
+        notes.append(
+            f"Paths of {table.name} not shown, since they don't start at an item or they take two steps "
+            f"without one: {len(lost):,}, such as {lost[0][:120]!r}. Their items stay, unexplained."
+        )
+    return _noted(frame[["user", "rank", "item", "history_items", "score", "path"]], file, row_notes + notes)
+
+
+def _id_tuples(cells: pd.Series[str]) -> list[tuple[str, ...]]:
+    """Each cell's ids, from `3|4` or, if the whole column is written so, from `[3, 4]`."""
+    if (cells.str.fullmatch(_PYTHON_LIST) | (cells == "")).all():
+        return [tuple(entry.item for entry in entries(cell)) for cell in cells]
+    return list(map(split_ids, cells.tolist()))
+
+
+def _look_like_ranks(table: Table) -> bool:
+    """Whether each user's third values are 1, 2, 3, and not falling. As scores, they would reverse the lists."""
+    from kgx.io.results.ranked_rows import numbers_in
+
+    values = table.frame.assign(value=numbers_in(table, "score")).groupby(table["user"], sort=False)["value"]
+    offsets = (values.obj - values.rank(method="first")).unique().tolist()
+    return offsets in ([0], [-1]) and bool((values.diff() > 0).any())
+
+
+def _noted(frame: pd.DataFrame, path: Path, notes: list[str]) -> pd.DataFrame:
+    """The frame with its notes. Those of an import are the ones on the file that it came from."""
+    import pyarrow.parquet as pq
+
+    stated = (path.suffix == ".parquet" and pq.read_metadata(path).metadata) or {}
+    with suppress(KeyError, ValueError, TypeError):
+        notes = list(map(str, json.loads(stated[NOTES_KEY])))
+    frame.attrs = {"notes": notes}
+    return frame

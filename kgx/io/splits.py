@@ -1,0 +1,55 @@
+"""Choosing test items. Rows are already sorted by id, so a file's row order has no say."""
+
+import numpy as np
+
+from kgx.core.arrays import Bools, Ints
+from kgx.core.interactions import Interactions
+from kgx.errors import KgxError
+from kgx.io.settings import DataSettings
+
+
+def is_given(settings: DataSettings, has_test_file: bool) -> bool:
+    """Whether the files' own split is used."""
+    return settings.split in ("auto", "given") and has_test_file
+
+
+def held_out(rows: Interactions, given: Bools | None, settings: DataSettings, seed: int) -> Bools:
+    """Which rows are test data. A split made here leaves every user a history."""
+    if given is not None and is_given(settings, True):
+        return given
+    if settings.split == "given":
+        raise KgxError("This dataset has no test file. Set data.split to random, time or kfold.")
+    random = np.random.default_rng(seed % 2**64)
+    counts = rows.user_counts[rows.users]
+    if settings.split == "kfold":
+        if settings.fold > settings.folds:
+            raise KgxError(f"data.fold can't be {settings.fold} when data.folds is {settings.folds}.")
+        # Each user starts at a fold of their own, or the first folds would be the largest.
+        first = random.integers(settings.folds, size=rows.shape[0])[rows.users]
+        folds = (_places(rows, random.permutation(len(rows))) + first) % settings.folds
+        return np.asarray((folds == settings.fold - 1) & (counts > 1))
+    order: Ints = random.permutation(len(rows))
+    if settings.split == "time":
+        if len(np.unique(rows.times[~np.isnan(rows.times)])) < 2:
+            raise KgxError("A split by time needs timestamps that differ. Set data.split to random or kfold.")
+        order = order[np.argsort(-rows.times[order], kind="stable")]  # newest first, undated last
+    wanted = np.minimum(np.floor(counts * settings.test_share + 0.5), counts - 1)
+    return np.asarray(_places(rows, order) < wanted)
+
+
+def described(settings: DataSettings, has_test_file: bool) -> str:
+    if is_given(settings, has_test_file):
+        return "as the files give it"
+    if settings.split == "kfold":
+        return f"fold {settings.fold} of {settings.folds}"
+    share = f"{100 * settings.test_share:g}% of each user's items"
+    return f"the latest {share}" if settings.split == "time" else f"a random {share}"
+
+
+def _places(rows: Interactions, order: Ints) -> Ints:
+    """Each row's place among its user's rows, when rows are taken in `order`."""
+    keys = rows.users[order].astype(np.int64) * len(rows) + np.arange(len(rows))
+    by_user = order[np.sort(keys) % len(rows)]  # several times quicker than a stable argsort
+    places = np.empty(len(rows), np.int64)
+    places[by_user] = np.arange(len(rows)) - rows.starts[rows.users]
+    return places

@@ -1,0 +1,161 @@
+"""What a table holds, by its header: for the files and sheets whose names don't settle it."""
+
+import re
+from pathlib import Path
+
+from kgx.core.arrays import Record
+from kgx.errors import KgxError
+from kgx.io.folders import Source
+from kgx.io.recognition import Files
+from kgx.io.tables import typed_files
+from kgx.io.tables.cells import SAMPLE_LINES, Options, ending
+from kgx.io.tables.columns import BY_ROLE, HIERARCHY, LINKS, LISTS, PARTS, USERS, plain, words
+from kgx.io.tables.reading import read_table
+
+_LOG, _GRAPH, _ITEMS = (BY_ROLE[role] for role in ("interactions", "graph", "items"))
+_NO_TABLE = r"\.(md|rst|pdf|docx?|html?|png|jpe?g|svg|py|ipynb|sh|pl|r|tex|bib|toml|ya?ml|ini|db|bak)"
+# The words in a table's name that say what it holds.
+_HINTS = {
+    "train": "train|training",
+    "valid": "valid|validation|val|dev",
+    "test": "test|testing",
+    "link": "entity|link|map|mapping",
+    "interactions": "ratings?|interactions?|reviews?",
+    "graph": "kg|graph|triples?|facts?",
+    "users": "(user|customer|member|reader)s?",
+    "items": "(item|movie|film|book|product|artist|track|song|game)s?|meta|metadata|catalog(ue)?",
+}
+
+
+def survey(folder: Path, named: Files, others: list[str]) -> Record:
+    """The `files` by role, those that are `named` included, and the reasons why the rest are `unread`."""
+    files, unread = {role: list(names) for role, names in named.items()}, {}
+    stems = {name.lower().partition(".")[0]: name for role in named for name in named[role]}
+    tables = []
+    for name in [*(name for role in named for name in named[role]), *others]:
+        sheets = _sheets(folder / name)
+        if name in others and (twin := stems.get(name.lower().partition(".")[0])):
+            unread[name] = f"{twin} is read in its place"
+        elif len(sheets) > 1:
+            files = {
+                role: kept for role in files if (kept := [other for other in files[role] if other != name])
+            }
+            tables += [f"{name}/{title}" for title in sheets if not sheets[title].hidden]
+            unread |= {f"{name}/{title}": "a hidden sheet" for title in sheets if sheets[title].hidden}
+        elif name in others:
+            tables.append(name)
+    headers = {}
+    for name in tables:
+        try:
+            headers[name] = _header(Source.named(folder, name))
+        except KgxError as error:
+            unread[name] = str(error).rstrip(".")
+    roles = {name: _role(name, header) for name, header in headers.items()}
+    _add_interactions(files, headers, roles)
+    rest = [name for name in headers if not any(name in names for names in files.values())]
+    key = _item_column(folder, files)
+    is_alone = (
+        not files.keys() & {"graph", "items"} and sum(roles[n] in ("graph", "items") for n in rest) == 1
+    )
+    for name in rest:
+        if reason := _objection(name, headers[name], roles[name], files, key, is_alone):
+            unread[name] = reason
+        else:
+            files.setdefault(roles[name], []).append(name)
+    return {"files": files, "unread": unread}
+
+
+def _sheets(path: Path) -> dict[str, typed_files.Sheet]:
+    try:
+        return typed_files.sheets(path, _LOG) if ending(path) == ".xlsx" else {}
+    except KgxError:
+        return {}  # reading it as one table gives the message
+
+
+def _header(source: Source) -> list[str]:
+    """The table's column names; none if it has no header."""
+    if re.fullmatch(_NO_TABLE, ending(source.path)):
+        raise KgxError("not a table")
+    table = read_table(source.path, _LOG, limit=SAMPLE_LINES, options=Options(source.sheet, peek=True))
+    return list(table.frame.columns) if table.has_header else []
+
+
+def _hint(name: str) -> str:
+    """The role that a sheet's name suggests, or else its file's."""
+    for part in reversed(name.split("/")):
+        for role, pattern in _HINTS.items():
+            if any(re.fullmatch(pattern, word) for word in words(part)):
+                return role
+    return ""
+
+
+def _role(name: str, header: list[str]) -> str:
+    log, graph, hint = _LOG.guess(header), _GRAPH.guess(header), _hint(name)
+    if {"user", "item"} <= log.keys():
+        return "lists" if "rank" in LISTS.guess(header) else "interactions"
+    if {"relation", "attribute"} <= graph.keys():
+        return "graph"
+    if len(HIERARCHY.guess(header)) == 2:
+        return "hierarchy"
+    if len(LINKS.guess(header)) == 2 and len(header) - ("label" in graph) == 2:
+        return "link"
+    if "user" in log or (hint == "users" and USERS.guess(header)):
+        return "users"
+    if "item" in _ITEMS.guess(header):
+        return "items" if "label" in graph else "graph"
+    return hint if hint in ("link", "graph", "items") or (hint in PARTS and not header) else ""
+
+
+def _add_interactions(files: Files, headers: dict[str, list[str]], roles: dict[str, str]) -> None:
+    """A split, if tables are named for one. Or else the tables that look most like interactions."""
+
+    def merit(name: str) -> tuple[bool, bool, int]:
+        return roles[name] in PARTS, _hint(name) in PARTS, len(_LOG.guess(headers[name]))
+
+    # A table with unusual headers is taken too, so that the message can ask for its columns.
+    likely = [name for name in headers if roles[name] in PARTS] or [
+        name
+        for name in headers
+        if not files.keys() & {"interactions", "train"}
+        and "label" not in _ITEMS.guess(headers[name])
+        and (not roles[name] or merit(name)[1] or merit(name)[2] > 1)
+    ]
+    parts = {_hint(name): [name] for name in sorted(likely, key=merit) if _hint(name) in PARTS[1:]}
+    if "interactions" not in files and "train" in parts | files:
+        files.update(parts | files)
+    elif "interactions" not in files and likely:
+        best = [name for name in likely if merit(name) == max(map(merit, likely))]
+        is_one_table = headers[best[0]] and all(headers[name] == headers[best[0]] for name in best)
+        if len(best) == 1 or is_one_table:  # such as a sheet for each month
+            files["interactions"] = best
+
+
+def _item_column(folder: Path, files: Files) -> str:
+    """The header of the interactions' item column, if it can be told."""
+    try:
+        name = [*files.get("interactions", ()), *files.get("train", ())][0]
+        return _LOG.guess(_header(Source.named(folder, name))).get("item", "")
+    except (IndexError, KgxError):
+        return ""
+
+
+def _objection(name: str, header: list[str], role: str, files: Files, key: str, is_alone: bool) -> str:
+    """Why a table that is not the interactions can't have this role; nothing if it can."""
+    if role in PARTS:
+        taken = [other for part in PARTS for other in files.get(part, ())]
+        return f"the interactions are in {', '.join(taken)}" if taken else "one of several that may hold them"
+    if role == "lists":
+        return "ranked lists, which are imported apart from the dataset"
+    if not role:
+        return "no column names a user or an item" if header else "it has no header to say what it holds"
+    if role in ("link", "users") and role in files:
+        return f"{files[role][0]} is read in its place"
+    own = _ITEMS.guess(header).get("item", "") if role in ("graph", "items") else ""
+    thing, wanted = (re.sub(r"id$|^parent|^item(id)?$|\d+$", "", plain(column)) for column in (own, key))
+    if thing and wanted and thing != wanted:
+        return f"it is about {own}, and the interactions are about {key}"
+    # Authors and genres are numbered from 1 too.
+    has_titles = plain(_ITEMS.guess(header).get("label", "name")) != "name"
+    if plain(own) == "id" and not (is_alone or has_titles or _hint(name) in ("graph", "items")):
+        return f"nothing says that its column {own} names items"
+    return ""

@@ -1,0 +1,1 @@
+"""Reading and writing single tables, as people save them."""

@@ -1,0 +1,1 @@
+"""What kgx keeps on disk: the cache, and the documents that users make."""

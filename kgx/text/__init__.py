@@ -1,0 +1,1 @@
+"""Explanations as sentences, with the names and plurals that they need."""

@@ -1,0 +1,1 @@
+"""What the training of embeddings and of recommenders shares."""

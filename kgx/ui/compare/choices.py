@@ -1,0 +1,187 @@
+"""What Compare is asked: the algorithms, the repeats, and what a section looks at."""
+
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import urlencode
+
+import numpy as np
+import streamlit as st
+from markupsafe import Markup
+
+from kgx.experiments import paper
+from kgx.experiments.experiment import Experiment
+from kgx.experiments.grid import Grid, describe
+from kgx.explainers import PAPER_EXPLAINERS
+from kgx.recommenders import DEFAULT_RECOMMENDER, PAPER_RECOMMENDERS
+from kgx.settings import as_text
+from kgx.ui import sample, settings_form, text, url
+from kgx.ui.sidebar import Selection
+from kgx.views import launch
+from kgx.views.view import whole_number
+from kgx.workspace import Workspace
+
+_QUICK_EXPLAINERS = ("explod", "explod2", "pem", "balanced")  # these train nothing, so the page opens at once
+_MOST_REPEATS, _MOST_SHARED_REPEATS = 10, 2  # of seeds, and of folds: each repeat trains every model again
+_PRESET_TITLES = {
+    "": "As in the sidebar",
+    "paper": "The authors' settings",
+    "paper-recipe": "Their settings and training",
+}
+
+
+def _asked(name: str, default: Sequence[str]) -> list[str]:
+    return url.get_list(name) if name in url.current() else list(default)
+
+
+def named() -> list[str]:
+    """The algorithms in the address, before a workspace is there to check them."""
+    recommenders = _asked("recommenders", [url.get("recommender", DEFAULT_RECOMMENDER)])
+    return [*_asked("explainers", _QUICK_EXPLAINERS), *recommenders]
+
+
+def experiment(selection: Selection, header: Any) -> Experiment:
+    """Draw the choices, with their buttons in `header`, and return the experiment that they make."""
+    workspace = selection.workspace
+    first = (
+        url.get("recommender") if url.get("recommender") in workspace.recommenders() else DEFAULT_RECOMMENDER
+    )
+    with st.container(key="off-stage", horizontal=True, vertical_alignment="center"):
+        left, right = st.columns([5, 6])
+        workspace = sample.choose(workspace)
+    with left:
+        recommenders = _algorithms(
+            workspace, "recommenders", workspace.recommenders(), [first, *workspace.list_files]
+        )
+    with right:
+        offered = [
+            e for e in workspace.explainers() if any(e in workspace.explainers(r) for r in recommenders)
+        ]
+        explainers = _algorithms(workspace, "explainers", offered, _QUICK_EXPLAINERS)
+    with header:
+        whole_study = {"recommenders": PAPER_RECOMMENDERS, "explainers": PAPER_EXPLAINERS}
+        st.button(
+            "The paper's six by six", icon=":material/grid_on:", on_click=url.update, args=(whole_study,)
+        )
+        with st.popover("Protocol", icon=":material/tune:"):
+            can_probe = bool(explainers) and any(map(workspace.serves_new_histories, recommenders))
+            protocol = _protocol(workspace, can_probe)
+    if not recommenders:
+        text.notice("Choose at least one recommender.")
+        st.stop()
+    return Experiment(workspace, recommenders, explainers, k=selection.k, **protocol)
+
+
+def on_stage(experiment: Experiment) -> None:
+    """What a slide says in place of the controls, which it hides."""
+    workspace = experiment.workspace
+    about = (
+        f"{workspace.dataset.name}: the lists of {', '.join(map(workspace.title, experiment.recommenders))}."
+    )
+    with st.container(key="on-stage"):
+        text.caption(f"{about} {workspace.sample_note()}")
+
+
+def _algorithms(workspace: Workspace, name: str, offered: list[str], default: Sequence[str]) -> list[str]:
+    chosen = url.some_of(
+        st.multiselect,
+        name.capitalize(),
+        name,
+        offered,
+        default,
+        format_func=workspace.title,
+        placeholder=name.capitalize(),
+        label_visibility="collapsed",
+    )
+    if strangers := [asked for asked in url.get_list(name) if asked not in offered]:
+        text.caption(f"Left out, as unknown or not applicable here: {', '.join(strangers)}.")
+    return list(dict.fromkeys(chosen))
+
+
+def _protocol(workspace: Workspace, can_probe: bool) -> dict[str, Any]:
+    most = _MOST_SHARED_REPEATS if launch.current().is_shared else _MOST_REPEATS
+    seeds, folds = (whole_number(url.current(), name, 1, 1, most) for name in ("seeds", "folds"))
+    hint = "Train, and split, again with this many seeds. A user's repeats are averaged before any statistic."
+    st.number_input("Seeds", 1, most, help=hint, **url.bound("seeds", seeds, as_text))
+    hint = "Cross-validate over this many folds. 1 keeps the dataset's own split."
+    st.number_input("Folds", 1, most, help=hint, **url.bound("folds", folds, as_text))
+    preset = paper.preset_of(workspace, paper.ALGORITHMS) or ""
+    st.session_state["compare.preset"] = preset
+    st.selectbox(
+        "Settings",
+        list(_PRESET_TITLES),
+        format_func=_PRESET_TITLES.__getitem__,
+        key="compare.preset",
+        on_change=lambda: use_preset(workspace, st.session_state["compare.preset"]),
+        help=" ".join(f"**{_PRESET_TITLES[name]}.** {meaning}" for name, meaning in paper.PRESETS.items()),
+    )
+    probed = url.get("faithfulness") == "true" and can_probe
+    hint = (
+        f"{describe('faithfulness').definition} Slow, and only for recommenders that take a changed history."
+    )
+    st.toggle(
+        "Faithfulness",
+        help=hint,
+        disabled=not can_probe,
+        **url.bound("faithfulness", probed, as_text, ["metrics"]),
+    )
+    return {"seeds": seeds, "folds": folds if folds > 1 else None, "faithfulness": probed}
+
+
+def use_preset(workspace: Workspace, preset: str) -> None:
+    """A preset goes into the address as plain settings, so the sidebar and the other pages follow it.
+
+    What a shared server's bounds rule out stays as it is, and so is listed among the departures.
+    """
+    cleared = {key: None for name in paper.PRESETS for key in paper.preset_settings(name, workspace)}
+    wanted = paper.preset_settings(preset, workspace) if preset else {}
+    url.update(
+        cleared | {key: value for key, value in wanted.items() if settings_form.is_allowed({key: value})}
+    )
+
+
+def recommender(grid: Grid) -> str:
+    """The recommender that a section looks at. With only one there is nothing to choose."""
+    names = grid.experiment.recommenders
+    if len(names) == 1:
+        return names[0]
+    return url.one_of(
+        st.selectbox,
+        "Recommender",
+        "recommender",
+        names,
+        DEFAULT_RECOMMENDER,
+        format_func=grid.title,
+        width=180,
+    )
+
+
+def metric(label: str, name: str, offered: Sequence[str], default: str | None = None) -> str:
+    return url.one_of(
+        st.selectbox, label, name, offered, default, format_func=lambda m: describe(m).title, width=190
+    )
+
+
+def any_metric(evaluation: Grid) -> str:
+    """The one metric that a section shows. Without timestamps it starts on SEP, since LIR is n/a."""
+    untimed = np.isnan(evaluation.dataset.train.times).all()
+    return metric("Metric", "metric", evaluation.experiment.metrics(), "sep" if untimed else None)
+
+
+def define(*metrics: str) -> None:
+    lines = (
+        Markup('<p class="kgx-legend"><b>{}.</b> {}</p>').format(*describe(m)) for m in dict.fromkeys(metrics)
+    )
+    if metrics:
+        st.html(Markup().join(lines))
+
+
+def explore_choices(grid: Grid, recommender: str, explainer: str, user: str) -> dict[str, str]:
+    """The address of this user in Explore, under the first repeat's settings."""
+    kept = {name: value for name, value in url.current().items() if name not in ("item", "add", "remove")}
+    if folds := grid.experiment.folds:
+        kept |= {"data.split": "kfold", "data.folds": str(folds), "data.fold": "1"}
+    return kept | {"recommender": recommender, "explainer": explainer, "user": user}
+
+
+def explore_link(grid: Grid, recommender: str, explainer: str, user: str) -> str:
+    return f"./?{urlencode(explore_choices(grid, recommender, explainer, user))}"

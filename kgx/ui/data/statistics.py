@@ -1,0 +1,89 @@
+"""The Data page's numbers and distributions."""
+
+from dataclasses import astuple
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from kgx.core.dataset import Dataset
+from kgx.figures import theme
+from kgx.figures.dataset import distribution
+from kgx.figures.markup import render
+from kgx.io.dataset_statistics import Statistics, statistics
+from kgx.storage import cache
+from kgx.ui import background, text, widgets
+from kgx.views import launch
+from kgx.workspace import Workspace
+
+_summaries = cache.Memory(4)
+
+
+def show(workspace: Workspace) -> None:
+    dataset = workspace.dataset
+    key = background.key_of(workspace, "statistics", id(dataset))  # an edited file makes another dataset
+    summary, charts = background.wait(key, lambda: _summaries.get(dataset, lambda: _summarise(workspace)))
+    left_out = [(reason[0].upper() + reason[1:], f"{count:,}") for reason, count in dataset.dropped.items()]
+    unread = {
+        "Files and sheets not read": sum(not account.role for account in dataset.accounts),
+        "Columns not read": sum(len(account.unread) for account in dataset.accounts),
+    }
+    left_out += [(what, f"{count:,}") for what, count in unread.items() if count]
+    source = (
+        "The table of files below says which, and why."
+        if any(unread.values())
+        else "Nothing." * (not left_out)
+    )
+    groups = [
+        ("Interactions", summary.interaction_rows(), f"Test data: {dataset.split}."),
+        ("Knowledge graph", summary.graph_rows(), "Only items with facts can be explained."),
+        ("Left out on reading", left_out, source),
+    ]
+    st.html(render("data_figures.html", groups=groups))
+    rows = [row for _, group, _ in groups for row in group]
+    widgets.downloads(pd.DataFrame(rows, columns=["figure", "value"]), "dataset")
+
+    for column, (title, (median, chart)) in zip(st.columns(len(charts)), charts.items(), strict=False):
+        with column:
+            text.subheading(title, f"median {median:,.0f}")
+            widgets.chart(chart, title.lower().replace(" ", "-"))
+    _files(dataset)
+    if summary.relations:
+        text.subheading("Relations", "Settings, in the sidebar, can leave any of them out.")
+        _relations(summary)
+
+
+def _files(dataset: Dataset) -> None:
+    text.subheading("Files", f"Read in the {dataset.layout} layout.")
+    # What else lies in a served folder is its owner's business.
+    shown = [account for account in dataset.accounts if account.role or not launch.current().read_only]
+    st.html(render("data_files.html", accounts=shown))
+    if hidden := len(dataset.accounts) - len(shown):
+        text.caption(f"{hidden:,} more not read, whose names a read-only server keeps to itself.")
+
+
+def _summarise(workspace: Workspace) -> tuple[Statistics, dict[str, tuple[float, go.Figure]]]:
+    summary, things = statistics(workspace.dataset), workspace.wording.kind(workspace.dataset).plural
+    charts = {
+        "History length": (summary.history_lengths, things, "users", theme.HISTORY),
+        "Item popularity": (summary.item_popularity, "users", things, theme.HISTORY),
+        "Item degree": (summary.item_degrees, "facts", things, theme.ATTRIBUTE),
+        "Attribute degree": (summary.attribute_degrees, things, "attributes", theme.ATTRIBUTE),
+    }
+    return summary, {
+        title: (float(np.median(chart[0])), distribution(*chart))
+        for title, chart in charts.items()
+        if len(chart[0])
+    }
+
+
+def _relations(summary: Statistics) -> None:
+    names = ["Relation", "Triples", "Items", "Attributes", "Commonest attribute"]
+    frame = pd.DataFrame(map(astuple, summary.relations), columns=names)
+    number = st.column_config.NumberColumn(format="localized")
+    bar = st.column_config.ProgressColumn(
+        format="localized", max_value=summary.relations[0].triples, color="blue"
+    )
+    formats = {"Triples": bar, "Items": number, "Attributes": number}
+    widgets.table(frame, "relations", column_config=formats, height="content" if len(frame) < 45 else "auto")

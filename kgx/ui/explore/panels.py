@@ -1,0 +1,66 @@
+"""The panels under Explore's board."""
+
+import inspect
+import math
+
+import numpy as np
+import streamlit as st
+
+from kgx.explainers.explained import ExplainedList
+from kgx.figures.cards import card
+from kgx.figures.markup import render
+from kgx.figures.paths import date_text
+from kgx.figures.person import timeline
+from kgx.ui import text, widgets
+from kgx.views.view import View
+
+_CANDIDATES = 6
+
+
+def why(view: View, shown: ExplainedList, chosen: str) -> None:
+    """The chosen path beside the runners-up, with the terms of their scores."""
+    explainer, place = (
+        view.workspace.explainer(view.explainer, view.recommender),
+        shown.item_ids.index(chosen),
+    )
+    items = np.array([found.item for found in shown.explanations])
+    candidates = explainer.candidates(shown.history, items, _CANDIDATES)[place]
+    if not candidates:
+        text.notice(shown.sentences()[place])
+        return
+    top = max((found.score for found in candidates if found.score > 0), default=math.inf)
+    rows = [
+        {
+            "card": card(shown, found),
+            "terms": dict(found.terms),
+            "score": found.score,
+            "share": round(100 * found.score / top) if found.score > 0 else 0,
+        }
+        for found in candidates
+    ]
+    terms = list(dict.fromkeys(name for found in candidates for name, _ in found.terms))
+    st.html(render("why.html", rows=rows, terms=terms, label=shown.dataset.items.labels[items[place]]))
+    summary, _, details = (inspect.getdoc(explainer) or "").partition("\n\n")
+    text.caption(" ".join((details.partition("\n\n")[0] or summary).split()))
+
+
+def history(view: View, shown: ExplainedList, chosen: str) -> None:
+    """The timeline, and every item with the ranks that cite it."""
+    import pandas as pd
+
+    if figure := timeline(shown, chosen, view.workspace.settings_of("metrics").smoothing):
+        widgets.chart(figure, "history-timeline")
+        if untimed := int(np.isnan(shown.history.times).sum()):
+            text.caption(f"Not on the timeline, for want of a time: {untimed:,} of {len(shown.history):,}.")
+    else:
+        text.notice("This history has fewer than two distinct times, so there is no timeline and LIR is n/a.")
+    cited = [{node.number for node in found.cited} for found in shown.explanations]
+    rows = [
+        {
+            "item": shown.dataset.items.labels[item],
+            "when": "" if math.isnan(time) else date_text(time),
+            "cited for": ", ".join(str(rank) for rank, items in enumerate(cited, 1) if item in items),
+        }
+        for item, time in zip(shown.history.items.tolist(), shown.history.times.tolist(), strict=True)
+    ]
+    widgets.table(pd.DataFrame(rows), "history", height=280)

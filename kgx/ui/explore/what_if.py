@@ -1,0 +1,107 @@
+"""Editing a history, to see the list and its explanations change."""
+
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from kgx.errors import KgxError
+from kgx.explainers.explained import ExplainedList
+from kgx.metrics.faithfulness import falls
+from kgx.ui import text, url
+from kgx.views.view import View
+
+_RANDOM_DRAWS = 10
+_OFFERED = 3000  # the best-known items; a larger catalogue gets a search box for the rest
+
+
+def editor(view: View, shown: ExplainedList | None, chosen: str | None) -> None:
+    """`shown` and `chosen` are None while there is no list yet."""
+    undone = dict.fromkeys(["add", "remove"])
+    try:
+        view.workspace.check_serves(view.recommender)
+    except KgxError as error:
+        text.notice(str(error))
+        if view.is_edited:
+            st.button("Back to a real user", on_click=url.update, args=({**undone, "user": view.user},))
+        return
+    adding, removing = st.columns(2)
+    with adding:
+        _additions(view)
+    with removing:
+        own = view.own_items()
+        binding = url.bound("remove", [item for item in own if item in view.removed], _or_nothing)
+        hint = "Type or pick a name" if own else "Nothing to take out"
+        st.multiselect(
+            "Take out of the history", own, format_func=partial(_label, view), placeholder=hint, **binding
+        )
+    with st.container(horizontal=True, key="what-if"):
+        if shown and chosen:
+            _take_out_cited(view, shown, shown.item_ids.index(chosen))
+        emptied, is_empty = {**undone, "user": ""}, view.user is None and not view.added
+        st.button("Start from an empty profile", on_click=url.update, args=(emptied,), disabled=is_empty)
+        st.button("Undo all", on_click=url.update, args=(undone,), disabled=not (view.added or view.removed))
+    if shown and view.user is not None and view.is_edited:
+        _movements(view)
+    elif shown and chosen:
+        _faithfulness(view, shown, shown.item_ids.index(chosen))
+
+
+def _or_nothing(items: list[str]) -> list[str] | None:
+    return items or None
+
+
+def _label(view: View, item: str) -> str:
+    data, index = view.workspace.dataset, view.workspace.dataset.item_index(item)
+    starts = (data.graph.part_of or data.graph).facts.starts
+    return data.items.labels[index] + ("" if starts[index] < starts[index + 1] else " · no facts")
+
+
+def _additions(view: View) -> None:
+    data, menu = view.workspace.dataset, st.container()
+    words = len(data.items) > _OFFERED and st.text_input("Not in the menu? Search the whole catalogue first")
+    best_known = np.argsort(-data.train.item_counts, kind="stable")[:_OFFERED].tolist()
+    offered = [data.items.ids[item] for item in (data.items.search(words, _OFFERED) if words else best_known)]
+    own = set(view.own_items())
+    ids = list(dict.fromkeys([*view.added, *(item for item in offered if item not in own)]))
+    binding = url.bound("add", list(view.added), _or_nothing)
+    menu.multiselect(
+        "Add to the history",
+        ids,
+        format_func=partial(_label, view),
+        placeholder="Type or pick a name",
+        **binding,
+    )
+
+
+def _take_out_cited(view: View, shown: ExplainedList, place: int) -> None:
+    cited = {node.id(shown.dataset) for node in shown.explanations[place].cited}
+    edit = {
+        "remove": _or_nothing([*view.removed, *(item for item in view.own_items() if item in cited)]),
+        "add": _or_nothing([item for item in view.added if item not in cited]),
+    }
+    st.button(f"Take out what item {place + 1} cites", on_click=url.update, args=(edit,), disabled=not cited)
+
+
+def _movements(view: View) -> None:
+    """Where the items of the real list now stand."""
+    workspace, labels = view.workspace, view.workspace.dataset.items.labels
+    before = workspace.recommend(view.recommender, user=view.user, k=view.k).lists.top(0, view.k)
+    now = workspace.recommend(view.recommender, user=view.user, history=view.items(), k=len(labels))
+    ranks = {item: rank for rank, item in enumerate(now.lists.top(0, len(labels)).tolist(), 1)}
+    moves = [
+        f"{labels[item]}: {rank} → {ranks.get(item, 'in the history')}"
+        for rank, item in enumerate(before.tolist(), 1)
+    ]
+    text.notice(f"Ranks before and after the change. {' · '.join(moves)}")
+
+
+def _faithfulness(view: View, shown: ExplainedList, place: int) -> None:
+    found, model = shown.explanations[place], view.workspace.recommender(view.recommender)
+    for fall in falls(model, shown.history, [found], _RANDOM_DRAWS, view.workspace.seed):
+        moves = "stays at rank" if fall.before == fall.without_cited else f"moves from rank {fall.before} to"
+        text.notice(
+            f"Does the explanation matter to the recommender? Without the {len(found.cited)} cited, "
+            f"{shown.dataset.items.labels[found.item]} {moves} {fall.without_cited}. "
+            f"Without as many at random, it is at {fall.without_random:.1f} on average."
+        )

@@ -1,0 +1,130 @@
+"""The Models page's section on embeddings: choosing and training them, Table 2 and the learning curves."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from kgx.embeddings.link_prediction import HITS
+from kgx.experiments import embeddings
+from kgx.experiments.departures import as_note
+from kgx.experiments.embeddings import PUBLISHED, Table2
+from kgx.experiments.paper import PAPER_MODELS
+from kgx.figures import theme
+from kgx.figures.embeddings import TITLES, link_chart
+from kgx.figures.training import curve_chart
+from kgx.talks.slides import file_stem
+from kgx.ui import background, settings_form, text, url, widgets
+from kgx.ui.models import embedding_space
+from kgx.workspace import Workspace
+
+_VIEWS = {"links": "Link prediction", "neighbours": "Nearest neighbours", "map": "Map of a user's paths"}
+
+
+def render(workspace: Workspace) -> None:
+    if not len(workspace.dataset.graph.triples):
+        text.notice("There are no facts to embed: the dataset has none, or the settings leave them all out.")
+        return
+    names = embeddings.embedding_names()
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        view = url.one_of(
+            st.segmented_control, "Show", "vectors", list(_VIEWS), format_func=_VIEWS.get, required=True
+        )
+        if view != "map":
+            chosen = url.some_of(
+                st.pills,
+                "Models",
+                "embeddings",
+                names,
+                PAPER_MODELS,
+                selection_mode="multi",
+                format_func=workspace.title,
+            )
+        else:
+            first = url.get("explainer") if url.get("explainer") in names else "rotate"
+            chosen = [
+                url.one_of(
+                    st.pills, "Model", "embedding", names, first, format_func=workspace.title, required=True
+                )
+            ]
+        _settings(workspace, names, chosen)
+    background.train(workspace, None, chosen)
+    if view == "links":
+        _link_prediction(workspace, chosen)
+        return
+    key = background.key_of(workspace, "embeddings", chosen)
+    fitted = background.wait(key, lambda: {name: embeddings.embedding(workspace, name) for name in chosen})
+    if view == "map":
+        embedding_space.user_map(workspace, chosen[0], fitted[chosen[0]])
+    elif chosen:
+        models = [(name, embeddings.title(workspace, name), fitted[name].vectors) for name in chosen]
+        embedding_space.neighbours(workspace.dataset, models)
+    else:
+        text.notice("Choose a model above.")
+
+
+def _settings(workspace: Workspace, names: Sequence[str], chosen: Sequence[str]) -> None:
+    panel = st.popover("Training settings", key="embeddings.settings", on_change="rerun")
+    if panel.open:
+        with panel:
+            settings_form.of_any(workspace, "train", names, chosen)
+
+
+def _link_prediction(workspace: Workspace, names: Sequence[str]) -> None:
+    table = background.wait(
+        background.key_of(workspace, "table2", names), lambda: Table2.of(workspace, names)
+    )
+    for note in table.notes:
+        text.notice(note)
+    frame = table.to_frame().rename(columns={**TITLES, "epochs": "best epoch", "seconds": "training, s"})
+    formats = {**dict.fromkeys(TITLES.values(), "%.3f"), "training, s": "%.1f", "queries": "localized"}
+    columns = {name: st.column_config.NumberColumn(format=form) for name, form in formats.items()}
+    widgets.table(frame, "link-prediction", notes=as_note(table.departures), column_config=columns)
+    text.caption(
+        "A tenth of the triples is held out. Each is asked for its tail and for its head, and every entity "
+        "is ranked, less the other true answers. Hits@n is the share of right answers among the first n."
+    )
+    widgets.departures(table.departures)
+    left, right = st.columns(2, gap="large", vertical_alignment="bottom")
+    if any(row["queries"] for row in table.rows):
+        with left:
+            widgets.chart(link_chart(table.rows, [*map(theme.colour_of, names), theme.NEUTRAL]), "hits")
+    with right:
+        _curves(workspace, names)
+    with st.container(horizontal=True, gap="medium"):
+        for name in names:
+            widgets.download(
+                f"{workspace.title(name)} vectors",
+                partial(embeddings.export, workspace, name),
+                f"{file_stem(workspace.variant_title(name) or name)}.npz",
+            )
+    with st.expander("What the first paper reports"):
+        text.caption(
+            "Table 2 of Zanon et al. It was measured on their own graphs, so your figures will differ."
+        )
+        rows = [(*key, *values) for key, values in PUBLISHED.items()]
+        widgets.table(
+            pd.DataFrame(rows, columns=["dataset", "model", *(f"Hits@{n}" for n in HITS)]), "published-hits"
+        )
+
+
+def _curves(workspace: Workspace, names: Sequence[str]) -> None:
+    learnt = {name: embeddings.embedding(workspace, name).learnt for name in names}
+    runs = {name: record for name, record in learnt.items() if "curve" in record}
+    if not runs:
+        return
+    validated = all(record["curve"][0]["mrr"] is not None for record in runs.values())
+    measure = url.one_of(
+        st.segmented_control,
+        "Learning curve",
+        "embedding_curve",
+        ["mrr", "hits@10", "loss"] if validated else ["loss"],
+        format_func=TITLES.get,
+        required=True,
+    )
+    titled = [
+        (embeddings.title(workspace, name), theme.colour_of(name), record) for name, record in runs.items()
+    ]
+    y_title = TITLES[measure] if measure == "loss" else f"{TITLES[measure]} on validation triples"
+    widgets.chart(curve_chart(titled, measure, y_title), "embedding-curves")

@@ -1,0 +1,148 @@
+"""A new study. It is rebuilt at every change, so the preview and the flags are those of the real thing."""
+
+from math import comb
+from typing import Any
+
+import streamlit as st
+
+from kgx.errors import KgxError
+from kgx.settings import as_text
+from kgx.study.build import create
+from kgx.study.model import MAX_EXPLAINERS, MAX_PARTICIPANTS, Study
+from kgx.study.questionnaire import Design
+from kgx.ui import background, sidebar, text, url
+from kgx.ui.study import opened, parts, power, wording
+from kgx.ui.study import uploads as study_uploads
+from kgx.ui.study.uploads import Upload
+from kgx.views.view import whole_number
+from kgx.workspace import Workspace
+
+_FIRST_EXPLAINERS = ("explod2", "pem")  # the first ExpLOD often says just what PEM says
+_FIRST_PARTICIPANTS = 48  # the 47 that the default power takes, and one to balance the sides
+_LIKES = "study.likes"
+_DESIGNS = {"within": "Within subjects", "between": "Between subjects"}
+_PROFILES = {"personas": "Personas", "likes": "Their own likes"}
+_TABS = {"preview": "Preview", "wording": "Questions and consent", "power": "Power", "flags": "Flags"}
+
+
+def show() -> None:
+    wording.open_draft()  # before the sidebar, whose links carry the address
+    selection = sidebar.choose(explainer=False, tuned=url.get_list("compared") or _FIRST_EXPLAINERS)
+    workspace = selection.workspace
+    plan, likes = _plan(workspace, selection.recommender)
+    plan |= {"recommender": selection.recommender, "k": selection.k}
+    design, n_explainers = plan["design"], max(len(plan["explainers"]), 2)
+    status = st.container(gap="small")
+    tab, container = url.tabs("step", _TABS)
+    if tab == "wording":  # before the building, so that text which breaks it stays within reach
+        with container:
+            wording.show(design)
+    with status:
+        study = _draft(workspace, plan, likes)
+        if study:
+            with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="study-summary"):
+                text.caption(
+                    f"{study.summary()} {power.sentence(design, n_explainers, len(study.participants))}"
+                )
+                opened.keeping(study, "Create study")
+            parts.warnings(study)
+    with container:
+        if tab == "power":
+            tests = len(study.pairs) * len(study.questionnaire.questions) if study else 1
+            power.show(design, n_explainers, len(study.participants) if study else None, tests)
+        elif study and tab == "preview":
+            parts.preview(study)
+        elif study and tab == "flags":
+            parts.flags(study)
+
+
+def _plan(workspace: Workspace, recommender: str) -> tuple[dict[str, Any], dict[str, Upload]]:
+    """The arguments of `create`, and the file of likes if there is one."""
+    plan: dict[str, Any] = {}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        plan["explainers"] = url.some_of(
+            st.multiselect,
+            "Explainers",
+            "compared",
+            workspace.explainers(recommender),
+            _FIRST_EXPLAINERS,
+            format_func=workspace.title,
+            max_selections=max(MAX_EXPLAINERS, len(url.get_list("compared"))),
+        )
+        hint = "Within: each person compares explainers side by side. Between: each rates just one."
+        plan["design"] = _menu("Design", "design", _DESIGNS, hint)
+        hint = "Personas are users of the dataset, drawn evenly by their history's length and popularity."
+        has_personas = _menu("Profiles", "profiles", _PROFILES, hint) == "personas"
+        pages = max(comb(len(plan["explainers"]), 2), 1) if plan["design"] == "within" else 1
+        most = plan["most_participants"] = parts.most_participants(pages)
+        if has_personas:
+            count = whole_number(url.current(), "participants", _FIRST_PARTICIPANTS, 1, MAX_PARTICIPANTS)
+            binding = url.bound("participants", min(count, most), as_text)
+            plan["participants"] = st.number_input("Participants", 1, most, width=130, **binding)
+        with st.popover("More"):
+            plan |= _further_choices(has_personas)
+    if has_personas:
+        return plan, {}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        label = "A table of participant and item, with items by id or by name. It is not stored."
+        likes = study_uploads.held(_LIKES, label, several=False)
+        study_uploads.removal(_LIKES)
+    for upload in likes.values():
+        text.caption(f"The likes are those in {upload.name}.")
+    return plan, likes
+
+
+def _menu(label: str, name: str, titles: dict[str, str], hint: str) -> str:
+    return url.one_of(st.selectbox, label, name, list(titles), format_func=titles.get, help=hint, width=175)
+
+
+def _further_choices(has_personas: bool) -> dict[str, Any]:
+    chosen: dict[str, Any] = {}
+    if has_personas:
+        most = whole_number(url.current(), "personas", 0, 0, MAX_PARTICIPANTS)
+        label, binding = "Personas at most (0 for no limit)", url.bound("personas", most, as_text)
+        chosen["n_personas"] = st.number_input(label, 0, MAX_PARTICIPANTS, **binding) or None
+        binding = url.bound("random_personas", url.get("random_personas") == "true", as_text)
+        hint = "Otherwise they are users whom the explainers tell different things."
+        chosen["random_personas"] = st.toggle("Draw the personas at random", help=hint, **binding)
+    else:
+        binding = url.bound("skip_unknown", url.get("skip_unknown") == "true", as_text)
+        chosen["skip_unknown"] = st.toggle("Skip likes that the dataset does not know", **binding)
+        rating: dict[str, Any] = {"key": "study.lowest-rating", "persist_state": "session", "format": "%g"}
+        chosen["lowest_rating"] = st.number_input(
+            "Lowest rating that is a like", value=None, step=1.0, **rating
+        )
+        chosen["encoding"] = study_uploads.encoding(_LIKES)
+    binding = url.bound("pictures", url.get("pictures") != "false", as_text)
+    chosen["pictures"] = st.toggle("Show the paths as pictures", **binding)
+    if chosen["pictures"]:
+        hint = "Qualtrics and LimeSurvey show the pictures only if you put them on the web, in this folder."
+        kept: dict[str, Any] = {"key": "study.address", "persist_state": "session", "help": hint}
+        chosen["picture_address"] = st.text_input("Pictures' address", placeholder="https://", **kept).strip()
+    return chosen
+
+
+def _draft(workspace: Workspace, plan: dict[str, Any], likes: dict[str, Upload]) -> Study | None:
+    if len(plan["explainers"]) < 2:
+        text.notice("Choose at least two explainers to compare.")
+        return None
+    if not likes and "participants" not in plan:
+        text.notice("Upload the participants' likes to see their study.")
+        return None
+    design: Design = plan["design"]
+    try:
+        plan = {**plan, "wording": wording.changes(design)}
+    except KgxError as error:
+        text.notice(str(error), "error")
+        return None
+
+    background.train(workspace, plan["recommender"], plan["explainers"])
+
+    uploads = list(likes.values())
+
+    def build() -> Study:
+        with study_uploads.on_disk(uploads) as files:
+            return parts.within_bounds(create(workspace, likes=files[0] if files else None, **plan))
+
+    name = background.key_of(workspace, "study", workspace.dataset.fingerprint, plan, list(likes))
+    return parts.remembered("study.draft", name, build)

@@ -1,0 +1,138 @@
+"""Finished studies: keeping, reopening, downloading and deleting them."""
+
+from typing import Any
+
+import streamlit as st
+
+from kgx.errors import KgxError
+from kgx.io.store import name_from
+from kgx.storage import cache
+from kgx.study import key, store
+from kgx.study.model import Study
+from kgx.ui import confirm, text, url, widgets
+from kgx.ui.study import parts, results, uploads
+from kgx.views import launch
+
+NEW, UNSTORED = "+", "~"  # no stored study can have these names
+
+_HELD = "study.held"
+_TABS = {"files": "Files and key", "preview": "Preview", "flags": "Flags", "results": "Results"}
+_opened = cache.Memory(4)
+
+
+def choose() -> str:
+    """Draw the menu of studies. A read-only server's stored ones hold keys, and stay hidden."""
+    titles = {NEW: "New study"} | ({UNSTORED: "This visit's study"} if _HELD in st.session_state else {})
+    titles |= {name: name for name in ([] if launch.current().read_only else store.stored())}
+    look: dict[str, Any] = {"format_func": titles.get, "label_visibility": "collapsed", "width": 220}
+    name = url.one_of(st.selectbox, "Study", "study", list(titles), resets=("step", "participant"), **look)
+    if st.button("Open a file", icon=":material/folder_open:"):
+        _open_file()
+    return name
+
+
+def _turn_to(name: str | None) -> None:
+    url.update({"study": name, "step": None, "participant": None})
+    st.rerun()
+
+
+def _hold(study: Study) -> None:
+    st.session_state[_HELD] = study
+    _turn_to(UNSTORED)
+
+
+@st.dialog("Open a study")
+def _open_file() -> None:
+    label = "Its study.json, or the zip of its key"
+    if given := st.file_uploader(label, ["json", "zip"], max_upload_size=uploads.megabytes()):
+        try:
+            uploads.check_size([upload := uploads.Upload.of(given)])
+            with uploads.on_disk([upload]) as (file,):
+                _hold(parts.within_bounds(store.read_file(file)))
+        except KgxError as error:
+            text.notice(str(error), "error")
+
+
+def keeping(study: Study, label: str) -> None:
+    """The button that stores a study, or on a read-only server holds it for this visit."""
+    if st.button(label, type="primary"):
+        (_hold if launch.current().read_only else _name)(study)
+
+
+@st.dialog("Name the study")
+def _name(study: Study) -> None:
+    text.caption("A stored study never changes: its stimuli stay the same whatever happens to the data.")
+    with st.form("study.name", border=False):
+        name = st.text_input("Name", name_from("-vs-".join(study.titles)), max_chars=50).strip()
+        if st.form_submit_button("Save", type="primary"):
+            try:
+                store.save(study, name)
+            except KgxError as error:
+                text.notice(str(error), "error")
+            else:
+                _turn_to(name)
+
+
+def _delete(name: str) -> None:
+    def delete() -> None:
+        store.delete(name)
+        _turn_to(None)
+
+    confirm.deletion(
+        f"Without the key of {name}, its answers can never be analysed. Download it first.", delete
+    )
+
+
+def _stored(name: str) -> Study:
+    changed = store.stored_file(name).stat().st_mtime_ns
+    return _opened.get((name, changed), lambda: store.read_stored(name))
+
+
+def show(name: str) -> None:
+    about = st.sidebar.container()
+    # Before the reading, so that a damaged study can be deleted too.
+    if name != UNSTORED and st.sidebar.button("Delete this study", icon=":material/delete:"):
+        _delete(name)
+    study: Study = st.session_state[_HELD] if name == UNSTORED else _stored(name)
+    with about:
+        text.heading(study.questionnaire.title)
+        text.caption(study.summary())
+        text.caption(
+            ", ".join(f"{what} {value}" for what, value in study.made_with.items() if what != "data")
+        )
+    if name == UNSTORED:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.notice(
+                "This study is not stored here. Download its key before you leave or reload.", "warning"
+            )
+            if not launch.current().read_only:
+                keeping(study, "Store it")
+    tab, container = url.tabs("step", _TABS)
+    with container:
+        if tab == "files":
+            _files(study, "study" if name == UNSTORED else name)
+        else:
+            {"preview": parts.preview, "flags": parts.flags, "results": results.show}[tab](study)
+
+
+def _files(study: Study, name: str) -> None:
+    theirs, yours = st.columns(2, border=True)
+    with theirs:
+        # The study's own name may well name its methods.
+        archive = f"participants-{study.id}.zip"
+        widgets.download(
+            "Participants' files", lambda: store.zipped(store.participants_files(study)), archive, "primary"
+        )
+        text.caption(
+            "A questionnaire for each participant, the stimuli with pictures, and surveys to import into "
+            "Qualtrics or LimeSurvey. Nothing in it names a method. Send each person only their own file or "
+            "link, and hand out the codes in order."
+        )
+    with yours:
+        widgets.download("The key", lambda: store.zipped(key.files(study)), f"{name}-key.zip", "secondary")
+        text.caption(
+            "Who is shown which explainer, the flags, and the study itself, which reopens it here or in "
+            "kgx study analyse. Keep it from participants."
+        )
+    parts.warnings(study)
+    widgets.table(key.key_table(study), "key")

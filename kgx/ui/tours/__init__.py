@@ -1,0 +1,1 @@
+"""The Tours page, and presentation mode."""

@@ -1,0 +1,130 @@
+"""A view: whose list is on show, from which algorithms. Pages, tours and snapshots share it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from kgx.core.arrays import Ints
+from kgx.core.escaping import split_ids
+from kgx.errors import KgxError
+from kgx.explainers import DEFAULT_EXPLAINER
+from kgx.explainers.explained import ExplainedList
+from kgx.metrics.quality import Quality, measure_all
+from kgx.pipeline import options
+from kgx.recommenders import DEFAULT_RECOMMENDER
+from kgx.workspace import Workspace
+
+MAX_K = 20
+SAMPLE = "metrics.sample"
+PAGE_SAMPLE = 2000  # users enough for steady means, and few enough to measure in a second or two
+
+
+def whole_number(choices: Mapping[str, str], name: str, default: int, low: int, high: int) -> int:
+    typed = choices.get(name, str(default))
+    if not (typed.isdecimal() and len(typed) < 12 and low <= int(typed) <= high):
+        raise KgxError(f"{name} must be a whole number from {low} to {high}, and is {typed!r}.")
+    return int(typed)
+
+
+def with_choices(workspace: Workspace, choices: Mapping[str, str]) -> Workspace:
+    """The workspace under the settings and seed of an address. An address never names a file."""
+    owners = options.owners()
+    settings = options.shareable({k: value for k, value in choices.items() if k.rpartition(".")[0] in owners})
+    return workspace.changed(settings, whole_number(choices, "seed", workspace.seed, 0, options.MAX_SEED))
+
+
+def sampled(workspace: Workspace) -> Workspace:
+    """The workspace as pages measure it: on a sample of a large dataset's users, unless it says otherwise."""
+    if SAMPLE in workspace.settings or len(workspace.dataset.active_users) <= PAGE_SAMPLE:
+        return workspace
+    return workspace.changed({SAMPLE: PAGE_SAMPLE})
+
+
+def browsed_users(workspace: Workspace, recommender: str) -> Ints:
+    """Those on offer. If a file has no list at all, choosing any user says so."""
+    users = workspace.listed_users(recommender)
+    return users if len(users) else workspace.dataset.active_users
+
+
+@dataclass(frozen=True)
+class View:
+    workspace: Workspace
+    recommender: str
+    explainer: str
+    k: int
+    user: str | None  # None for a new person
+    added: tuple[str, ...] = ()  # what if the history had these too,
+    removed: tuple[str, ...] = ()  # and not these?
+    ignored: tuple[str, ...] = ()  # why some edits in the address change nothing
+
+    @classmethod
+    def of(cls, workspace: Workspace, choices: Mapping[str, str]) -> "View":
+        """The view that an address describes. An empty `user` is a new person."""
+        recommender = choices.get("recommender", DEFAULT_RECOMMENDER)
+        first = workspace.dataset.users.ids[browsed_users(workspace, recommender)[0]]
+        k, user = whole_number(choices, "k", 5, 1, MAX_K), choices.get("user", first) or None
+        view = cls(workspace, recommender, choices.get("explainer", DEFAULT_EXPLAINER), k, user)
+        added, removed = (split_ids(choices.get(name, "")) for name in ("add", "remove"))
+        return view._edited(added, removed) if added or removed else view
+
+    def _edited(self, added: Sequence[str], removed: Sequence[str]) -> "View":
+        """With only those edits that change the history, so that counting them says something true."""
+        data, own = self.workspace.dataset, set(self.own_items())
+        added = list(dict.fromkeys(data.items.ids[data.item_index(item)] for item in added))
+        idle = {
+            "In the history already, and so not added": [
+                item for item in added if item in own and item not in removed
+            ],
+            "Not in the history, and so not taken out": [
+                item for item in removed if item not in own and item not in added
+            ],
+        }
+        return replace(
+            self,
+            added=tuple(item for item in added if item not in own and item not in removed),
+            removed=tuple(item for item in dict.fromkeys(removed) if item in own),
+            ignored=tuple(f"{reason}: {', '.join(items)}." for reason, items in idle.items() if items),
+        )
+
+    @property
+    def is_edited(self) -> bool:
+        return self.user is None or bool(self.added or self.removed)
+
+    @property
+    def has_list(self) -> bool:
+        """Not so for an empty history, or an edited one that the recommender can't serve."""
+        return not self.is_edited or (
+            bool(self.items()) and self.workspace.serves_new_histories(self.recommender)
+        )
+
+    def own_items(self) -> list[str]:
+        """The user's real history, latest first."""
+        data = self.workspace.dataset
+        items = [] if self.user is None else data.train.history(data.user_index(self.user)).items.tolist()
+        return [data.items.ids[item] for item in items]
+
+    def items(self) -> list[str]:
+        """The history after the edits, oldest first."""
+        return [item for item in [*reversed(self.own_items()), *self.added] if item not in self.removed]
+
+    def explain(self) -> ExplainedList:
+        history = self.items() if self.is_edited else None
+        return self.workspace.explain(
+            self.recommender, self.explainer, user=self.user, history=history, k=self.k
+        )[0]
+
+    def notes(self) -> Sequence[str]:
+        """Who or what the recommender's lists leave out."""
+        return (
+            ()
+            if self.is_edited
+            else self.workspace.recommend(self.recommender, user=self.user, k=self.k).lists.notes
+        )
+
+    def metrics(self, explained: ExplainedList) -> dict[str, float]:
+        explainer = self.workspace.explainer(self.explainer, self.recommender)
+        case = self.workspace.case(explained.history, explained.explanations)
+        return measure_all(case, graph_applies=not explainer.unknown_attributes())
+
+    def population(self) -> Quality:
+        """The metrics of all users, or of a large dataset's sample: a small histogram needs no more."""
+        return self.workspace.changed({SAMPLE: PAGE_SAMPLE}).quality(self.recommender, self.explainer, self.k)
