@@ -76,7 +76,7 @@ def main():
         show("rotate: peak memory, training and explaining all users", peak, "GB", at_most=2)
     with empty_store():
         workspace = kgx.open(MOVIELENS)
-        workspace.lists("ease")
+        workspace.pipeline.lists("ease").result()
         for name in PAPER_MODELS:
             workspace.explainer(name)
             explaining(workspace, name)

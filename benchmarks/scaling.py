@@ -10,7 +10,6 @@ import kgx
 from benchmarks import browsing, synthetic, table
 from benchmarks.harness import ML1M, MOVIELENS, command, empty_store, show, timed
 from kgx import study
-from kgx.pipeline import options
 from kgx.snapshots.browser import chromium, running_app, wait_until_drawn
 
 SAMPLE = 200
@@ -95,7 +94,7 @@ def python(source):
         ("kgat", "attention")
     ]:
         workspace.explain(*pair, user=user)[0]  # builds the graph's indices
-        workspace.measured_lists(pair[0])
+        workspace.pipeline.measured_lists(pair[0]).result()
         per_user(f"{pair[1]} with metrics", workspace.quality, *pair)
     per_user("faithfulness", workspace.faithfulness, "ease", "explod")
     seconds = timed(lambda: study.create(workspace, ["explod", "pem"], 48, random_personas=True))[0]

@@ -37,12 +37,12 @@ TARGETS = {
 
 
 def recall(workspace, name):
-    return workspace.accuracy(name, 20).per_user["recall@20"].mean()
+    return workspace.accuracy(name, 20).values["recall@20"].mean()
 
 
 def recall_of(scores, data):
     lists = rank(scores, Queries.of_users(data.train, data.active_users), data.train.item_counts > 0, 20)
-    return accuracy(lists, data.train, data.test, 20).per_user["recall@20"].mean()
+    return accuracy(lists, data.train, data.test, 20).values["recall@20"].mean()
 
 
 def movielens():

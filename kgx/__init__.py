@@ -6,16 +6,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from kgx.core.version import VERSION
 from kgx.errors import KgxError
 
 if TYPE_CHECKING:
+    from kgx.plugins import Plugin
     from kgx.workspace import Workspace
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = ["KgxError", "__version__", "open"]
 
 
@@ -26,14 +28,26 @@ def open(
     seed: int = 0,
     lists: Mapping[str, str | Path] | None = None,
     explanations: Mapping[str, str | Path] | None = None,
+    variants: Mapping[str, str] | None = None,
+    plugins: Iterable[str | Path | Plugin] = (),
 ) -> Workspace:
     """Open a dataset by name or folder.
 
     `settings` look like `{"ease.regularisation": 200}`. `lists` and `explanations` give names to other
-    programs' output files, for use wherever a recommender or an explainer is named.
+    programs' output files, for use wherever a recommender or an explainer is named. `variants`, such as
+    `{"varied": "balanced"}`, give an algorithm a second name with settings of its own. `plugins` are your own
+    classes and metrics, or Python files of them.
     """
     from kgx.workspace import Workspace  # here, so that `kgx --help` needs no NumPy
 
-    workspace = Workspace(dataset, settings=settings, seed=seed, lists=lists, explanations=explanations)
+    workspace = Workspace(
+        dataset,
+        settings=settings,
+        seed=seed,
+        lists=lists,
+        explanations=explanations,
+        variants=variants,
+        plugins=plugins,
+    )
     _ = workspace.dataset  # a mistake in the files shows here, not at some later call
     return workspace

@@ -19,6 +19,8 @@ Sizes = Annotated[tuple[pydantic.PositiveInt, ...], pydantic.BeforeValidator(_sp
 
 Presets = Mapping[str, Mapping[str, Any]]
 
+_FILE: dict[str, Any] = {"path": True}
+
 
 class Settings(pydantic.BaseModel):
     """The options of one algorithm. The app builds its widgets from each field's bounds and description."""
@@ -28,8 +30,22 @@ class Settings(pydantic.BaseModel):
     # Named sets of values, chosen with `name.preset=...`; options given beside a preset win.
     presets: ClassVar[Presets] = {}
 
+    @classmethod
+    def file_options(cls) -> list[str]:
+        """The options that were made with `file_setting`."""
+        return [option for option, field in cls.model_fields.items() if field.json_schema_extra == _FILE]
+
+    def files(self) -> dict[str, str]:
+        """The files that these settings name, by option."""
+        return {option: file for option in self.file_options() if (file := getattr(self, option))}
+
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
+
+
+def file_setting(default: str = "", description: str | None = None) -> Any:
+    """A setting that names a file. Results are cached by its content, and no visitor can choose it."""
+    return pydantic.Field(default, description=description, exclude=True, json_schema_extra=_FILE)
 
 
 def default(kind: type[Settings], name: str, value: object) -> Any:
@@ -45,6 +61,8 @@ def resolve(kind: type[SettingsT], name: str, options: Mapping[str, object]) -> 
     given = {
         key.rpartition(".")[2]: value for key, value in options.items() if key.rpartition(".")[0] == name
     }
+    if "regularisation" in kind.model_fields and "regularization" in given:  # either spelling will do
+        given["regularisation"] = given.pop("regularization")
     preset = given.pop("preset", None)
     if preset is not None and str(preset) not in kind.presets:
         raise KgxError(f"{name} has no preset {preset!r}. Its presets: {', '.join(kind.presets) or 'none'}.")

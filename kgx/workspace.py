@@ -1,38 +1,100 @@
-"""The one door for pages, the command line and notebooks: computes on demand, or reads the cache."""
+"""The Python interface: a dataset with settings, and what can be asked of it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
-from kgx.core.interactions import History
+from kgx.core.dataset import Dataset
+from kgx.core.measurements import Measurements
 from kgx.errors import KgxError
-from kgx.explainers import DEFAULT_EXPLAINER, PAPER_EXPLAINERS
-from kgx.pipeline import options
+from kgx.explainers import DEFAULT_EXPLAINER, PAPER_EXPLAINERS, AnyExplainer
+from kgx.io.folders import as_source
+from kgx.pipeline.components import Components
+from kgx.pipeline.pipeline import Pipeline, check_length
 from kgx.pipeline.results import Explanations, Recommendations, summary_frame
-from kgx.pipeline.steps import Steps
-from kgx.recommenders import DEFAULT_RECOMMENDER, PAPER_RECOMMENDERS, Queries
-from kgx.recommenders.ranking import Lists, rank
+from kgx.pipeline.spec import RunSpec
+from kgx.plugins import Plugin
+from kgx.recommenders import DEFAULT_RECOMMENDER, PAPER_RECOMMENDERS, AnyRecommender
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from kgx.experiments.evaluation import Evaluation
 
+Choice = str | Plugin  # a name, a variant written `NAME=ALGORITHM`, or a class or metric of your own
 
-class Workspace(Steps):
+
+class Workspace:
     """A dataset with settings and a seed. Cheap to make, never changed, and safe to share between threads.
 
-    `lists` and `explanations` name other programs' output files, which then stand beside the built-in
-    recommenders and explainers. Users and items are given by id.
+    Results are computed on demand and cached. Users and items are given by id. For the arguments, see `kgx.open`.
     """
+
+    def __init__(
+        self,
+        source: str | Path = "demo",
+        *,
+        settings: Mapping[str, object] | None = None,
+        seed: int = 0,
+        lists: Mapping[str, str | Path] | None = None,
+        explanations: Mapping[str, str | Path] | None = None,
+        variants: Mapping[str, str] | None = None,
+        plugins: Iterable[str | Path | Plugin] = (),
+    ) -> None:
+        spec = RunSpec().changed(
+            dataset=source if isinstance(source, str) else as_source(source),
+            settings=settings or {},
+            seed=seed,
+            lists={name: str(file) for name, file in (lists or {}).items()},
+            explanations={name: str(file) for name, file in (explanations or {}).items()},
+            variants=variants or {},
+            plugins=[str(one) if isinstance(one, Path) else one for one in plugins],
+        )
+        self.pipeline = Pipeline(spec.with_imports())
+
+    @classmethod
+    def of(cls, spec: RunSpec) -> Self:
+        """The workspace of a run specification."""
+        workspace = cls.__new__(cls)
+        workspace.pipeline = Pipeline(spec)
+        return workspace
+
+    @property
+    def spec(self) -> RunSpec:
+        return self.pipeline.spec
+
+    @property
+    def components(self) -> Components:
+        """The recommenders, explainers and metrics on offer, with their titles and settings."""
+        return self.pipeline.components
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.pipeline.dataset
+
+    def changed(self, settings: Mapping[str, object] | None = None, seed: int | None = None) -> Self:
+        """The same data under further settings or another seed."""
+        return self.of(
+            self.spec.changed(settings=settings or {}, seed=self.spec.seed if seed is None else seed)
+        )
+
+    def recommender(self, recommender: Choice) -> AnyRecommender:
+        """The fitted recommender."""
+        pipeline, name, _ = self._choosing(recommender)
+        return cast(AnyRecommender, pipeline.recommender(name).result())
+
+    def explainer(self, explainer: Choice, recommender: Choice = DEFAULT_RECOMMENDER) -> AnyExplainer:
+        """The fitted explainer. `recommender` matters only to one that asks it."""
+        pipeline, asked, name = self._choosing(recommender, explainer)
+        return cast(AnyExplainer, pipeline.explainer(name, asked).result())
 
     def recommend(
         self,
-        recommender: str = DEFAULT_RECOMMENDER,
+        recommender: Choice = DEFAULT_RECOMMENDER,
         *,
         user: str | int | None = None,
         history: Sequence[str] | None = None,
@@ -43,37 +105,61 @@ class Workspace(Steps):
         `history` (item ids, oldest first) asks for a new person, or with `user`, for that user if these
         were their items.
         """
-        options.check_length(k)
+        check_length(k)
+        pipeline, name, _ = self._choosing(recommender)
         index = None if user is None else self.dataset.user_index(str(user))
         if history is not None:
             edited = self.dataset.history_with(index, history)
-            return Recommendations(self.dataset, self._lists_for(recommender, edited, k), edited)
-        users = None if index is None else np.array([index])
+            pipeline.components.check_serves(name)
+            return Recommendations(
+                self.dataset, pipeline.recommender(name).result().recommend_for(edited, k), edited
+            )
+        users, lists = None if index is None else np.array([index]), pipeline.lists(name, k)
         # One user need not wait for all, but is quicker to read than to rank once all are there.
-        lists = self.lists(recommender, k, None if self.has_lists(recommender, k) else users).part(k, users)
-        if users is not None and not len(lists.users):
-            raise KgxError(f"{recommender} has no list for user {str(user)!r}.")
-        return Recommendations(self.dataset, lists)
+        found = (lists if lists.is_stored() else pipeline.lists(name, k, users)).result().part(k, users)
+        if users is not None and not len(found.users):
+            raise KgxError(f"{name} has no list for user {str(user)!r}.")
+        return Recommendations(self.dataset, found)
 
     def explain(
         self,
-        recommender: str = DEFAULT_RECOMMENDER,
-        explainer: str = DEFAULT_EXPLAINER,
+        recommender: Choice = DEFAULT_RECOMMENDER,
+        explainer: Choice = DEFAULT_EXPLAINER,
         *,
         user: str | int | None = None,
         history: Sequence[str] | None = None,
         k: int = 5,
     ) -> Explanations:
         """The lists of `recommend`, each item with its paths and sentence."""
-        self._check_pair(recommender, explainer)
-        recommendations = self.recommend(recommender, user=user, history=history, k=k)
-        return Explanations(recommendations, self.explainer(explainer, recommender), self.wording)
+        pipeline, source, name = self._choosing(recommender, explainer)
+        stage = pipeline.explanations(pipeline.lists(source, k), name, k)
+        lists = self.recommend(recommender, user=user, history=history, k=k)
+        everyone = user is None and history is None
+        return Explanations(lists, stage.explainer.result(), pipeline.wording, stage if everyone else None)
+
+    def accuracy(self, recommender: Choice, k: int) -> Measurements:
+        """Precision, recall and NDCG at `k`, user by user."""
+        pipeline, name, _ = self._choosing(recommender)
+        return pipeline.accuracy(name, k).result()
+
+    def quality(
+        self, recommender: Choice, explainer: Choice, k: int = 5, metrics: Iterable[Choice] = ()
+    ) -> Measurements:
+        """Every explanation metric, user by user. `metrics` adds your own."""
+        pipeline, source, name = self._choosing(recommender, explainer, list(metrics))
+        return pipeline.quality(source, name, k).result()
+
+    def faithfulness(self, recommender: Choice, explainer: Choice, k: int = 5) -> Measurements:
+        """What happens to each item without the history that its explanation cites, user by user."""
+        pipeline, source, name = self._choosing(recommender, explainer)
+        return pipeline.faithfulness(source, name, k).result()
 
     def evaluate(
         self,
-        recommenders: Iterable[str] | str = PAPER_RECOMMENDERS,
-        explainers: Iterable[str] | str = PAPER_EXPLAINERS,
+        recommenders: Iterable[Choice] | Choice = PAPER_RECOMMENDERS,
+        explainers: Iterable[Choice] | Choice = PAPER_EXPLAINERS,
         *,
+        metrics: Iterable[Choice] | Choice | None = None,
         k: int = 5,
         seeds: Iterable[int] | int | None = None,
         folds: int | None = None,
@@ -84,35 +170,34 @@ class Workspace(Steps):
     ) -> Evaluation:
         """Each recommender's accuracy, and every metric for each explainer that applies to it.
 
-        The options are those of `kgx evaluate`. `seeds` is a list of them, or how many.
+        The options are those of `kgx evaluate`. `seeds` is a list of them, or how many. `metrics` are those
+        that tables show, and may include your own.
         """
-        # Experiments are built on workspaces, so this is the one import that runs upwards.
         from kgx.experiments.evaluation import Evaluation
         from kgx.experiments.experiment import Experiment
 
-        experiment = Experiment(
-            self,
-            recommenders,
-            explainers,
-            k=k,
-            seeds=seeds,
-            folds=folds,
-            preset=preset,
-            faithfulness=faithfulness,
-        )
-        return Evaluation.of(experiment, jobs, scheduler).complete()
+        repeats: dict[str, Any] = {
+            "seeds": list(seeds) if isinstance(seeds, Iterable) else seeds,
+            "folds": folds,
+        }
+        spec = self.spec.choosing(recommenders=recommenders, explainers=explainers, metrics=metrics)
+        experiment = Experiment(spec.changed(k=k, preset=preset, faithfulness=faithfulness, **repeats))
+        return Evaluation.run(experiment, jobs, scheduler).complete()
 
     def score(self, explanations: str | Path) -> pd.DataFrame:
         """Every metric of a file of explanations, as `metric,mean,std,users`."""
-        name = str(explanations)
-        scoring = self.changed()
-        scoring.explanation_files[name] = Path(explanations)
-        return summary_frame(scoring.quality(name, name, scoring.lists(name).items.shape[1]).summary())
+        name = str(Path(explanations).absolute())  # no algorithm can have this name
+        pipeline = Pipeline(self.spec.changed(explanations={name: name}))
+        depth = pipeline.lists(name).result().items.shape[1]
+        return summary_frame(pipeline.quality(name, name, depth).result().summary())
 
-    def _lists_for(self, recommender: str, history: History, k: int) -> Lists:
-        self.check_serves(recommender)
-        queries = Queries.of_histories([history], len(self.dataset.items))
-        trained_items = self.dataset.train.item_counts > 0
-        return rank(
-            self.recommender(recommender).scores_to_rank, queries, trained_items, min(k, len(trained_items))
-        )
+    def _choosing(
+        self, recommender: Choice, explainer: Choice = DEFAULT_EXPLAINER, metrics: Sequence[Choice] = ()
+    ) -> tuple[Pipeline, str, str]:
+        """A pipeline that knows these choices, and the recommender's and the explainer's names in it.
+
+        It is new for each call, so that a plug-in which was edited in between is noticed.
+        """
+        spec = self.spec.choosing(recommenders=recommender, explainers=explainer, metrics=metrics)
+        source, name = (names[0] for names in (spec.recommenders, spec.explainers) if names)
+        return Pipeline(spec, self.pipeline.data), source, name

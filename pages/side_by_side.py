@@ -24,14 +24,14 @@ workspace = selection.workspace
 header = person.header()
 with header:
     view = person.choose_user(selection)
-offered = workspace.explainers(selection.recommender)
+offered = workspace.components.explainers(selection.recommender)
 names = url.some_of(
     st.multiselect,
     "Explainers",
     "explainers",
     offered,
     first_seen,
-    format_func=workspace.title,
+    format_func=workspace.components.title,
     placeholder="Explainers",
     label_visibility="collapsed",
 )
@@ -53,7 +53,7 @@ for one, shown in zip(views, lists, strict=True):
     tiles = [
         Tile(METRICS[m].title, METRICS[m].definition, values[m]) for m in (*PAPER_METRICS, "specificity")
     ]
-    title, colour = workspace.title(one.explainer), colour_of(one.explainer)
+    title, colour = workspace.components.title(one.explainer), colour_of(one.explainer)
     columns.append({"title": title, "colour": colour, "tiles": tiles, "cards": cards(shown)})
 chosen = person.chosen_item(lists[0])
 html = render("side_by_side.html", columns=columns, user=lists[0].user)

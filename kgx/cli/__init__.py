@@ -10,8 +10,8 @@ from typing import Any, cast
 
 import click
 
-from kgx import __version__
 from kgx.cli.output import standard_error, write_unicode
+from kgx.core import version
 from kgx.errors import KgxError
 
 COMMANDS = {
@@ -60,7 +60,7 @@ class _Commands(click.Group):
 @click.group(
     "kgx", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True}
 )
-@click.version_option(__version__, prog_name="kgx")
+@click.version_option(version.VERSION, prog_name="kgx")
 def main() -> None:
     """Explore knowledge-graph explanations of recommendations."""
     gc.set_threshold(20_000)  # at the default 700, a tenth of a short command goes on searching its imports

@@ -1,11 +1,18 @@
 """`kgx app`."""
 
 import os
-from pathlib import Path
+from typing import Any
 
 import click
 
-from kgx.cli.options import explanations_option, lists_option, plugin_option, seed_option, set_option
+from kgx.cli.options import (
+    explanations_option,
+    lists_option,
+    plugin_option,
+    run_spec,
+    seed_option,
+    set_option,
+)
 
 
 @click.command()
@@ -33,41 +40,31 @@ from kgx.cli.options import explanations_option, lists_option, plugin_option, se
 def app(
     datasets: tuple[str, ...],
     tours: tuple[str, ...],
-    lists: tuple[str, ...],
-    explanations: tuple[str, ...],
-    settings: dict[str, str],
-    seed: int,
-    plugins: tuple[Path, ...],
     port: int | None,
     host: str,
     read_only: bool | None,
     browser: bool,
+    **options: Any,
 ) -> None:
     """Open the dashboard."""
-    from kgx.io.folders import known_datasets, locate
-    from kgx.pipeline.options import owners
+    from kgx.io.folders import DEMO, known_datasets, locate
     from kgx.talks import store
     from kgx.ui.server import serve
-    from kgx.views.launch import Launch, file_names, is_loopback
+    from kgx.views.launch import Launch, is_loopback
     from kgx.workspace import Workspace
 
-    list_files = file_names(lists, owners())
+    sources = [name if name in known_datasets() else str(locate(name).resolve()) for name in datasets]
     launch = Launch(
-        datasets=[name if name in known_datasets() else str(locate(name).resolve()) for name in datasets],
-        lists=list_files,
-        explanations=file_names(explanations, [*owners(), *list_files]),
-        plugins=[str(file.resolve()) for file in plugins],
-        settings=settings,
-        seed=seed,
+        spec=run_spec({"dataset": [*sources, DEMO][0], **options}),
+        datasets=sources,
         tours=[store.load(name).name for name in tours],
         read_only=not is_loopback(host) if read_only is None else read_only,
         is_open=not is_loopback(host),
     )
     # Mistakes belong in the terminal, before a page opens. What is read here stays in memory for the page.
-    for position, source in enumerate(launch.datasets or ["demo"]):
-        workspace = Workspace(source, settings=settings, seed=seed, **launch.files_for(source))
-        _ = workspace.dataset
-        for name in [*launch.lists, *launch.explanations] if position == 0 else ():
-            workspace.lists(name)
+    for source in sources[1:]:
+        _ = Workspace.of(launch.spec_for(source)).dataset
+    first = Workspace.of(launch.spec)
+    _ = first.dataset, [first.recommender(name) for name in (*launch.spec.lists, *launch.spec.explanations)]
     os.environ.update(launch.to_environment())
     serve(host, port, browser)

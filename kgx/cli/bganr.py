@@ -59,7 +59,9 @@ def compare(
     if paper:
         workspace = workspace.changed({f"{name}.preset": "paper" for name in experiment.MODELS})
     contest = experiment.compare(workspace, seeds, [*(recommender or experiment.MODELS), *listed])
-    _report(contest, departures(workspace, contest.runs, bpr_of_ning=True), curves, out)
+    _report(
+        contest, departures(contest.grid.experiment.pipeline, contest.names, bpr_of_ning=True), curves, out
+    )
 
 
 @bganr.command()
@@ -82,7 +84,7 @@ def ablate(
     from kgx.experiments.departures import departures
 
     contest = experiment.ablate(workspace, seeds, alphas or experiment.ALPHAS)
-    _report(contest, departures(workspace, ["bganr"]), curves, out)
+    _report(contest, departures(workspace.pipeline, ["bganr"]), curves, out)
 
 
 def _report(contest: Contest, departures: list[str], curves: Path | None, out: Path | None) -> None:

@@ -115,19 +115,19 @@ def _import_result(
     dataset: str, kind: Result, asked: str | None, file: Path, options: Mapping[str, Any]
 ) -> None:
     from kgx.io.results.importing import default_name, keep_result, receipt
-    from kgx.pipeline.options import owners
+    from kgx.plugins import taken_names
     from kgx.workspace import Workspace
 
-    name = asked or default_name(file.name, owners())
+    name = asked or default_name(file.name, taken_names())
 
     def accepted(draft: Path) -> int:
         files: dict[str, Any] = {kind: {name: draft}}
-        return len(Workspace(dataset, settings=options["settings"], **files).lists(name).users)
+        return len(Workspace(dataset, settings=options["settings"], **files).recommend(name))
 
     encoding = _settings(options).get("encoding", "utf-8")
     chosen = _columns(options["columns"], [kind]).get(kind)
     users = keep_result(
-        dataset, kind, name, file, taken=owners(), check=accepted, encoding=encoding, chosen=chosen
+        dataset, kind, name, file, taken=taken_names(), check=accepted, encoding=encoding, chosen=chosen
     )
     use = f"--recommender {name}" + (f" --explainer {name}" if kind == "explanations" else "")
     say(f"{receipt(kind, name, users)} Use them with {use}, or in the app.")

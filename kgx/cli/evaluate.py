@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -16,6 +16,7 @@ from kgx.cli.options import (
     lists_option,
     out_option,
     plugin_option,
+    run_spec,
     seed_option,
     set_option,
     typed_only,
@@ -24,10 +25,9 @@ from kgx.cli.output import deliver, log
 from kgx.cli.overwriting import files_of, protect
 from kgx.io.tables.writing import check_table_name, write_table
 from kgx.storage.files import write_file
-from kgx.views.launch import file_names
 
 if TYPE_CHECKING:
-    from kgx.experiments.config import Description
+    from kgx.experiments.config import Config
     from kgx.experiments.evaluation import Evaluation
 
 _FILE = click.Path(dir_okay=False)
@@ -48,10 +48,18 @@ def _seeds(_context: click.Context, _option: click.Parameter, value: str | None)
 )
 @dataset_option
 @click.option(
-    "--recommender", "recommenders", callback=comma_list, metavar="R,...", help="[default: the paper's six]"
+    "--recommender",
+    "recommenders",
+    callback=comma_list,
+    metavar="R,...",
+    help="Names, or NAME=ALGORITHM for a variant with its own settings.  [default: the paper's six]",
 )
 @click.option(
-    "--explainer", "explainers", callback=comma_list, metavar="E,...|none", help="[default: the paper's six]"
+    "--explainer",
+    "explainers",
+    callback=comma_list,
+    metavar="E,...|none",
+    help="The same, as in plain=balanced,varied=balanced.  [default: the paper's six]",
 )
 @lists_option
 @explanations_option
@@ -85,17 +93,17 @@ def evaluate(config: Path | None, jobs: int | None, scheduler: str | None, **cho
 
     Finished cells are kept in the cache, so an interrupted run resumes.
     """
+    from kgx.experiments.config import OUTPUTS
     from kgx.experiments.departures import as_note
     from kgx.experiments.evaluation import Evaluation
+    from kgx.experiments.experiment import Experiment
 
-    described = _description(config, chosen)
+    described = _config(config, chosen)
     for table in filter(None, (described.out, described.tests)):
         check_table_name(Path(table))
-    experiment = described.experiment()
-    outputs = (described.out, described.tests, described.latex, described.report)
-    protect([*files_of(experiment.workspace), *described.plugins], outputs)
-    experiment.shown(described.metrics)  # a mistaken name is refused before the work
-    evaluation = Evaluation.of(experiment, jobs, scheduler)
+    experiment = Experiment(described.with_imports())
+    protect(files_of(experiment.pipeline), [getattr(described, output) for output in OUTPUTS])
+    evaluation = Evaluation.run(experiment, jobs, scheduler)
     if evaluation.cells:
         _write(evaluation, described)
         metrics = experiment.metrics() if experiment.explainers else []
@@ -104,40 +112,42 @@ def evaluate(config: Path | None, jobs: int | None, scheduler: str | None, **cho
     evaluation.complete()
 
 
-def _description(config: Path | None, chosen: dict[str, Any]) -> Description:
-    """The file's experiment, or the default one, changed by the options that were typed."""
-    from kgx.experiments.config import Description
-    from kgx.pipeline.options import owners
+def _config(file: Path | None, chosen: dict[str, Any]) -> Config:
+    """The file's experiment, or the default one, changed by the options that were typed.
 
-    described = Description.read(config) if config else Description()
-    typed = typed_only(chosen)
-    taken = [*owners(), *described.lists, *described.explanations]
-    lists = described.lists | file_names(chosen["lists"], taken)
-    explanations = described.explanations | file_names(chosen["explanations"], [*taken, *lists])
-    typed |= {
-        "lists": lists,
-        "explanations": explanations,
-        "settings": described.settings | chosen["settings"],
-    }
-    if typed.get("explainers") == ["none"]:
-        typed["explainers"] = []
-    return described.model_copy(update=typed)
+    Outside files join the algorithms that are named. With none of either, it is the paper's six by six.
+    """
+    from kgx.experiments.config import Config, read_config
+    from kgx.explainers import PAPER_EXPLAINERS
+    from kgx.recommenders import PAPER_RECOMMENDERS
+
+    config = cast(Config, run_spec(typed_only(chosen), read_config(file) if file else Config()))
+    recommenders = (
+        [*(config.recommenders or []), *config.lists] or list(config.explanations) or PAPER_RECOMMENDERS
+    )
+    explainers = [
+        *(PAPER_EXPLAINERS if config.explainers is None else config.explainers),
+        *config.explanations,
+    ]
+    return config.choosing(
+        recommenders=recommenders, explainers=[name for name in explainers if name != "none"]
+    )
 
 
-def _write(evaluation: Evaluation, described: Description) -> None:
+def _write(evaluation: Evaluation, described: Config) -> None:
     from kgx.experiments import paper
 
     table, experiment = evaluation.to_frame(), evaluation.experiment
-    if experiment.preset and (printed := paper.origin(experiment.workspace, "train")):
+    if described.preset and (printed := paper.origin(experiment.pipeline, "train")):
         beside = evaluation.against_paper(printed)
         names = ["recommender", "explainer", "metric"]
         table = table.merge(beside[[*names, "published_mean", "published_std"]], how="left", on=names)
-        for caveat in paper.caveats(experiment.workspace, experiment.k, printed):
+        for caveat in paper.caveats(experiment.pipeline, experiment.k, printed):
             log.warning(caveat)
     deliver(table, Path(described.out) if described.out else None)
     if described.tests:
-        write_table(evaluation.tests(described.metrics), Path(described.tests))
+        write_table(evaluation.tests(), Path(described.tests))
     if described.latex:
-        write_file(Path(described.latex), evaluation.latex(described.metrics).encode())
+        write_file(Path(described.latex), evaluation.latex().encode())
     if described.report:
-        evaluation.report(described.report, described.metrics)
+        evaluation.report(described.report)

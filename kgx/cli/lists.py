@@ -15,7 +15,7 @@ from kgx.cli.options import (
     recommender_option,
     with_workspace,
 )
-from kgx.cli.output import deliver, print_rows
+from kgx.cli.output import deliver, log, print_rows
 
 if TYPE_CHECKING:
     from kgx.workspace import Workspace
@@ -91,14 +91,18 @@ def explain(
     explainer = explainer or [*explained, DEFAULT_EXPLAINER][0]
     source = one_recommender(recommender, listed, [explainer] if explainer in explained else explained)
     found = workspace.explain(source, explainer, user=user, history=history or None, k=k)
-    if title := workspace.variant_title(explainer):
-        click.echo(f"These explanations are those of {title}.", err=True)
+    if (component := workspace.components.explainer(explainer)).is_renamed:
+        log.warning(f"These explanations are those of {component.title}.")
     if graph:
         write_picture(path_diagram(found[0]), graph)
     if out:
         deliver(found.to_frame(), out)
     else:  # without pandas, whose import would take a third of a cached run
-        print_rows(COLUMNS, found.rows(), ["user", "rank", "item", "label", "sentence"])
+        print_rows(
+            COLUMNS,
+            [row for explained in found for row in explained.rows()],
+            ["user", "rank", "item", "label", "sentence"],
+        )
 
 
 @click.command()
@@ -108,4 +112,4 @@ def score(workspace: Workspace, explained: list[str], out: Path | None) -> None:
     """Measure the explanations in the file given as --explanations."""
     if len(explained) != 1:
         raise click.UsageError("Give one file as --explanations. `kgx evaluate` compares several.")
-    deliver(workspace.score(workspace.explanation_files[explained[0]]), out)
+    deliver(workspace.score(workspace.spec.explanations[explained[0]]), out)

@@ -5,16 +5,20 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
 from kgx.cli.overwriting import files_of, protect
 from kgx.io.tables.writing import check_table_name
-from kgx.views.launch import file_names, name_and_file
+
+if TYPE_CHECKING:
+    from kgx.pipeline.spec import RunSpec
 
 Command = Callable[..., None]
+
+_OF_THE_RUN = ("dataset", "lists", "explanations", "settings", "seed", "plugins")
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -37,6 +41,10 @@ def _plugins(_context: click.Context, _option: click.Parameter, files: tuple[Pat
 
 def _outside(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
     """Each `[NAME=]FILE`, once the file is seen to exist, with its whole path."""
+    if not values:
+        return values
+    from kgx.pipeline.spec import name_and_file
+
     for _, file in (parts := list(map(name_and_file, values))):
         EXISTING_FILE.convert(file, option, context)
     return tuple(f"{name}={file.absolute()}" if name else str(file.absolute()) for name, file in parts)
@@ -70,7 +78,7 @@ plugin_option = click.option(
     multiple=True,
     type=EXISTING_FILE,
     callback=_plugins,
-    help="A Python file with your own recommenders or explainers.",
+    help="A Python file with your own recommenders, explainers or metrics.",
 )
 lists_option = click.option(
     "--lists",
@@ -99,6 +107,23 @@ folder_option = click.option(
 )
 
 
+def run_spec(options: Mapping[str, Any], base: RunSpec | None = None) -> RunSpec:
+    """The run specification that these options describe, or make of `base`."""
+    from kgx.pipeline.spec import RunSpec
+
+    spec, fields = base or RunSpec(), dict(options)
+    lists, explanations = fields.pop("lists", ()), fields.pop("explanations", ())
+    chosen = {role: fields.pop(role, None) for role in ("recommenders", "explainers")}
+    if "plugins" in fields:
+        fields["plugins"] = [str(file.resolve()) for file in fields["plugins"]]
+    return (
+        spec.changed(**fields)
+        .with_files("lists", lists)
+        .with_files("explanations", explanations)
+        .choosing(**chosen)
+    )
+
+
 def with_workspace(command: Command) -> Command:
     """Add --dataset, --lists, --set, --seed and --plugin, and pass the workspace that they describe first.
 
@@ -112,25 +137,21 @@ def with_workspace(command: Command) -> Command:
     @seed_option
     @plugin_option
     @functools.wraps(command)
-    def run(
-        dataset: str,
-        lists: tuple[str, ...],
-        settings: dict[str, str],
-        seed: int,
-        plugins: tuple[Path, ...],
-        explanations: tuple[str, ...] = (),
-        **others: Any,
-    ) -> None:
-        from kgx.pipeline.options import owners
+    def run(**options: Any) -> None:
         from kgx.workspace import Workspace
 
-        listed = file_names(lists, owners()) if lists else {}
-        explained = file_names(explanations, [*owners(), *listed]) if explanations else {}
-        names = {"listed": list(listed), "explained": list(explained)}
-        others |= {argument: names[argument] for argument in names.keys() & command.__annotations__}
-        workspace = Workspace(dataset, settings=settings, seed=seed, lists=listed, explanations=explained)
-        protect(files_of(workspace))
-        command(workspace, **others)
+        spec = run_spec({name: options.pop(name) for name in _OF_THE_RUN if name in options})
+        for role in ("recommender", "explainer"):  # these may be written as variants
+            if (written := options.get(role)) not in (None, []):
+                spec = spec.choosing(recommenders=written)
+                options[role] = (
+                    (spec.recommenders or [])[0] if isinstance(written, str) else spec.recommenders
+                )
+        names = {"listed": list(spec.lists), "explained": list(spec.explanations)}
+        options |= {argument: names[argument] for argument in names.keys() & command.__annotations__}
+        workspace = Workspace.of(spec.changed(recommenders=None).with_imports())
+        protect(files_of(workspace.pipeline))
+        command(workspace, **options)
 
     return explanations_option(run) if "explained" in command.__annotations__ else run
 

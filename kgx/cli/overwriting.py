@@ -12,7 +12,7 @@ from kgx.errors import KgxError
 from kgx.storage.files import trying_to
 
 if TYPE_CHECKING:
-    from kgx.workspace import Workspace
+    from kgx.pipeline.pipeline import Pipeline
 
 
 def protect(inputs: Iterable[str | Path], outputs: Iterable[str | Path | None] = ()) -> None:
@@ -24,15 +24,14 @@ def protect(inputs: Iterable[str | Path], outputs: Iterable[str | Path | None] =
                 raise KgxError(f"{target} is an input of this command, and would be lost. Write elsewhere.")
 
 
-def files_of(workspace: Workspace) -> Iterator[Path]:
-    """The dataset's files, the outside files, and those that settings name."""
-    from kgx.io import folders, manifest
-    from kgx.pipeline.options import names_a_file
+def files_of(pipeline: Pipeline) -> Iterator[Path]:
+    """The dataset's files, the plug-ins, the outside files, and the files that settings name."""
+    from kgx.io import folders
 
-    folder = folders.describe(folders.locate(workspace.source))
-    yield from (*folder.files.values(), folder.path / manifest.NAME)
-    yield from (*workspace.list_files.values(), *workspace.explanation_files.values())
-    yield from (Path(str(value)) for key, value in workspace.settings.items() if names_a_file(key))
+    spec = pipeline.spec
+    named = [value for key, value in spec.settings.items() if pipeline.components.names_a_file(key)]
+    yield from folders.files_of(spec.dataset).values()
+    yield from map(Path, map(str, (*spec.plugins, *spec.lists.values(), *spec.explanations.values(), *named)))
 
 
 def _given(existing: bool) -> Iterator[Path]:

@@ -13,12 +13,14 @@ from kgx.cli.output import say
 @plugin_option
 def settings(names: tuple[str, ...], plugins: tuple[Path, ...]) -> None:
     """List the algorithms, and what --set can change."""
-    from kgx.pipeline import options
+    from kgx.pipeline.components import Components
+    from kgx.pipeline.spec import RunSpec
     from kgx.settings import as_text
 
-    for name in names or options.owners():
-        kind, algorithm = options.settings_type(name), options.algorithm(name)
-        say(click.style(name, bold=True) + (f": {algorithm.summary()}" if algorithm else ""))
+    components = Components(RunSpec())
+    for name in names or components.owners():
+        kind, is_algorithm = components.settings_type(name), components.is_algorithm(name)
+        say(click.style(name, bold=True) + (f": {components[name].kind.summary()}" if is_algorithm else ""))
         for option, field in kind.model_fields.items():
             say(f"  {f'{name}.{option}={as_text(field.default)}':<38} {field.description or ''}")
         for preset, values in kind.presets.items():

@@ -81,7 +81,7 @@ def add(
 
     source = one_recommender(recommender, listed, explained)
     methods = list(dict.fromkeys([*(explainer or []), *explained]))
-    workspace.pairs([source], methods)
+    workspace.components.pairs([source], methods)
     page, key = ("side_by_side", "explainers") if len(methods) > 1 else ("explore", "explainer")
     asked = {"recommender": source, key: join_ids(methods), "user": user, "item": item, "k": str(k)}
     view = capture(workspace, page, {choice: value for choice, value in asked.items() if value})

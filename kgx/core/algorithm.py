@@ -1,39 +1,31 @@
 """What recommenders and explainers have in common: settings, a seed, and something learnt once."""
 
-import inspect
-import sys
-import uuid
+from collections.abc import Sequence
+from pathlib import Path
 from typing import ClassVar, Generic
 
-from kgx.core.arrays import Record
 from kgx.core.dataset import Dataset
 from kgx.settings import Settings, SettingsT
-from kgx.storage.cache import fingerprint
-
-
-def _code_identity(kind: type) -> str:
-    """Names a class. A user's own is known by its source, so that an edit never meets stale results."""
-    if kind.__module__.startswith("kgx."):
-        return f"{kind.__module__}.{kind.__qualname__}"
-    try:
-        return kind.__qualname__ + inspect.getsource(sys.modules[kind.__module__])
-    except (KeyError, OSError, TypeError):  # typed into a notebook
-        return uuid.uuid4().hex
+from kgx.storage.cache import Record
+from kgx.storage.fingerprint import note_definition
 
 
 class Algorithm(Generic[SettingsT]):
-    """The first line of a subclass's docstring is what the app says about it."""
+    """The base of recommenders and explainers. The app shows the first line of a subclass's docstring."""
 
     title: ClassVar[str] = ""  # as people write the name; the registered name if empty
     settings_type: ClassVar[type[Settings]] = Settings
     version: ClassVar[int] = 1  # raise it when results change, so that cached ones are not reused
-    _identity: ClassVar[str]
+    input_files: ClassVar[
+        Sequence[str | Path]
+    ] = ()  # files that it reads; a change in one renews its results
+    is_slow: ClassVar[bool] = True  # whether `fit`, if there is one, takes a place among the trainings
 
     learnt: Record  # what `fit` returned, now or in an earlier run
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        cls._identity = _code_identity(cls)  # now, before anyone can edit the file again
+        note_definition(cls)
 
     def __init__(self, dataset: Dataset, settings: SettingsT, seed: int = 0) -> None:
         self.dataset = dataset
@@ -50,12 +42,8 @@ class Algorithm(Generic[SettingsT]):
         return cls.fit is not Algorithm.fit
 
     def fit_inputs(self) -> tuple[object, ...]:
-        """All that `fit` depends on. Leave things out, and changing them needs no new fit."""
+        """All that `fit` depends on, besides files. Changing what is left out here needs no new fit."""
         return (self.dataset.fingerprint, self.settings, self.seed)
-
-    @property
-    def fit_key(self) -> str:
-        return fingerprint(self._identity, self.version, *self.fit_inputs())
 
     @classmethod
     def title_under(cls, settings: SettingsT) -> str:

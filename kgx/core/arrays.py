@@ -9,9 +9,6 @@ Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 
-# What the cache stores: NumPy arrays and JSON values, by name.
-Record = dict[str, Any]
-
 
 def row_starts(sorted_rows: Ints, n_rows: int) -> Ints:
     """Where each row begins in a sorted column of row numbers, as in a CSR matrix."""

@@ -13,7 +13,7 @@ from kgx.core.graph import KnowledgeGraph
 from kgx.core.interactions import History, Interactions, Tags
 from kgx.core.vocabulary import Vocabulary
 from kgx.errors import KgxError
-from kgx.storage.cache import fingerprint
+from kgx.storage.fingerprint import fingerprint
 
 
 @dataclass(frozen=True, eq=False)

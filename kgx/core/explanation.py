@@ -7,14 +7,19 @@ With h a history item, i the recommended item, a and b attributes:
     bridge             h – a – m – b – i          m is in the history (HISTORY) or is not (ITEM)
     another user       h – user – i               from `attention`, also as either half of a bridge
     direct             h – i                      from `attention`, where a triple joins two items
+
+A recommender, a plug-in or a file may give longer paths, through any items, attributes and users.
 """
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, StrEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kgx.core.dataset import Dataset
+from kgx.core.graph import KnowledgeGraph
 from kgx.core.vocabulary import Vocabulary
 
 
@@ -27,6 +32,7 @@ class Kind(StrEnum):
 
 
 ITEM_KINDS = (Kind.HISTORY, Kind.ITEM, Kind.MISCITED)
+_KINDS = {kind.value: kind for kind in Kind}  # far quicker than calling Kind
 
 
 class Node(NamedTuple):
@@ -57,13 +63,19 @@ UNVERIFIED = -3  # claimed by an outside file, and not in the graph
 class Edge(NamedTuple):
     """Joins two neighbouring nodes of a path.
 
-    A triple normally runs from the item to the attribute (on a direct path, from h to i), and `reversed`
+    A triple normally runs from the item to the attribute (between two of a kind, along the path), and `reversed`
     marks one stored the other way. A BROADER edge climbs along the path, or descends if `reversed`.
     """
 
     relation: int
     reversed: bool = False
     weights: tuple[float, float] | None = None  # attention along the path, and against it
+
+    def name(self, graph: KnowledgeGraph) -> str | None:
+        """What files call it: a relation's id, `broader` or `narrower`. Other edges have no name."""
+        if self.relation == BROADER:
+            return "narrower" if self.reversed else "broader"
+        return graph.relations.ids[self.relation] if self.relation >= 0 else None
 
 
 class Path(NamedTuple):
@@ -73,8 +85,14 @@ class Path(NamedTuple):
     @property
     def shared_class(self) -> Node | None:
         """The top of a path that climbs the hierarchy."""
-        steps = [edge for edge in self.edges if edge.relation == BROADER]
+        steps = [edge for edge in self.edges if edge.relation == BROADER] if len(self.edges) > 2 else ()
         return self.nodes[1 + sum(not edge.reversed for edge in steps)] if steps else None
+
+    @property
+    def key(self) -> Node | None:
+        """The shared class, or else the attribute next to the recommended item, if it is one."""
+        last = self.shared_class or self.nodes[-2]
+        return last if last.kind is Kind.ATTRIBUTE else None
 
 
 class Reason(Enum):
@@ -102,6 +120,11 @@ class Explanation:
         """The history items on the paths, in path order."""
         return self.nodes_of(Kind.HISTORY)
 
+    @property
+    def citations(self) -> tuple[Node, ...]:
+        """The items that it gives as the user's, truly or not."""
+        return self.nodes_of(Kind.HISTORY, Kind.MISCITED)
+
     def nodes_of(self, *kinds: Kind) -> tuple[Node, ...]:
         """The distinct nodes of these kinds, in path order."""
         return tuple(dict.fromkeys(n for path in self.paths for n in path.nodes if n.kind in kinds))
@@ -112,32 +135,83 @@ class Explanation:
         edges = (edge for path in self.paths for edge in path.edges)
         return bool(self.nodes_of(Kind.MISCITED)) or any(edge.relation == UNVERIFIED for edge in edges)
 
-    def without_miscited(self) -> "Explanation":
-        """What metrics measure: the paths that cite only the user's own items. With none, it is unexplained."""
-        paths = tuple(path for path in self.paths if all(n.kind is not Kind.MISCITED for n in path.nodes))
-        if len(paths) == len(self.paths):
+    def as_measured(self, graph: KnowledgeGraph) -> "Explanation":
+        """What metrics see, which does not depend on the order in which the paths were given.
+
+        A path that cites an item which the user never had is left out. The path with the rarest key attribute
+        comes last, and so gives `key`; of equals, that with the lower id, and then with the rarer relation.
+        """
+        paths = [path for path in self.paths if all(n.kind is not Kind.MISCITED for n in path.nodes)]
+        if len(paths) > 1 and len({(path.key, path.edges[-1].relation) for path in paths}) > 1:
+            paths.sort(key=lambda path: _commonness(graph, path), reverse=True)
+        elif len(paths) == len(self.paths):
             return self
-        return replace(self, paths=paths, reason=None if paths else Reason.NOT_IN_FILE)
+        return replace(self, paths=tuple(paths), reason=None if paths else Reason.NOT_IN_FILE)
 
     @cached_property
-    def shared_class(self) -> Node | None:
-        return next(filter(None, (path.shared_class for path in self.paths)), None)
+    def classes(self) -> frozenset[Node]:
+        """The tops of the paths that climb the hierarchy."""
+        return frozenset(top for path in self.paths if (top := path.shared_class))
 
     @cached_property
     def attributes(self) -> tuple[Node, ...]:
-        """The attributes on the paths, in path order. A broader path gives only its class."""
-        if self.shared_class:
-            return (self.shared_class,)
-        return self.nodes_of(Kind.ATTRIBUTE)
+        """The attributes on the paths, in path order. A path that climbs gives only its class."""
+        nodes = (
+            node
+            for path in self.paths
+            for node in ((path.shared_class,) if path.shared_class else path.nodes)
+        )
+        return tuple(dict.fromkeys(node for node in nodes if node.kind is Kind.ATTRIBUTE))
 
     @cached_property
     def key(self) -> Node | None:
-        """The shared class, or else the attribute next to the recommended item, if it is one."""
-        last = self.shared_class or (self.paths[-1].nodes[-2] if self.paths else None)
-        return last if last and last.kind is Kind.ATTRIBUTE else None
+        """The key attribute: that of the last path."""
+        return self.paths[-1].key if self.paths else None
 
     @property
     def via(self) -> tuple[Node, ...]:
         """The nodes between the ends that are neither cited nor among `attributes`."""
-        named = {*self.nodes_of(Kind.HISTORY, Kind.MISCITED), *self.attributes}
+        named = {*self.citations, *self.attributes}
         return tuple(dict.fromkeys(n for path in self.paths for n in path.nodes[1:-1] if n not in named))
+
+
+def _commonness(graph: KnowledgeGraph, path: Path) -> tuple[object, ...]:
+    key, relation = path.key, path.edges[-1].relation
+    known = key is not None and key.number >= 0
+    df = graph.reach(1 if path.shared_class else 0).df[key.number] if key and known else 0
+    return (
+        key is None,
+        not known,
+        df,
+        key or (),
+        relation < 0,
+        relation >= 0 and graph.relation_counts[relation],
+        relation,
+    )
+
+
+def encode(explanations: Sequence[Explanation]) -> bytes:
+    """One list's explanations as a line of JSON, for the cache. `decode` gives them back equal."""
+    rows = [
+        (one.item, one.paths, one.score, one.terms, one.reason and one.reason.value) for one in explanations
+    ]
+    return json.dumps(rows, separators=(",", ":"), default=lambda number: number.item()).encode()
+
+
+def decode(line: bytes) -> list[Explanation]:
+    def path(nodes: list[Any], edges: list[Any]) -> Path:
+        return Path(
+            tuple([Node(_KINDS[kind], number, foreign_id) for kind, number, foreign_id in nodes]),
+            tuple([Edge(relation, back, weights and tuple(weights)) for relation, back, weights in edges]),
+        )
+
+    return [
+        Explanation(
+            item,
+            tuple([path(*one) for one in paths]),
+            score,
+            tuple(map(tuple, terms)),
+            reason and Reason(reason),
+        )
+        for item, paths, score, terms, reason in json.loads(line)
+    ]

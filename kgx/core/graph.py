@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from kgx.core.arrays import Bools, Floats, Ints, expand, row_starts
 from kgx.core.vocabulary import Vocabulary
 from kgx.errors import KgxError
-from kgx.storage.cache import fingerprint
+from kgx.storage.fingerprint import fingerprint
 
 
 class Facts(NamedTuple):
@@ -107,6 +107,11 @@ class KnowledgeGraph:
         items = items[first].astype(np.int32)
         backwards = rows[first] >= len(heads)
         return Facts(items, attributes[first], relations[first], backwards, row_starts(items, self.n_items))
+
+    @cached_property
+    def triple_starts(self) -> Ints:
+        """Where each head's triples begin."""
+        return row_starts(self.triples[:, 0], self.n_entities)
 
     @cached_property
     def n_described(self) -> int:

@@ -1,46 +1,57 @@
-"""Algorithms by name. A module is imported only when its algorithm is asked for."""
+"""Algorithms and metrics by name. A module is imported only when something in it is asked for."""
 
-from collections.abc import Iterator, Mapping
-from functools import cached_property
+from collections import ChainMap
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pkgutil import resolve_name
-from typing import Generic, TypeVar
+from typing import Generic, Self, TypeVar, cast
 
 from kgx.errors import KgxError
 
 T = TypeVar("T")
 
 
+@dataclass(frozen=True, eq=False)
 class Registry(Generic[T]):
-    """Built-in entries as `module:name`, plus those of the entry-point group `kgx.<kind>s`."""
+    """Built-in entries as `module:name`, those of the entry-point group `kgx.<kind>s`, and those added."""
 
-    def __init__(self, kind: str, built_in: Mapping[str, str]) -> None:
-        self.kind = kind
-        self._built_in = built_in
-        self._added: list[str] = []
-        self._loaded: dict[str, T] = {}
+    kind: str
+    built_in: Mapping[str, str]
+    added: ChainMap[str, T] = field(default_factory=ChainMap)
 
-    @cached_property
-    def _installed(self) -> dict[str, str]:
-        from importlib.metadata import entry_points  # scans every installed package, so only on demand
-
-        return {point.name: point.value for point in entry_points(group=f"kgx.{self.kind}s")}
+    def extension(self) -> Self:
+        """A registry with all that this one has or will have. What is added to it does not show here."""
+        return replace(self, added=self.added.new_child())
 
     def add(self, name: str, entry: T) -> None:
-        """Offer `entry` under `name` in this process."""
-        if name in self._built_in:
+        if name in self.built_in:
             raise KgxError(f"{name!r} is the name of a built-in {self.kind}. Choose another.")
-        self._loaded[name] = entry
-        self._added.append(name)
+        self.added[name] = entry
+
+    def remove(self, names: Iterable[str]) -> None:
+        for name in names:
+            self.added.pop(name, None)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(dict.fromkeys([*self._built_in, *self._installed, *self._added]))
+        return iter(dict.fromkeys([*self.built_in, *_installed(self.kind), *self.added]))
 
     def __contains__(self, name: str) -> bool:
-        return name in self._built_in or name in self._added or name in self._installed
+        return name in self.built_in or name in self.added or name in _installed(self.kind)
 
     def __getitem__(self, name: str) -> T:
         if name not in self:
             raise KgxError(f"There is no {self.kind} {name!r}. Choose from: {', '.join(self)}.")
-        if name not in self._loaded:
-            self._loaded[name] = resolve_name(self._built_in.get(name) or self._installed[name])
-        return self._loaded[name]
+        if name in self.added:
+            return self.added[name]
+        return cast(T, _imported(self.built_in.get(name) or _installed(self.kind)[name]))
+
+
+_imported = cache(resolve_name)
+
+
+@cache
+def _installed(kind: str) -> dict[str, str]:
+    from importlib.metadata import entry_points  # scans every installed package, so only on demand
+
+    return {point.name: point.value for point in entry_points(group=f"kgx.{kind}s")}

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from kgx.core.arrays import Ints
-from kgx.io.tables.writing import unguarded
+from kgx.core.escaping import unguarded
 
 # Letters whose accent is part of the character, and marks that people type in several ways or leave out.
 _PLAIN = str.maketrans(

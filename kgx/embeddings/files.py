@@ -8,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from kgx.core.arrays import Floats, Ints, Record
+from kgx.core.arrays import Floats, Ints
 from kgx.core.dataset import Dataset
 from kgx.core.vocabulary import Vocabulary
 from kgx.embeddings.vectors import Vectors, is_usable
 from kgx.errors import KgxError
+from kgx.storage.cache import Record
 
 FORMAT = 1
 _ARRAYS = "items, item_vectors, attributes, attribute_vectors, relations and relation_vectors"

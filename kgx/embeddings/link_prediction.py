@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from kgx import progress
-from kgx.core.arrays import Floats, Ints, Record, row_starts
+from kgx.core.arrays import Floats, Ints, row_starts
 from kgx.embeddings.split import Split
+from kgx.storage.cache import Record
 
 HITS = (1, 3, 5, 10)
 METRICS = (*(f"hits@{n}" for n in HITS), "mrr")

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from kgx import progress
-from kgx.core.arrays import Floats, Ints, Record
+from kgx.core.arrays import Floats, Ints
 from kgx.embeddings.link_prediction import LinkPrediction, Scorer, measure
 from kgx.embeddings.models import MODELS
 from kgx.embeddings.settings import TrainingSettings
@@ -21,6 +21,7 @@ from kgx.embeddings.split import Split
 from kgx.embeddings.training import VALIDATION_TRIPLES
 from kgx.embeddings.vectors import is_usable
 from kgx.errors import KgxError
+from kgx.storage.cache import Record
 from kgx.training.device import torch_device
 from kgx.training.early_stopping import Watch
 

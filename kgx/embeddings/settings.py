@@ -29,7 +29,7 @@ class TrainingSettings(Settings):
     learning_rate: float = Field(0.15, gt=0, description="The optimiser's step size.")
     batch_size: int = Field(0, ge=0, le=1_000_000, description="Triples in one step; 0 suits the graph.")
     negatives: int = Field(64, ge=1, le=2048, description="Wrong answers that each true one is set against.")
-    regularization: float = Field(
+    regularisation: float = Field(
         0.1, ge=0, description="Not for PyKEEN: the weight of the L2 penalty on entity vectors."
     )
     rarity: float = Field(

@@ -16,13 +16,14 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding
 
-from kgx.core.arrays import Ints, Record
+from kgx.core.arrays import Ints
 from kgx.embeddings.link_prediction import LinkPrediction, measure
 from kgx.embeddings.models import MODELS, Model
 from kgx.embeddings.orientation import oriented
 from kgx.embeddings.settings import TrainingSettings
 from kgx.embeddings.split import Split
 from kgx.embeddings.vectors import Vectors, is_usable
+from kgx.storage.cache import Record
 from kgx.training.device import torch_device
 from kgx.training.early_stopping import Watch
 
@@ -91,7 +92,7 @@ class Learner:
         def noise(rows: int) -> Tensor:
             return torch.as_tensor(rng.standard_normal((rows, self._width), np.float32), device=device)
 
-        self.model, self._width, self._penalty = model, settings.size * model.parts, settings.regularization
+        self.model, self._width, self._penalty = model, settings.size * model.parts, settings.regularisation
         self.entities = Rows(
             noise(len(split.entities)) * (_FIRST_LENGTH / self._width**0.5), settings.learning_rate
         )

@@ -11,9 +11,9 @@ import pandas as pd
 
 from kgx.core.arrays import Floats, Ints
 from kgx.core.explanation import BROADER, INTERACTED, UNVERIFIED
+from kgx.core.measurements import NONE
 from kgx.experiments import paper
 from kgx.experiments.grid import Cell, Grid
-from kgx.metrics.quality import NONE
 from kgx.metrics.statistics import Interval, bootstrap_interval
 
 _LENGTH_GROUPS = 5

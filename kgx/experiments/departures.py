@@ -16,9 +16,8 @@ from kgx.explainers.sensitive import without_sensitive
 from kgx.figures.markup import render
 from kgx.metrics import METRICS
 from kgx.metrics.base import MetricSettings
-from kgx.pipeline import options
+from kgx.pipeline.pipeline import Pipeline
 from kgx.settings import as_text
-from kgx.workspace import Workspace
 
 HEADING = "Departures from the papers"
 
@@ -70,30 +69,38 @@ _ALWAYS: Mapping[str, Sequence[str]] = {
 }
 
 
-def departures(workspace: Workspace, names: Iterable[str], bpr_of_ning: bool = False) -> list[str]:
+def departures(pipeline: Pipeline, names: Iterable[str], bpr_of_ning: bool = False) -> list[str]:
     """The departures of these algorithms and metrics, as sentences that start with those they affect.
 
     Both papers have a BPR. It is held against Zanon et al.'s, unless `bpr_of_ning`.
     """
-    authors = paper.preset_settings("paper-recipe", workspace) | (
+    authors = paper.preset_settings("paper-recipe", pipeline) | (
         {"bpr.preset": "paper"} if bpr_of_ning else {}
     )
     found: dict[str, list[str]] = {}
     for name in names:
-        always = [] if name == "bpr" and bpr_of_ning else [text for text in _ALWAYS if name in _ALWAYS[text]]
-        if name in paper.ALGORITHMS:
-            found[workspace.title(name)] = [*_of_settings(workspace, name, authors).values(), *always]
-        elif name in METRICS and name not in workspace.outside_files:
-            found[METRICS[name].title] = [*_of_metric(workspace, name), *always]
+        method = pipeline.spec.variants.get(name, name)
+        always = (
+            [] if method == "bpr" and bpr_of_ning else [text for text in _ALWAYS if method in _ALWAYS[text]]
+        )
+        if method in paper.ALGORITHMS:
+            found[pipeline.components.title(name)] = [
+                *_of_settings(pipeline, name, authors).values(),
+                *always,
+            ]
+        elif name in METRICS and name not in pipeline.components.recommenders():
+            found[METRICS[name].title] = [*_of_metric(pipeline, name), *always]
     return _sentences(found)
 
 
-def of_training(workspace: Workspace, names: Iterable[str]) -> list[str]:
+def of_training(pipeline: Pipeline, names: Iterable[str]) -> list[str]:
     """The departures of embedding explainers that bear on their vectors, and so on link prediction."""
-    authors, found = paper.preset_settings("paper-recipe", workspace), {}
-    for name in (name for name in names if name in paper.ALGORITHMS):
-        differing = _of_settings(workspace, name, authors)
-        found[workspace.title(name)] = [differing[option] for option in differing if option not in ALL_FACTS]
+    authors, found = paper.preset_settings("paper-recipe", pipeline), {}
+    for name in (name for name in names if pipeline.components[name].method in paper.ALGORITHMS):
+        differing = _of_settings(pipeline, name, authors)
+        found[pipeline.components.title(name)] = [
+            differing[option] for option in differing if option not in ALL_FACTS
+        ]
     return _sentences(found)
 
 
@@ -116,24 +123,28 @@ def _sentences(by_title: Mapping[str, Sequence[str]]) -> list[str]:
     return [f"{affected}: {'; '.join(texts)}." for affected, texts in by_affected.items()]
 
 
-def _of_settings(workspace: Workspace, name: str, authors: Mapping[str, object]) -> dict[str, str]:
+def _of_settings(pipeline: Pipeline, name: str, authors: Mapping[str, object]) -> dict[str, str]:
     """By option, how each setting that is not the authors' differs."""
-    ours, theirs, found = workspace.settings_of(name), options.settings_of(name, authors), {}
+    ours, theirs, found = (
+        pipeline.components.settings_of(name),
+        paper.settings_under(pipeline, name, authors),
+        {},
+    )
     for option, value in ours:
-        if value == getattr(theirs, option) or not _has_effect(workspace, ours, option):
+        if value == getattr(theirs, option) or not _has_effect(pipeline, ours, option):
             continue
         if option in _RULES:
             found[option] = _RULES[option].format(value)
-        elif option in _OF_SCHEDULE and name in paper.TRAINED_RECOMMENDERS:
+        elif option in _OF_SCHEDULE and pipeline.components[name].method in paper.TRAINED_RECOMMENDERS:
             found[option] = _SCHEDULE
         else:
             found[option] = f"{option} is {as_text(value)} (the authors': {as_text(getattr(theirs, option))})"
     return found
 
 
-def _has_effect(workspace: Workspace, settings: Any, option: str) -> bool:
+def _has_effect(pipeline: Pipeline, settings: Any, option: str) -> bool:
     """Whether a setting that differs can change this run's results."""
-    graph = workspace.dataset.graph
+    graph = pipeline.dataset.graph
     if option == "sensitive":
         return without_sensitive(graph) is not graph
     if option in ("namesakes", "classes"):
@@ -143,11 +154,11 @@ def _has_effect(workspace: Workspace, settings: Any, option: str) -> bool:
             return False
         if settings.trainer == "kgx":  # the note on the trainer stands for all its options
             return option in ("trainer", "size", "rarity")
-        return option not in ("rarity", "regularization", *_WITHOUT_EFFECT)
+        return option not in ("rarity", "regularisation", *_WITHOUT_EFFECT)
     return option not in _WITHOUT_EFFECT
 
 
-def _of_metric(workspace: Workspace, name: str) -> Iterator[str]:
-    ours, theirs = workspace.settings_of("metrics").smoothing, MetricSettings().smoothing
+def _of_metric(pipeline: Pipeline, name: str) -> Iterator[str]:
+    ours, theirs = pipeline.components.settings_of("metrics").smoothing, MetricSettings().smoothing
     if ours != theirs and name in ("lir", "sep"):
         yield f"the smoothing is {ours:g} (the authors': {theirs:g})"

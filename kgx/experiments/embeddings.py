@@ -9,8 +9,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, cast, get_args
 
-from kgx import progress
-from kgx.core.arrays import Record
 from kgx.embeddings import link_prediction
 from kgx.embeddings.files import vectors_file
 from kgx.embeddings.link_prediction import METRICS
@@ -19,9 +17,11 @@ from kgx.embeddings.split import split_triples
 from kgx.errors import KgxError
 from kgx.experiments.departures import of_training
 from kgx.experiments.paper import PAPER_MODELS
-from kgx.explainers import EXPLAINERS
 from kgx.explainers.embedding import EmbeddingExplainer
-from kgx.storage import cache
+from kgx.pipeline.components import Component
+from kgx.pipeline.scheduler import Scheduler
+from kgx.pipeline.stages import Fit, Stage
+from kgx.storage.cache import Record
 from kgx.training.early_stopping import Diverged
 from kgx.workspace import Workspace
 
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 BASELINE = "Most frequent answer"
+_OF_TRAINING = ("epochs", "seconds")
 
 # Hits@1, 3, 5 and 10 as Zanon et al. print them, from graphs of their own.
 PUBLISHED = {
@@ -57,14 +58,19 @@ GRIDS: dict[str, dict[str, Sequence[object]]] = {
 }
 
 
-def embedding_names() -> list[str]:
+def embedding_names(workspace: Workspace) -> list[str]:
     """The explainers that work from vectors."""
-    return [name for name in EXPLAINERS if issubclass(EXPLAINERS[name], EmbeddingExplainer)]
+    components = workspace.components
+    return [
+        name
+        for name in components.explainers()
+        if issubclass(components.explainer(name).kind, EmbeddingExplainer)
+    ]
 
 
 def with_models(workspace: Workspace, models: Sequence[str]) -> tuple[Workspace, list[str]]:
     """The explainers for these models, and a workspace in which `pykeen` is the one that only PyKEEN has."""
-    own = embedding_names()
+    own = embedding_names(workspace)
     others = {model.lower(): model for model in get_args(PykeenModel) if model.lower() not in own}
     names = list(dict.fromkeys(model if model in own else model.lower() for model in models))
     for name in names:
@@ -79,39 +85,97 @@ def with_models(workspace: Workspace, models: Sequence[str]) -> tuple[Workspace,
     return workspace, ["pykeen" if name in others else name for name in names]
 
 
-def embedding(workspace: Workspace, name: str) -> EmbeddingExplainer[Any]:
-    """The explainer with its vectors, trained now if need be."""
-    _check(name)
-    return cast(EmbeddingExplainer[Any], workspace.explainer(name))
+def embedding(workspace: Workspace, name: str) -> Fit:
+    """The stage that trains this embedding explainer."""
+    if name not in (names := embedding_names(workspace)):
+        raise KgxError(f"There is no embedding model {name!r}. Choose from: {', '.join(names)}.")
+    return workspace.pipeline.explainer(name)
 
 
 def title(workspace: Workspace, name: str) -> str:
     """The model's name, and where its vectors come from if that is not our loop."""
-    settings = workspace.settings_of(name)
+    settings = embedding(workspace, name).component.settings
     if settings.vectors or settings.trainer != "pykeen":
-        return workspace.title(name)
-    return f"{cast(EmbeddingExplainer[Any], workspace.unfitted_explainer(name)).model} (PyKEEN)"
+        return workspace.components.title(name)
+    return f"{cast(EmbeddingExplainer[Any], embedding(workspace, name).unfitted()).model} (PyKEEN)"
 
 
 def export(workspace: Workspace, name: str) -> bytes:
     """The `.npz` file of `kgx embed`."""
-    explainer = embedding(workspace, name)
-    return vectors_file(
-        workspace.dataset, explainer.vectors, title(workspace, name), explainer.link_prediction()
-    )
+    model = embedding(workspace, name)
+    tested = {
+        key: value for key, value in Test(model.data, model).result().items() if key not in _OF_TRAINING
+    }
+    return vectors_file(workspace.dataset, model.result().vectors, title(workspace, name), tested)
 
 
-def baseline(workspace: Workspace) -> Record:
-    """The test metrics of always giving the relation's most frequent answers."""
-    graph = workspace.dataset.graph
+@dataclass(frozen=True, eq=False)
+class _LinkPrediction(Stage[Record]):
+    folder = "links"
 
-    def compute() -> Record:
-        split = split_triples(graph, workspace.seed)
-        return link_prediction.measure(
-            split, split.test, link_prediction.most_frequent(split), "the baseline"
+    @property
+    def title(self) -> str:
+        return "testing link prediction"
+
+    def load(self, record: Record) -> Record:
+        return record
+
+
+@dataclass(frozen=True, eq=False)
+class Test(_LinkPrediction):
+    """Link prediction on the test triples, by a model or else by the relation's most frequent answers."""
+
+    model: Fit | None = None
+
+    def parameters(self) -> tuple[object, ...]:
+        return (self.data.dataset.graph.fingerprint, self.data.seed)
+
+    def compute(self) -> Record:
+        if self.model is None:
+            split = split_triples(self.data.dataset.graph, self.data.seed)
+            return link_prediction.measure(
+                split, split.test, link_prediction.most_frequent(split), "the baseline"
+            )
+        explainer = self.model.result()
+        trained = explainer.learnt if "curve" in explainer.learnt else {}
+        return {
+            **explainer.link_prediction(),
+            "epochs": trained.get("best_epoch"),
+            "seconds": trained.get("fit_seconds"),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class _Trial(_LinkPrediction):
+    """Training and validation under one choice of settings. The vectors are not kept, since most lose."""
+
+    component: Component
+
+    @property
+    def title(self) -> str:
+        return f"trying settings of {self.component.title}"
+
+    def parameters(self) -> tuple[object, ...]:
+        return (Fit(self.data, self.component).key,)
+
+    def compute(self) -> Record:
+        explainer, started = (
+            cast(EmbeddingExplainer[Any], Fit(self.data, self.component).unfitted()),
+            time.perf_counter(),
         )
+        try:
+            learnt = explainer.learnt = explainer.fit()
+        except Diverged:
+            return {"stopped": "diverged"}
+        training = {"epochs": learnt["best_epoch"], "seconds": time.perf_counter() - started}
+        return {**explainer.link_prediction("validation"), **training, "stopped": learnt["stopped"]}
 
-    return cache.stored("links", cache.fingerprint(BASELINE, graph.fingerprint, workspace.seed), compute)
+
+def _results(stages: Sequence[Stage[Record]]) -> list[Record]:
+    results = (
+        Scheduler(stages).run(jobs=1).check().results
+    )  # one at a time, so that their times can be compared
+    return [results[stage.key] for stage in stages]
 
 
 @dataclass(frozen=True)
@@ -123,13 +187,10 @@ class Table2:
 
     @classmethod
     def of(cls, workspace: Workspace, names: Sequence[str] = PAPER_MODELS) -> Table2:
-        rows = []
-        for name in names:
-            explainer = embedding(workspace, name)
-            trained = explainer.learnt if "curve" in explainer.learnt else {}
-            training = {"epochs": trained.get("best_epoch"), "seconds": trained.get("fit_seconds")}
-            rows.append({"model": title(workspace, name), **explainer.link_prediction(), **training})
-        return cls([*rows, {"model": BASELINE, **baseline(workspace)}], of_training(workspace, names))
+        data, titles = workspace.pipeline.data, [*(title(workspace, name) for name in names), BASELINE]
+        tested = _results([*(Test(data, embedding(workspace, name)) for name in names), Test(data)])
+        rows = [{"model": model, **row} for model, row in zip(titles, tested, strict=True)]
+        return cls(rows, of_training(workspace.pipeline, names))
 
     @property
     def notes(self) -> list[str]:
@@ -153,14 +214,14 @@ class Search:
         cls, workspace: Workspace, name: str, axes: Mapping[str, Sequence[object]] | None = None
     ) -> Search:
         """`axes` replace or add to the paper's four. An option that the workspace sets stays as it is."""
-        _check(name)
-        if workspace.settings_of(name).vectors:
+        embedding(workspace, name)
+        if workspace.components.settings_of(name).vectors:
             raise KgxError(f"{name}.vectors names a file, so there is no training to tune.")
-        if not len(split_triples(workspace.dataset.graph, workspace.seed).validation):
+        if not len(split_triples(workspace.dataset.graph, workspace.spec.seed).validation):
             raise KgxError("This graph can spare no triples for validation, so settings can't be compared.")
-        grid = GRIDS[workspace.settings_of(name).trainer]
+        grid = GRIDS[workspace.components.settings_of(name).trainer]
         grid = {
-            **{key: grid[key] for key in grid if f"{name}.{key}" not in workspace.settings},
+            **{key: grid[key] for key in grid if f"{name}.{key}" not in workspace.spec.settings},
             **(axes or {}),
         }
         if not all(grid.values()):
@@ -170,11 +231,11 @@ class Search:
             workspace.changed(dict(zip(keys, values, strict=True)))
             for values in itertools.product(*grid.values())
         ]
-        trials = []
-        for number, variant in enumerate(variants):
-            with progress.relayed(_as_part(number, len(variants))):
-                settings = {option: getattr(variant.settings_of(name), option) for option in grid}
-                trials.append({**settings, **_trial(variant, name)})
+        tried = _results([_Trial(one.pipeline.data, one.components.explainer(name)) for one in variants])
+        trials = [
+            {**{option: getattr(one.components.settings_of(name), option) for option in grid}, **result}
+            for one, result in zip(variants, tried, strict=True)
+        ]
         order = sorted(range(len(trials)), key=lambda number: -trials[number].get("mrr", -math.inf))
         if "mrr" not in trials[order[0]]:
             raise KgxError("Training diverged under every combination. Try a lower learning_rate.")
@@ -184,34 +245,8 @@ class Search:
         return _frame(self.trials, [*self.options, *METRICS, "epochs", "seconds", "stopped"])
 
 
-def _trial(workspace: Workspace, name: str) -> Record:
-    # Outside the workspace's cache, which would keep every loser's vectors.
-    explainer = cast(EmbeddingExplainer[Any], workspace.unfitted_explainer(name))
-
-    def compute() -> Record:
-        started = time.perf_counter()
-        learnt = explainer.learnt = explainer.fit()
-        training = {"epochs": learnt["best_epoch"], "seconds": time.perf_counter() - started}
-        return {**explainer.link_prediction("validation"), **training, "stopped": learnt["stopped"]}
-
-    try:
-        return cache.stored("trials", explainer.fit_key, compute)
-    except Diverged:
-        return {"stopped": "diverged"}
-
-
-def _as_part(number: int, total: int) -> progress.Listener:
-    """Passes a trial's reports on as the progress of the whole search."""
-    return lambda task, _: progress.report(f"Trial {number + 1} of {total}: {task}", number / total)
-
-
 def _frame(rows: Sequence[Record], columns: Sequence[str]) -> pd.DataFrame:
     import pandas as pd
 
     kinds = {**dict.fromkeys([*METRICS, "seconds"], "float64"), "epochs": "Int64"}
     return pd.DataFrame(list(rows), columns=list(columns)).astype(kinds)
-
-
-def _check(name: str) -> None:
-    if name not in embedding_names():
-        raise KgxError(f"There is no embedding model {name!r}. Choose from: {', '.join(embedding_names())}.")

@@ -9,14 +9,12 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from kgx.core.measurements import Summary
 from kgx.errors import KgxError
 from kgx.experiments import breakdowns, paper, significance, tables
-from kgx.experiments.experiment import Experiment
-from kgx.experiments.grid import Grid, describe
+from kgx.experiments.grid import Grid
 from kgx.experiments.sweep import sweep
 from kgx.metrics import PAPER_METRICS
-from kgx.metrics.quality import Summary
-from kgx.pipeline.scheduler import Run
 from kgx.storage import locations
 from kgx.storage.files import write_file
 
@@ -31,20 +29,6 @@ _UNDEFINED = Summary(math.nan, math.nan, 0)
 
 class Evaluation(Grid):
     """Where a method takes `metrics`, the default is LIR, SEP and ETD, and faithfulness if it was measured."""
-
-    @classmethod
-    def of(cls, experiment: Experiment, jobs: int | None = None, scheduler: str | None = None) -> Evaluation:
-        """Run the experiment, in up to `jobs` processes or on a Dask cluster. Check `failures` afterwards."""
-        run = Run(experiment.goals())
-        run.work(jobs, scheduler)
-        return cls(experiment, run)
-
-    def complete(self) -> Evaluation:
-        """Itself, unless a cell failed."""
-        if self.failures:
-            kept = " The other cells are in the cache." if self.cells else ""
-            raise KgxError("\n".join(self.failure_notes()) + kept)
-        return self
 
     def to_frame(self) -> pd.DataFrame:
         """`recommender,explainer,metric,mean,std,users`. Accuracy rows have an empty explainer.
@@ -65,7 +49,7 @@ class Evaluation(Grid):
 
     def by_repeat(self) -> pd.DataFrame:
         """The same for each seed and fold by itself."""
-        labels = [(repeat.seed, repeat.settings_of("data").fold) for repeat in self.experiment.repeats]
+        labels = [(repeat.spec.seed, repeat.data.settings.fold) for repeat in self.experiment.repeats]
         rows = [
             (*label, *pair, metric, *summary)
             for pair, cell in self.cells.items()
@@ -94,13 +78,15 @@ class Evaluation(Grid):
 
     def against_paper(self, table: str | None = None) -> pd.DataFrame:
         """Our figures beside the paper's `movielens` or `lastfm` table; by default, the one for this data."""
-        if not (table := table or paper.origin(self.experiment.workspace, "train")):
+        if not (table := table or paper.origin(self.experiment.pipeline, "train")):
             raise KgxError(f"This is none of the paper's datasets. Name a table: {', '.join(paper.TABLES)}.")
         return self.titled(breakdowns.against_paper(self, table))
 
-    def sweep(self, weight: str = "diversity", recommender: str | None = None) -> pd.DataFrame:
-        """The metrics of `balanced` as one of its weights moves, by default for the first recommender."""
-        return sweep(self.experiment, recommender or self.experiment.recommenders[0], weight)
+    def sweep(
+        self, weight: str = "diversity", recommender: str | None = None, explainer: str = "balanced"
+    ) -> pd.DataFrame:
+        """The metrics of `balanced`, or a variant of it, as one weight moves; by default on the first lists."""
+        return sweep(self.experiment, recommender or self.experiment.recommenders[0], weight, explainer)
 
     def table(self, metrics: Metrics = None) -> tables.Table:
         """The results table, or without explainers, the accuracy table."""
@@ -116,7 +102,9 @@ class Evaluation(Grid):
         from kgx.figures.compare import bars  # Plotly is slow to import
 
         means, experiment = breakdowns.intervals(self, *self.experiment.shown(metric)), self.experiment
-        return bars(means, experiment.recommenders, experiment.explainers, describe(metric).title, self.title)
+        return bars(
+            means, experiment.recommenders, experiment.explainers, self.describe(metric).title, self.title
+        )
 
     def report(self, file: str | Path, metrics: Metrics = None) -> None:
         """Write one HTML file that needs nothing else."""

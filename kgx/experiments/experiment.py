@@ -1,17 +1,19 @@
-"""What to compare, and how often to repeat it."""
+"""An experiment: a grid of recommenders by explainers, repeated for each seed and fold."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
 
+from kgx.core.measurements import Measurements
 from kgx.errors import KgxError
 from kgx.experiments.paper import PUBLISHED_METRICS, preset_settings
-from kgx.metrics import METRICS, PAPER_METRICS
+from kgx.metrics import PAPER_METRICS
 from kgx.metrics.faithfulness import FAITHFULNESS
-from kgx.pipeline import options
-from kgx.pipeline.stages import Action, Step, Task
-from kgx.workspace import Workspace
+from kgx.pipeline.pipeline import Pipeline, check_length
+from kgx.pipeline.spec import RunSpec
+from kgx.pipeline.stages import Stage
+from kgx.recommenders.accuracy import CUTOFFS
 
 Pair = tuple[str, str]  # a recommender and an explainer, which is empty for the recommender's accuracy
 
@@ -19,74 +21,62 @@ MOST_FOLDS = 100
 
 
 class Experiment:
-    """A grid of recommenders by explainers, repeated for each seed and fold. Mistakes are refused here."""
+    """The stages that a run specification asks for, by cell of the table. Mistakes are refused here."""
 
-    def __init__(
-        self,
-        workspace: Workspace,
-        recommenders: Iterable[str] | str,
-        explainers: Iterable[str] | str,
-        *,
-        k: int = 5,
-        seeds: Iterable[int] | int | None = None,
-        folds: int | None = None,
-        preset: str | None = None,
-        faithfulness: bool = False,
-    ) -> None:
-        self.recommenders, self.explainers = _distinct(recommenders), _distinct(explainers)
-        self.k, self.folds, self.preset, self.faithfulness = k, folds, preset, faithfulness
-        # A number of seeds counts up from the workspace's own.
-        counted = range(workspace.seed, workspace.seed + seeds) if isinstance(seeds, int) else seeds
-        self.seeds = [workspace.seed] if counted is None else list(dict.fromkeys(counted))
+    def __init__(self, spec: RunSpec) -> None:
+        self.spec, self.k = spec, spec.k
+        self.recommenders, self.explainers = spec.recommenders or [], spec.explainers or []
+        # A number of seeds counts up from the run's own.
+        seeds = range(spec.seed, spec.seed + spec.seeds) if isinstance(spec.seeds, int) else spec.seeds
+        self.seeds = [spec.seed] if seeds is None else list(dict.fromkeys(map(int, seeds)))
         if not self.recommenders or not self.seeds:
             raise KgxError("An experiment needs at least one recommender and one seed.")
-        options.check_length(k)
-        if folds is not None and not 2 <= folds <= MOST_FOLDS:
+        check_length(spec.k)
+        if (folds := spec.folds) is not None and not 2 <= folds <= MOST_FOLDS:
             raise KgxError(f"The number of folds must be from 2 to {MOST_FOLDS}; it is {folds}.")
-        self.given_settings = workspace.settings
-        if preset:
-            workspace = workspace.changed({**preset_settings(preset, workspace), **workspace.settings})
+        given = Pipeline(spec)
+        if spec.preset:
+            given = given.changed(preset_settings(spec.preset, given) | spec.settings)
         splits = [{"data.split": "kfold", "data.folds": folds, "data.fold": n + 1} for n in range(folds or 0)]
-        self.repeats = [workspace.changed(split, seed) for seed in self.seeds for split in splits or [{}]]
-        self.workspace = self.repeats[0]
-        self.pairs = self.workspace.pairs(self.recommenders, self.explainers)
-        self._check_outside_files(workspace)
-        if faithfulness and not any(self.workspace.serves_new_histories(name) for name, _ in self.pairs):
-            able = ", ".join(filter(self.workspace.serves_new_histories, self.workspace.recommenders()))
+        self.repeats = [given.changed(split, seed) for seed in self.seeds for split in splits or [{}]]
+        self.pipeline, self.components = self.repeats[0], self.repeats[0].components
+        self.pairs = self.components.pairs(self.recommenders, self.explainers)
+        self.shown()
+        self._check_files(given)
+        if spec.faithfulness and not any(
+            self.components.serves_new_histories(name) for name, _ in self.pairs
+        ):
+            able = ", ".join(filter(self.components.serves_new_histories, self.components.recommenders()))
             raise KgxError(f"Faithfulness needs an explainer, and a recommender to ask again: {able}.")
 
     @cached_property
-    def tasks(self) -> dict[Pair, list[list[Task]]]:
-        """For each cell of the table and each repeat, the tasks that measure it."""
-        tasks = {}
-        for recommender in self.recommenders:
-            steps = {"": [Step(Action.RANK, recommender, k=self.k)]}
-            probed = self.faithfulness and self.workspace.serves_new_histories(recommender)
-            actions = [Action.EXPLAIN, Action.PROBE] if probed else [Action.EXPLAIN]
-            for explainer in (explainer for name, explainer in self.pairs if name == recommender):
-                steps[explainer] = [Step(action, recommender, explainer, self.k) for action in actions]
-            for explainer, needed in steps.items():
-                tasks[recommender, explainer] = [
-                    [Task.of(s, repeat) for s in needed] for repeat in self.repeats
-                ]
-        return tasks
+    def stages(self) -> dict[Pair, list[list[Stage[Measurements]]]]:
+        """For each cell and each repeat, the stages that measure it."""
+        cells = [
+            (r, e) for r in self.recommenders for e in ("", *self.explainers) if not e or (r, e) in self.pairs
+        ]
+        return {cell: [self._stages(repeat, *cell) for repeat in self.repeats] for cell in cells}
 
-    def goals(self) -> list[Task]:
-        return [task for repeats in self.tasks.values() for tasks in repeats for task in tasks]
+    def goals(self) -> list[Stage[Measurements]]:
+        return [stage for repeats in self.stages.values() for stages in repeats for stage in stages]
 
     def metrics(self) -> list[str]:
         """The explanation metrics that it measures."""
-        return [*METRICS, *(FAITHFULNESS if self.faithfulness else ())]
+        return [*self.components.metrics, *(FAITHFULNESS if self.spec.faithfulness else ())]
 
     def shown(self, metrics: Iterable[str] | str | None = None) -> list[str]:
-        """These metrics, checked; by default the paper's three, and faithfulness if it is measured."""
+        """These metrics, checked. By default the run's own, or else the paper's three and any faithfulness."""
         usual = [
-            *(PUBLISHED_METRICS if self.preset else PAPER_METRICS),
-            *["faithfulness"] * self.faithfulness,
+            *(PUBLISHED_METRICS if self.spec.preset else PAPER_METRICS),
+            *FAITHFULNESS[: self.spec.faithfulness],
         ]
-        names = _distinct(metrics or usual)
+        names = (
+            [metrics]
+            if isinstance(metrics, str)
+            else list(dict.fromkeys(metrics or self.spec.metrics or usual))
+        )
         if unknown := [name for name in names if name not in self.metrics()]:
-            hint = " Accuracy is always measured, and `--explainer none` gives its table." * (
+            hint = " Accuracy is always measured, and a run without explainers gives its table." * (
                 "@" in unknown[0]
             )
             raise KgxError(
@@ -94,17 +84,24 @@ class Experiment:
             )
         return names
 
-    def _check_outside_files(self, original: Workspace) -> None:
-        outside = [name for name in (*self.recommenders, *self.explainers) if name in original.outside_files]
-        for name in outside:
-            own = original.dataset.interactions_fingerprint
+    def _stages(self, repeat: Pipeline, recommender: str, explainer: str) -> list[Stage[Measurements]]:
+        if not explainer:
+            return [repeat.accuracy(recommender, k) for k in CUTOFFS]
+        quality = repeat.quality(recommender, explainer, self.k)
+        if self.spec.faithfulness and self.components.serves_new_histories(recommender):
+            return [quality, repeat.faithfulness(recommender, explainer, self.k)]
+        return [quality]
+
+    def _check_files(self, given: Pipeline) -> None:
+        for name in (
+            name for name in (*self.recommenders, *self.explainers) if self.components[name].is_file
+        ):
+            own = given.dataset.interactions_fingerprint
             if any(repeat.dataset.interactions_fingerprint != own for repeat in self.repeats):
                 raise KgxError(
                     f"{name} comes from a file made for one split, and these seeds or folds make others, "
                     "whose test items it may have been trained on. Leave it out, or don't repeat."
                 )
-            self.workspace.lists(name)  # a mistake in the file shows now, not after the training
-
-
-def _distinct(names: Iterable[str] | str) -> list[str]:
-    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
+            self.pipeline.recommender(
+                name
+            ).result()  # a mistake in the file shows now, not after the training

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from kgx.errors import KgxError
-from kgx.explainers import PAPER_EXPLAINERS
+from kgx.explainers import EXPLAINERS, PAPER_EXPLAINERS
 from kgx.explainers.base import ALL_FACTS
 from kgx.io.folders import describe, locate
 from kgx.io.pins import published_as
-from kgx.pipeline import options
+from kgx.pipeline.pipeline import Pipeline
 from kgx.recommenders import PAPER_RECOMMENDERS
-from kgx.settings import as_text
+from kgx.settings import Settings, as_text, resolve
 from kgx.storage import locations
-from kgx.workspace import Workspace
 
 CREDIT = "Zanon, Rocha and Manzato (2024)"
 TABLES = {"movielens": "Table 3, MovieLens", "lastfm": "Table 4, Last.fm"}
@@ -64,45 +63,58 @@ def published(table: str) -> dict[tuple[str, str, str], Figure]:
     }
 
 
-def preset_settings(preset: str, workspace: Workspace) -> dict[str, str]:
+def preset_settings(preset: str, pipeline: Pipeline) -> dict[str, str]:
     """The settings that one of `PRESETS` stands for."""
     if preset not in PRESETS:
         raise KgxError(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
     presets = TRAINED_RECOMMENDERS | dict.fromkeys([*PAPER_EXPLAINERS, "pykeen"], "paper")
-    if origin(workspace, "train") == "lastfm":
+    if origin(pipeline, "train") == "lastfm":
         presets["complex"] = "paper-lastfm"
     settings: dict[str, str] = {}
     for name in PAPER_MODELS if preset == "paper" else ():  # the recipe, less its slow training
-        recipe = options.settings_type(name).presets[presets.pop(name)]
+        recipe = EXPLAINERS[name].settings_type.presets[presets.pop(name)]
         settings |= {f"{name}.{option}": as_text(recipe[option]) for option in (*ALL_FACTS, "size")}
-    return {f"{name}.preset": chosen for name, chosen in presets.items()} | settings
+    settings |= {f"{name}.preset": chosen for name, chosen in presets.items()}
+    return settings | {
+        f"{variant}.{key.partition('.')[2]}": value
+        for variant, method in pipeline.spec.variants.items()
+        for key, value in settings.items()
+        if key.partition(".")[0] == method
+    }
 
 
-def preset_of(workspace: Workspace, names: Iterable[str]) -> str | None:
+def preset_of(pipeline: Pipeline, names: Iterable[str]) -> str | None:
     """The strictest preset that these algorithms' settings amount to, however they were given."""
-    names = [name for name in names if name in ALGORITHMS]
+    names = [name for name in names if pipeline.components[name].method in ALGORITHMS]
     for preset in reversed(PRESETS):
-        wanted = preset_settings(preset, workspace)
-        if names and all(workspace.settings_of(name) == options.settings_of(name, wanted) for name in names):
+        wanted = preset_settings(preset, pipeline)
+        if names and all(
+            pipeline.components.settings_of(name) == settings_under(pipeline, name, wanted) for name in names
+        ):
             return preset
     return None
 
 
-def origin(workspace: Workspace, role: str) -> str | None:
+def settings_under(pipeline: Pipeline, name: str, given: Mapping[str, object]) -> Settings:
+    """The settings that an algorithm would have if these were all that is given."""
+    return resolve(pipeline.components.settings_type(name), name, given)
+
+
+def origin(pipeline: Pipeline, role: str) -> str | None:
     """Which of `TABLES` was computed from this dataset's `train` or `graph` file, byte for byte."""
-    file = describe(locate(workspace.source)).files.get(role)
+    file = describe(locate(pipeline.spec.dataset)).files.get(role)
     found = file and _published_as(file, file.stat().st_mtime_ns)
     return found if found in TABLES else None
 
 
-def caveats(workspace: Workspace, k: int, table: str) -> list[str]:
+def caveats(pipeline: Pipeline, k: int, table: str) -> list[str]:
     """How this run's data and lists differ from those behind the table. For its methods, see `departures`."""
-    data, found = workspace.settings_of("data"), []
-    if origin(workspace, "train") != table:
+    data, found = pipeline.components.settings_of("data"), []
+    if origin(pipeline, "train") != table:
         return [
             f"Neither these users nor this graph is the paper's ({TABLES[table]}), so figures will differ."
         ]
-    if origin(workspace, "graph") != table or data.exclude:
+    if origin(pipeline, "graph") != table or data.exclude:
         found.append("This graph is not the paper's. Every figure here depends on it, so they will differ.")
     if data.split not in ("auto", "given") or data.threshold is not None:
         found.append("The split is not the paper's.")

@@ -14,19 +14,17 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from kgx import __version__
+from kgx.core import version
 from kgx.experiments import breakdowns, paper, significance, tables
-from kgx.experiments.config import Description
+from kgx.experiments.config import as_command, as_toml, repeating, with_paths
 from kgx.experiments.departures import departures_html
-from kgx.experiments.grid import Grid, describe
+from kgx.experiments.grid import Grid
 from kgx.figures import compare, compare_users
 from kgx.figures.markup import render
 from kgx.io.tables.writing import csv_bytes
-from kgx.pipeline import options
 from kgx.settings import as_text
 from kgx.storage import locations
-from kgx.storage.files import content_digest
-from kgx.views.launch import for_visitors
+from kgx.storage.files import content_digest, without_folders
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "torch", "pykeen")
 
@@ -45,9 +43,9 @@ class Section:
 def report_html(grid: Grid, metrics: Sequence[str], summary: pd.DataFrame, hide_paths: bool = False) -> str:
     """`hide_paths` keeps only the names of files, for readers who should not learn the machine's folders."""
     experiment = grid.experiment
-    described = Description.of(experiment).model_copy(update={"metrics": list(metrics)})
+    described = repeating(experiment, list(metrics))
     if hide_paths:
-        described = described.with_paths(lambda path: Path(path).name)
+        described = with_paths(described, lambda path: Path(path).name)
     accuracy = tables.accuracy_table(grid)
     files = {"results.csv": csv_bytes(summary), "accuracy.tex": accuracy.latex().encode()}
     sections = [Section("Accuracy", table=accuracy.html(), files=files, metrics=tables.ACCURACY_METRICS)]
@@ -65,12 +63,13 @@ def report_html(grid: Grid, metrics: Sequence[str], summary: pd.DataFrame, hide_
         "report.html",
         dataset=grid.dataset,
         experiment=experiment,
-        notes=[*map(for_visitors, grid.failure_notes()), *grid.notes()],
+        notes=[*map(without_folders if hide_paths else str, grid.failure_notes()), *grid.notes()],
         sections=sections,
-        described=described,
+        command=as_command(described),
+        toml=as_toml(described),
         record=_record(grid),
         settings=_settings(grid),
-        describe=describe,
+        describe=grid.describe,
         link=lambda content: f"data:text/plain;charset=utf-8;base64,{base64.b64encode(content).decode()}",
         as_json=lambda figure: figure.update_layout(template="plotly_white").to_json(),
         styles=Markup(styles),
@@ -84,7 +83,8 @@ def _results(grid: Grid, metrics: Sequence[str], summary: pd.DataFrame) -> Secti
         tables.results_table(grid, metrics),
     )
     charts = {
-        m: compare.bars(breakdowns.intervals(grid, m), *names, describe(m).title, grid.title) for m in metrics
+        m: compare.bars(breakdowns.intervals(grid, m), *names, grid.describe(m).title, grid.title)
+        for m in metrics
     }
     files = {"results.csv": csv_bytes(summary), "results.tex": table.latex().encode()}
     texts = ["Whiskers are 95% bootstrap intervals over users."]
@@ -92,22 +92,22 @@ def _results(grid: Grid, metrics: Sequence[str], summary: pd.DataFrame) -> Secti
 
 
 def _overview(grid: Grid, metrics: Sequence[str]) -> Section:
-    axes = {metric: describe(metric).title for metric in ("etd", "sep")}
+    axes = {metric: grid.describe(metric).title for metric in ("etd", "sep")}
     means = breakdowns.means(grid, list(dict.fromkeys([*metrics, *axes])))
     charts = {"trade-off": compare.trade_off(means, axes, grid.title)}
     if len(grid.experiment.recommenders) > 1:
         charts |= {
-            f"heat-map-{m}": compare.heat_map(means, m, describe(m).title, grid.title) for m in metrics
+            f"heat-map-{m}": compare.heat_map(means, m, grid.describe(m).title, grid.title) for m in metrics
         }
     return Section("Popularity against diversity", charts=charts, metrics=list(axes))
 
 
 def _paper(grid: Grid) -> list[Section]:
     experiment = grid.experiment
-    name = paper.origin(experiment.workspace, "train")
+    name = paper.origin(experiment.pipeline, "train")
     if not name or not (table := tables.paper_table(grid, name)).rows:
         return []
-    texts = [*paper.caveats(experiment.workspace, experiment.k, name), paper.WHY_THEY_DIFFER]
+    texts = [*paper.caveats(experiment.pipeline, experiment.k, name), paper.WHY_THEY_DIFFER]
     files = {
         "against-paper.csv": csv_bytes(grid.titled(breakdowns.against_paper(grid, name))),
         "against-paper.tex": table.latex().encode(),
@@ -120,7 +120,7 @@ def _details(grid: Grid, recommender: str, metrics: Sequence[str]) -> Section:
     for metric in metrics:
         groups = breakdowns.by_history_length(grid, recommender, metric)
         charts[f"history-{metric}"] = compare_users.by_history_length(
-            groups, describe(metric).title, grid.title
+            groups, grid.describe(metric).title, grid.title
         )
     attributes = breakdowns.favourite_attributes(grid, recommender)
     relations = breakdowns.relation_shares(grid, recommender)
@@ -140,9 +140,8 @@ def _details(grid: Grid, recommender: str, metrics: Sequence[str]) -> Section:
 
 def _record(grid: Grid) -> dict[str, str]:
     experiment, data = grid.experiment, grid.dataset
-    files = experiment.workspace.outside_files
-    used = [name for name in files if name in (*experiment.recommenders, *experiment.explainers)]
-    versions = [f"kgx {__version__}", f"Python {platform.python_version()}"]
+    used = [experiment.components[name] for name in (*experiment.recommenders, *experiment.explainers)]
+    versions = [f"kgx {version.VERSION}", f"Python {platform.python_version()}"]
     versions += [
         f"{found.name} {found.version}" for name in _LIBRARIES for found in metadata.distributions(name=name)
     ]
@@ -150,9 +149,13 @@ def _record(grid: Grid) -> dict[str, str]:
         "Data": f"{data.name}: {len(data.users):,} users, {len(data.items):,} items, {len(data.train):,} training and "
         f"{len(data.test):,} test interactions, {len(data.graph.triples):,} triples",
         "Fingerprint": ", ".join(dict.fromkeys(repeat.dataset.fingerprint for repeat in experiment.repeats)),
-        **{f"SHA-256 of {name}": content_digest(files[name]) for name in used},
+        **{
+            f"SHA-256 of {file.name} ({one.name})": content_digest(file)
+            for one in used
+            for file in one.files()
+        },
         "Seeds": ", ".join(map(str, experiment.seeds)),
-        "Folds": str(experiment.folds or "one split"),
+        "Folds": str(experiment.spec.folds or "one split"),
         "List length": str(experiment.k),
         "Versions": ", ".join(dict.fromkeys(versions)),
     }
@@ -164,13 +167,11 @@ def _settings(grid: Grid) -> dict[str, str]:
     for name in (
         "data",
         "metrics",
-        *filter(options.algorithm, [*experiment.recommenders, *experiment.explainers]),
+        *filter(experiment.components.is_algorithm, [*experiment.recommenders, *experiment.explainers]),
     ):
-        values = experiment.workspace.settings_of(name).model_dump()
-        values |= {
-            key: Path(value).name for key, value in values.items() if options.names_a_file(f"{name}.{key}")
-        }
-        if name == "data" and experiment.folds:
+        settings = experiment.components.settings_of(name)
+        values = dict(settings) | {option: Path(file).name for option, file in settings.files().items()}
+        if name == "data" and experiment.spec.folds:
             values["fold"] = "each"
         found[name] = ", ".join(f"{key}={as_text(value)}" for key, value in values.items()) or "none"
     return found

@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from kgx import progress
 from kgx.experiments.departures import as_note
-from kgx.experiments.grid import Cell, Grid, describe
+from kgx.experiments.grid import Cell, Grid
 from kgx.figures.markup import render
 from kgx.io.tables.writing import latex_text
 from kgx.metrics.statistics import ALPHA, CONFIDENCE, Interval, Wilcoxon, bootstrap_interval, holm, wilcoxon
@@ -99,7 +99,9 @@ def tests_latex(grid: Grid, tests: pd.DataFrame) -> str:
     """The tests as a LaTeX table, under the names on the screen and with its notes."""
     metrics = list(dict.fromkeys(tests["metric"]))
     named = {column: tests[column].map(grid.title) for column in ("recommender", "first", "second")}
-    shown = printable(tests).assign(**named, metric=[describe(metric).title for metric in tests["metric"]])
+    shown = printable(tests).assign(
+        **named, metric=[grid.describe(metric).title for metric in tests["metric"]]
+    )
     notes = [
         METHOD,
         *[AGAINST_MEAN] * any(_goes_against_mean(tests)),
@@ -116,7 +118,9 @@ def _goes_against_mean(tests: pd.DataFrame) -> pd.Series[bool]:
 def tests_html(grid: Grid, tests: pd.DataFrame) -> Markup:
     marks = {"significant": tests["p_holm"] < ALPHA, "against_mean": _goes_against_mean(tests)}
     rows = printable(tests).assign(**marks).to_dict("records")
-    return render("report_tests.html", tests=rows, title=grid.title, describe=describe, remark=AGAINST_MEAN)
+    return render(
+        "report_tests.html", tests=rows, title=grid.title, describe=grid.describe, remark=AGAINST_MEAN
+    )
 
 
 def _rows(cells: Mapping[str, Cell], metric: str) -> list[tuple[object, ...]]:

@@ -2,11 +2,9 @@
 
 import pandas as pd
 
-from kgx import progress
 from kgx.errors import KgxError
 from kgx.experiments.experiment import Experiment
-from kgx.experiments.grid import Cell
-from kgx.metrics import METRICS
+from kgx.experiments.grid import Grid
 
 EXPLAINER = "balanced"
 WEIGHTS = ("diversity", "popularity", "specificity", "recency")
@@ -15,15 +13,23 @@ WEIGHTS = ("diversity", "popularity", "specificity", "recency")
 _VALUES = (0, 0.05, 0.1, 0.2, 0.4, 1, 2)
 
 
-def sweep(experiment: Experiment, recommender: str, weight: str) -> pd.DataFrame:
+def sweep(experiment: Experiment, recommender: str, weight: str, explainer: str = EXPLAINER) -> pd.DataFrame:
     """`weight,value` and each metric's mean. The weight's own value is among them, so the curve meets its cell."""
     if weight not in WEIGHTS:
         raise KgxError(f"{EXPLAINER} has no weight {weight!r}. Choose from: {', '.join(WEIGHTS)}.")
-    values, rows = sorted({*_VALUES, getattr(experiment.workspace.settings_of(EXPLAINER), weight)}), []
-    for done, value in enumerate(values):
-        progress.report("Tracing the trade-off", done / len(values))
-        moved = [repeat.changed({f"{EXPLAINER}.{weight}": value}) for repeat in experiment.repeats]
-        repeats = [[workspace.quality(recommender, EXPLAINER, experiment.k)] for workspace in moved]
-        summaries = Cell(repeats, len(experiment.workspace.dataset.users)).summaries
-        rows.append((weight, value, *(summaries[metric].mean for metric in METRICS)))
-    return pd.DataFrame(rows, columns=["weight", "value", *METRICS])
+    values = sorted({*_VALUES, getattr(experiment.components.settings_of(explainer), weight)})
+    names = {f"{weight} {value:g}": value for value in values}
+    spec = experiment.spec.changed(
+        recommenders=[recommender], explainers=list(names), faithfulness=False, metrics=None
+    )
+    for name, value in names.items():
+        spec = spec.with_variant(name, explainer, {weight: value})
+    cells, metrics = (
+        Grid.run(Experiment(spec), jobs=1).complete().row(recommender),
+        list(experiment.components.metrics),
+    )
+    rows = [
+        (weight, value, *(cells[name].summaries[metric].mean for metric in metrics))
+        for name, value in names.items()
+    ]
+    return pd.DataFrame(rows, columns=["weight", "value", *metrics])

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from kgx.experiments import paper
 from kgx.experiments.departures import as_note, departures_html
 from kgx.experiments.experiment import Pair
-from kgx.experiments.grid import Grid, describe
+from kgx.experiments.grid import Grid
 from kgx.experiments.significance import clear_leader, contradicted
 from kgx.explainers import PAPER_EXPLAINERS
 from kgx.figures.markup import render
@@ -112,7 +112,7 @@ def results_table(grid: Grid, metrics: Sequence[str]) -> Table:
             entries = _compared(
                 grid, {explainer: (recommender, explainer) for explainer in explainers}, metric
             )
-            rows.append(Row([name, Heading(*describe(metric))], entries))
+            rows.append(Row([name, Heading(*grid.describe(metric))], entries))
     columns, notes = _algorithms(grid, explainers), (grid.notes(), grid.departures(metrics))
     return Table(["Recommender", "Metric"], columns, rows, _LEGEND + _STAR, *notes)
 
@@ -121,7 +121,7 @@ def accuracy_table(grid: Grid) -> Table:
     pairs = {name: (name, "") for name in grid.experiment.recommenders}
     columns = [_compared(grid, pairs, metric) for metric in ACCURACY_METRICS]
     rows = [Row([Heading(grid.title(name))], entries) for name, *entries in zip(pairs, *columns, strict=True)]
-    headings = [Heading(*describe(metric)) for metric in ACCURACY_METRICS]
+    headings = [Heading(*grid.describe(metric)) for metric in ACCURACY_METRICS]
     return Table(
         ["Recommender"], headings, rows, _LEGEND + _STAR, grid.notes(), grid.departures(explainers=False)
     )
@@ -137,10 +137,10 @@ def paper_table(grid: Grid, table: str) -> Table:
             name = Heading(grid.title(recommender) if metric == paper.PUBLISHED_METRICS[0] else "")
             ours = _compared(grid, {explainer: (recommender, explainer) for explainer in explainers}, metric)
             theirs = _marked([Entry(*printed[recommender, explainer, metric]) for explainer in explainers])
-            rows.append(Row([name, Heading(*describe(metric)), Heading("here")], ours))
+            rows.append(Row([name, Heading(*grid.describe(metric)), Heading("here")], ours))
             rows.append(Row([Heading(""), Heading(""), Heading("paper")], theirs))
     legend = f"{_LEGEND}{_STAR} The paper's rows are from {paper.TABLES[table]}, of {paper.CREDIT}."
-    notes = [*paper.caveats(grid.experiment.workspace, grid.experiment.k, table), *grid.notes()]
+    notes = [*paper.caveats(grid.experiment.pipeline, grid.experiment.k, table), *grid.notes()]
     columns, departures = _algorithms(grid, explainers), grid.departures(paper.PUBLISHED_METRICS)
     return Table(["Recommender", "Metric", "Source"], columns, rows, legend, notes, departures)
 

@@ -12,6 +12,7 @@ EXPLAINERS: Registry[type[AnyExplainer]] = Registry(
         "explod2": "kgx.explainers.explod2:ExpLOD2",
         "pem": "kgx.explainers.pem:Pem",
         "attention": "kgx.explainers.attention:Attention",
+        "paths": "kgx.explainers.own_paths:OwnPaths",
         "transe": "kgx.explainers.embedding_models:TransE",
         "rotate": "kgx.explainers.embedding_models:RotatE",
         "complex": "kgx.explainers.embedding_models:ComplEx",

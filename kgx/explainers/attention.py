@@ -12,6 +12,7 @@ from kgx.core.interactions import History
 from kgx.explainers.base import Explainer, ExplainerSettings
 from kgx.explainers.paths import edges_between
 from kgx.explainers.sensitive import sensitive
+from kgx.recommenders import AnyRecommender
 from kgx.recommenders.collaborative import Edges
 from kgx.recommenders.kgat import Kgat
 
@@ -36,7 +37,11 @@ class Attention(Explainer[AttentionSettings]):
 
     title = "Attention"
     settings_type = AttentionSettings
-    reads = ("kgat", "bganr")
+    asks_recommender = True
+
+    @classmethod
+    def applies_to(cls, recommender: type[AnyRecommender]) -> bool:
+        return issubclass(recommender, Kgat)
 
     @cached_property
     def edges(self) -> Edges:

@@ -14,13 +14,14 @@ from kgx.core.arrays import Bools, Floats, Ints, expand, row_starts
 from kgx.core.explanation import Explanation, Kind, Node, Path
 from kgx.core.graph import KnowledgeGraph
 from kgx.core.interactions import History
+from kgx.errors import KgxError
 from kgx.explainers.base import ALL_FACTS, Explainer, PostHocSettings
 from kgx.explainers.bridges import best_bridges
 from kgx.explainers.namesakes import without_namesakes
 from kgx.explainers.paths import MAX_CLIMB, alternating_path, shared_paths
 from kgx.settings import Presets
 
-_DECIMALS = 12  # scores that differ only by rounding noise are ties
+_BITS = 40  # scores that agree in this many are ties: they differ only by rounding noise
 
 
 class AttributeSettings(PostHocSettings):
@@ -118,7 +119,7 @@ class AttributeExplainer(Explainer[AttributeSettingsT], ABC):
     def best_first(self, shared: Shared, scores: Floats) -> Ints:
         """Of equal scores the rarer attribute wins, and then the lower id."""
         df = self.graph.reach(self.levels).df[shared.attributes]
-        return np.lexsort((df, -scores.round(_DECIMALS), shared.places))
+        return np.lexsort((df, -_rounded(scores), shared.places))
 
     def shared(self, history: History, items: Ints) -> Shared:
         """Every candidate of every item, less commonplace ones where there is another."""
@@ -155,8 +156,8 @@ class AttributeExplainer(Explainer[AttributeSettingsT], ABC):
         """One item's best `limit` explanations, each as the rows of its candidates."""
         if not self.cites_ties:
             return [[row] for row in rows[:limit].tolist()]
-        ties = groupby(rows.tolist(), lambda row: scores[row].round(_DECIMALS))
-        return [list(tied) for _, tied in islice(ties, limit)]
+        ties = groupby(zip(rows.tolist(), _rounded(scores[rows]).tolist(), strict=True), lambda pair: pair[1])
+        return [[row for row, _ in tied] for _, tied in islice(ties, limit)]
 
     def _explanation(
         self, item: int, shared: Shared, scored: Scored, rows: list[int], recency: Ints
@@ -181,7 +182,7 @@ class AttributeExplainer(Explainer[AttributeSettingsT], ABC):
         self, history: History, item: int, score: Scorer, recency: Ints, limit: int
     ) -> list[Explanation]:
         def scores(attributes: Ints) -> Floats:
-            return score(attributes).scores.round(_DECIMALS)
+            return _rounded(score(attributes).scores)
 
         explanations, highest_df = [], self.settings.highest_df(self.graph)
         for bridge in best_bridges(self.graph, self.dataset.train, history, item, scores, highest_df, limit):
@@ -196,3 +197,11 @@ class AttributeExplainer(Explainer[AttributeSettingsT], ABC):
             mean = (bridge.first_score + bridge.second_score) / 2
             explanations.append(Explanation(item, (alternating_path(self.graph, nodes),), mean, terms))
         return explanations
+
+
+def _rounded(scores: Floats) -> Floats:
+    """The scores, of whatever size, without their rounding noise."""
+    if np.isnan(scores).any():
+        raise KgxError("The explainer must give a number, never NaN, for every attribute.")
+    fractions, exponents = np.frexp(np.asarray(scores, float))
+    return np.asarray(np.ldexp(np.rint(np.ldexp(fractions, _BITS)), exponents - _BITS))

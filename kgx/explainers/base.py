@@ -40,10 +40,16 @@ class PostHocSettings(ExplainerSettings):
 class Explainer(Algorithm[SettingsT], ABC):
     """Finds paths from a history to each item of a list."""
 
-    # The recommenders whose insides it reads. A post-hoc explainer names none, and explains any list.
-    reads: ClassVar[tuple[str, ...]] = ()
-    recommender: AnyRecommender  # fitted; set only if `reads` names it
+    asks_recommender: ClassVar[bool] = (
+        False  # if so, `recommender` is the fitted model whose lists it explains
+    )
+    recommender: AnyRecommender
     levels: ClassVar[int] = 0  # how far up the hierarchy it looks for classes
+
+    @classmethod
+    def applies_to(cls, recommender: type[AnyRecommender]) -> bool:
+        """Whether it can explain this recommender. One that asks needs answers about other histories."""
+        return not cls.asks_recommender or recommender.serves_new_histories
 
     @cached_property
     def graph(self) -> KnowledgeGraph:

@@ -5,10 +5,9 @@ from pathlib import Path as FilePath
 from typing import Literal, TypeVar
 
 import numpy as np
-from pydantic import Field
 
 from kgx import progress
-from kgx.core.arrays import Bools, Ints, Record
+from kgx.core.arrays import Bools, Ints
 from kgx.core.explanation import Explanation, Kind, Node, Path
 from kgx.core.interactions import History
 from kgx.embeddings import link_prediction
@@ -19,8 +18,8 @@ from kgx.embeddings.vectors import Vectors
 from kgx.explainers.base import Explainer, PostHocSettings
 from kgx.explainers.cosine_search import CosineSearch, Found, PathSpace
 from kgx.explainers.paths import fact_edge
-from kgx.storage import cache
-from kgx.storage.files import content_digest, unchanged
+from kgx.settings import file_setting
+from kgx.storage.cache import Record
 
 Part = Literal["validation", "test"]
 
@@ -28,11 +27,7 @@ BROUGHT = "These vectors come from a file and may have learnt from any triple, s
 
 
 class EmbeddingSettings(TrainingSettings, PostHocSettings):
-    vectors: str = Field(
-        "",
-        description="A .npz file as `kgx embed` writes, to use in place of training.",
-        json_schema_extra={"path": True},
-    )
+    vectors: str = file_setting(description="A .npz file as `kgx embed` writes, to use in place of training.")
 
 
 EmbeddingSettingsT = TypeVar("EmbeddingSettingsT", bound=EmbeddingSettings)
@@ -62,7 +57,7 @@ class EmbeddingExplainer(Explainer[EmbeddingSettingsT]):
     def fit_inputs(self) -> tuple[object, ...]:
         graph = (self.dataset.graph.fingerprint, self.dataset.items.ids if self.settings.vectors else ())
         if self.settings.vectors:
-            return (*graph, self._vectors_digest)
+            return graph
         return (
             *graph,
             self.model,
@@ -70,15 +65,10 @@ class EmbeddingExplainer(Explainer[EmbeddingSettingsT]):
             self.seed,
         )
 
-    @cached_property
-    def _vectors_digest(self) -> str:
-        return content_digest(FilePath(self.settings.vectors))
-
     def fit(self) -> Record:
         graph = self.dataset.graph
         if self.settings.vectors:
-            with unchanged(file := FilePath(self.settings.vectors), self._vectors_digest):
-                return {"table": read_vectors(file, self.dataset)}
+            return {"table": read_vectors(FilePath(self.settings.vectors), self.dataset)}
         if not len(graph.triples):
             return {"table": np.zeros((graph.n_entities + len(graph.relations), 1), np.float32)}
         progress.report(f"Training {self.model}", 0)
@@ -93,17 +83,15 @@ class EmbeddingExplainer(Explainer[EmbeddingSettingsT]):
         return Vectors(self.dataset.graph, self.learnt["table"])
 
     def link_prediction(self, part: Part = "test") -> Record:
-        """Filtered `hits@n` and `mrr`. This takes as long as training, so it waits until somebody asks."""
+        """Filtered `hits@n` and `mrr`. This takes as long as training, so it is no part of `fit`."""
         if "curve" not in self.learnt:
             return link_prediction.untested(BROUGHT if self.settings.vectors else link_prediction.NO_TEST)
+        from kgx.embeddings.training import assess
 
-        def compute() -> Record:
-            from kgx.embeddings.training import assess
-
-            split = split_triples(self.dataset.graph, self.seed)
-            return assess(self.model, self.vectors, split, getattr(split, part), self.settings)
-
-        return self.learnt.get(part) or cache.stored("links", cache.fingerprint(self.fit_key, part), compute)
+        split = split_triples(self.dataset.graph, self.seed)
+        return self.learnt.get(part) or assess(
+            self.model, self.vectors, split, getattr(split, part), self.settings
+        )
 
     def candidates(self, history: History, items: Ints, limit: int) -> list[list[Explanation]]:
         search = CosineSearch(self.space, history)

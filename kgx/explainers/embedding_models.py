@@ -59,7 +59,7 @@ class ComplExSettings(EmbeddingSettings):
 
     size: int = default(EmbeddingSettings, "size", 64)
     learning_rate: float = default(EmbeddingSettings, "learning_rate", 0.2)
-    regularization: float = default(EmbeddingSettings, "regularization", 0.25)
+    regularisation: float = default(EmbeddingSettings, "regularisation", 0.25)
 
 
 class ComplEx(EmbeddingExplainer[ComplExSettings]):

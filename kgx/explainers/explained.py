@@ -6,16 +6,31 @@ from dataclasses import dataclass
 from kgx.core.arrays import Floats
 from kgx.core.dataset import Dataset
 from kgx.core.escaping import join_ids
-from kgx.core.explanation import Explanation, Kind
+from kgx.core.explanation import Explanation
 from kgx.core.graph import Reach
 from kgx.core.interactions import History
+from kgx.io.results.path_strings import to_json
 from kgx.text.sentences import Wording
 
-COLUMNS = ("user", "rank", "item", "history_items", "attributes", "score", "sentence", "via", "label")
+COLUMNS = (
+    "user",
+    "rank",
+    "item",
+    "history_items",
+    "attributes",
+    "score",
+    "sentence",
+    "via",
+    "label",
+    "item_score",
+    "explanation_json",
+)
 
 
 @dataclass(frozen=True, eq=False)
 class ExplainedList:
+    """A history, the items recommended for it, and an explanation of each."""
+
     dataset: Dataset
     wording: Wording
     history: History
@@ -42,11 +57,12 @@ class ExplainedList:
         return [self.wording.sentence(self.dataset, found) for found in self.explanations]
 
     def rows(self) -> Iterator[tuple[object, ...]]:
-        """One row of `COLUMNS` for each item."""
+        """One row of `COLUMNS` for each item. Read back from a file, they give an equal list."""
         for rank, (found, sentence) in enumerate(zip(self.explanations, self.sentences(), strict=True), 1):
             cited, attributes, via = (
                 join_ids([node.id(self.dataset) for node in nodes])
-                for nodes in (found.nodes_of(Kind.HISTORY, Kind.MISCITED), found.attributes, found.via)
+                for nodes in (found.citations, found.attributes, found.via)
             )
             item, label = self.dataset.items.ids[found.item], self.dataset.items.labels[found.item]
-            yield self.user, rank, item, cited, attributes, found.score, sentence, via, label
+            whole = float(self.scores[rank - 1]), to_json(self.dataset, found)
+            yield self.user, rank, item, cited, attributes, found.score, sentence, via, label, *whole

@@ -12,6 +12,7 @@ from kgx.core.arrays import Ints
 from kgx.core.dataset import Dataset
 from kgx.core.explanation import (
     INTERACTED,
+    ITEM_KINDS,
     UNNAMED_ITEM,
     UNVERIFIED,
     Edge,
@@ -24,10 +25,16 @@ from kgx.core.explanation import (
 from kgx.core.interactions import History
 from kgx.core.vocabulary import Vocabulary
 from kgx.explainers.base import Explainer
-from kgx.explainers.paths import MAX_CLIMB, alternating_path, edges_between, shared_paths
-from kgx.io.results.path_strings import Stop, path_stops
+from kgx.explainers.paths import (
+    MAX_CLIMB,
+    alternating_path,
+    edges_between,
+    edges_between_attributes,
+    shared_paths,
+)
+from kgx.io.results.path_strings import Stop, Written, parse_json, path_stops
 from kgx.io.tables.limits import OUTSIDE_OPTION, encoding_option
-from kgx.settings import Settings
+from kgx.recommenders.from_file import FileSettings
 from kgx.storage.files import content_digest, unchanged
 
 
@@ -38,38 +45,39 @@ class _Claim(NamedTuple):
     history_items: Sequence[str] = ()
     attributes: Sequence[str] = ()
     via: Sequence[str] = ()
+    explanation_json: str = ""  # as kgx writes it
     stops: Sequence[Stop] | None = None  # empty for a path whose shape no explanation can hold
 
 
-class OutsideExplainer(Explainer[Settings]):
-    """Explanations from a file. Edges that the graph lacks are marked, as are items that the user never had."""
+class ExplanationsFile(Explainer[FileSettings]):
+    """From an outside file.
 
-    version = 2
+    Edges that the graph lacks are marked, as are items that the user never had.
+    """
+
     levels = MAX_CLIMB  # a file may name a class
 
-    def __init__(self, dataset: Dataset, file: FilePath, encoding: str) -> None:
-        super().__init__(dataset, Settings())
-        self._file, self._encoding = file, encoding
-
-    def fit_inputs(self) -> tuple[object, ...]:
-        return (self.dataset.fingerprint, self._digest, self._encoding)
-
-    @cached_property
-    def _digest(self) -> str:
-        return content_digest(self._file)
+    def __init__(self, dataset: Dataset, settings: FileSettings, seed: int = 0) -> None:
+        super().__init__(dataset, settings, seed)
+        self._file = FilePath(settings.file)
+        self._digest = content_digest(
+            self._file
+        )  # it is read only when asked about, and must be the same then
 
     @cached_property
     def _claims(self) -> dict[tuple[int, int], _Claim]:
         from kgx.io.results.reading import read_explanations
 
         with encoding_option(OUTSIDE_OPTION), unchanged(self._file, self._digest):
-            table = read_explanations(self._file, self._encoding)
+            table = read_explanations(self._file, self.settings.encoding)
         users = self.dataset.users.outside_indices(table["user"].tolist()).tolist()
         items = self.dataset.items.outside_indices(table["item"].tolist()).tolist()
         if "path" in table:
             claims = list(map(_path_claim, table["score"].tolist(), table["path"].tolist()))
         else:
-            claims = list(map(_Claim, *(table[name].tolist() for name in _Claim._fields[:4])))
+            claims = list(
+                map(_Claim, *(table[name].tolist() for name in _Claim._fields[:5] if name in table))
+            )
         # Backwards, so that of two spellings of an id the better row stays.
         return dict(zip(zip(users[::-1], items[::-1], strict=True), claims[::-1], strict=True))
 
@@ -82,17 +90,33 @@ class OutsideExplainer(Explainer[Settings]):
 
     def candidates(self, history: History, items: Ints, limit: int) -> list[list[Explanation]]:
         own = set(history.items.tolist())
-        claims = [(item, self._claim(history, item)) for item in items.tolist()]
-        return [
-            [Explanation(item, self._paths(item, claim, own), claim.score)]
-            if claim and (claim.history_items or claim.attributes or claim.stops)
-            else []
-            for item, claim in claims
-        ]
+        return [self._explanations(item, self._claim(history, item), own) for item in items.tolist()]
 
     def why_not(self, history: History, item: int) -> Reason:
-        claim = self._claim(history, item)
-        return Reason.NOT_IN_FILE if claim is None or claim.stops is None else Reason.PATH_NOT_SHOWN
+        if not (claim := self._claim(history, item)):
+            return Reason.NOT_IN_FILE
+        if claim.stops is not None:
+            return Reason.PATH_NOT_SHOWN
+        return self._written(claim).reason or Reason.NOT_IN_FILE
+
+    def _explanations(self, item: int, claim: _Claim | None, own: Container[int]) -> list[Explanation]:
+        if not claim or not (
+            claim.history_items or claim.attributes or claim.stops or claim.explanation_json
+        ):
+            return []
+        written = self._written(claim)
+        found = Explanation(
+            item, tuple(self._path(stops, own) for stops in written.paths), claim.score, written.terms
+        )
+        ids = ({node.id(self.dataset) for node in nodes} for nodes in (found.citations, found.attributes))
+        ends_well = all(path.nodes[-1].number == item for path in found.paths)
+        # The other columns are the ones that people edit, so where they disagree with the JSON, they count.
+        if not (found.paths and ends_well and [*ids] == [{*claim.history_items}, {*claim.attributes}]):
+            found = Explanation(item, self._paths(item, claim, own), claim.score)
+        return [found] if found.paths else []
+
+    def _written(self, claim: _Claim) -> Written:
+        return parse_json(claim.explanation_json, self._file.name) if claim.explanation_json else Written()
 
     def _claim(self, history: History, item: int) -> _Claim | None:
         return None if history.user is None else self._claims.get((history.user, item))
@@ -101,16 +125,13 @@ class OutsideExplainer(Explainer[Settings]):
         """The paths that the file describes."""
         graph, end = self.dataset.graph, Node(Kind.ITEM, item)
         if claim.stops:
-            start, *inner, _ = claim.stops
-            return (
-                self._through(
-                    [self._item(start.id, own, Kind.MISCITED), *(self._stop(s, own) for s in inner), end]
-                ),
-            )
+            return (self._path([claim.stops[0]._replace(kind="history"), *claim.stops[1:]], own),)
+        if not (claim.history_items or claim.attributes):
+            return ()
         cited = [self._item(id_, own, Kind.MISCITED) for id_ in claim.history_items] or [UNNAMED_ITEM]
         attributes = [_node(Kind.ATTRIBUTE, graph.attributes, id_) for id_ in claim.attributes]
         if not attributes:
-            return tuple(self._through([start, end]) for start in cited)
+            return tuple(Path((start, end), (self._edge(start, end),)) for start in cited)
         if len(attributes) == 1 or all(
             a.number >= 0 and graph.facts_between(item, a.number) for a in attributes
         ):
@@ -132,37 +153,51 @@ class OutsideExplainer(Explainer[Settings]):
         node = _node(otherwise, self.dataset.items, id_)
         return node._replace(kind=Kind.HISTORY) if node.number in own else node
 
+    def _path(self, stops: Sequence[Stop], own: Container[int]) -> Path:
+        """The path through these stops. Where they name no relation, the graph's own are taken."""
+        nodes = [self._stop(stop, own) for stop in stops]
+        edges = [
+            self._edge(*pair, stop.relation) for pair, stop in zip(pairwise(nodes), stops[1:], strict=True)
+        ]
+        for at, stop in enumerate(stops[1:-1]):
+            if (
+                stop.kind == "attribute"
+                and stop.relation is None
+                and "attribute" not in (stops[at].kind, stops[at + 2].kind)
+            ):
+                edges[at : at + 2] = alternating_path(self.dataset.graph, nodes[at : at + 3]).edges
+        weighted = (
+            edge._replace(weights=s.weights) if s.weights else edge
+            for edge, s in zip(edges, stops[1:], strict=True)
+        )
+        return Path((*nodes[:-1], nodes[-1]._replace(kind=Kind.ITEM)), tuple(weighted))
+
     def _stop(self, stop: Stop, own: Container[int]) -> Node:
-        if stop.kind == "item":
-            return self._item(stop.id, own, Kind.ITEM)
+        if stop.kind in ("history", "item"):
+            return self._item(stop.id, own, Kind.MISCITED if stop.kind == "history" else Kind.ITEM)
         return _node(
             Kind(stop.kind),
             self.dataset.users if stop.kind == "user" else self.dataset.graph.attributes,
             stop.id,
         )
 
-    def _through(self, nodes: Sequence[Node]) -> Path:
-        """The path through these nodes, of which at least every other is an item."""
-        edges: list[Edge] = []
-        for at, (before, after) in enumerate(pairwise(nodes)):
-            if after.kind is Kind.ATTRIBUTE:
-                edges += alternating_path(self.dataset.graph, nodes[at : at + 3]).edges
-            elif before.kind is not Kind.ATTRIBUTE:
-                edges.append(self._edge(before, after))
-        return Path(tuple(nodes), tuple(edges))
-
-    def _edge(self, before: Node, after: Node) -> Edge:
-        """What joins an item to a user or to another item, if the data has it."""
-        graph = self.dataset.graph
+    def _edge(self, before: Node, after: Node, relation: str | None = None) -> Edge:
+        """What joins two nodes in the data, under this relation if one is named; or else an unverified edge."""
+        graph, kinds = self.dataset.graph, (before.kind, after.kind)
         if min(before.number, after.number) < 0:
             return Edge(UNVERIFIED)
-        if Kind.USER in (before.kind, after.kind):
+        if Kind.USER in kinds:
             user, item = (before, after) if before.kind is Kind.USER else (after, before)
-            return Edge(INTERACTED if self.dataset.train.matrix[user.number, item.number] else UNVERIFIED)
-        return [
-            *edges_between(graph, before.number, int(graph.item_entities[after.number])),
-            Edge(UNVERIFIED),
-        ][0]
+            has = item.kind in ITEM_KINDS and self.dataset.train.matrix[user.number, item.number]
+            return Edge(INTERACTED if has else UNVERIFIED)
+        if kinds == (Kind.ATTRIBUTE, Kind.ATTRIBUTE):
+            edges = edges_between_attributes(graph, before.number, after.number)
+        elif before.kind is Kind.ATTRIBUTE:
+            edges = edges_between(graph, after.number, before.number)
+        else:
+            entity = after.number if after.kind is Kind.ATTRIBUTE else int(graph.item_entities[after.number])
+            edges = edges_between(graph, before.number, entity)
+        return next((edge for edge in edges if relation in (None, edge.name(graph))), Edge(UNVERIFIED))
 
 
 def _path_claim(score: float, path: str) -> _Claim:

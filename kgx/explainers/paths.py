@@ -24,6 +24,15 @@ def edges_between(graph: KnowledgeGraph, item: int, attribute: int) -> list[Edge
     return sorted(edges, key=lambda edge: graph.relation_counts[edge.relation]) if len(edges) > 1 else edges
 
 
+def edges_between_attributes(graph: KnowledgeGraph, first: int, second: int) -> list[Edge]:
+    """The steps of the hierarchy and the triples that join two attributes."""
+    edges = [_UP] * bool(graph.parents[first, second]) + [_DOWN] * bool(graph.parents[second, first])
+    for head, tail in ((first, second), (second, first)):
+        own = graph.triples[slice(*graph.triple_starts[head : head + 2])]
+        edges += [Edge(relation, head != first) for relation in own[own[:, 2] == tail, 1].tolist()]
+    return edges
+
+
 def climb(graph: KnowledgeGraph, item: int, attribute: int) -> tuple[list[Edge], list[Node]]:
     """The shortest way from an item up to `attribute`: its first step's edges, and the attributes below it."""
     if (edges := edges_between(graph, item, attribute)) or min(item, attribute) < 0:

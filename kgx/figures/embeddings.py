@@ -6,15 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from kgx.core.arrays import Floats, Ints, Record
+from kgx.core.arrays import Floats, Ints
 from kgx.core.explanation import Explanation, Kind, Node
 from kgx.embeddings.link_prediction import METRICS
 from kgx.embeddings.vectors import Vectors
 from kgx.explainers.explained import ExplainedList
 from kgx.figures import theme
 from kgx.figures.theme import plain, styled
-
-TITLES = {**{name: name.capitalize() for name in METRICS}, "mrr": "MRR", "loss": "Training loss"}
+from kgx.metrics import describe
+from kgx.storage.cache import Record
 
 _CATALOGUE_SHOWN = 1500
 _PATHS_DRAWN = 4  # the other candidates are points only
@@ -31,7 +31,7 @@ def link_chart(rows: Sequence[Record], colours: Sequence[str]) -> go.Figure:
     for row, colour in zip(rows, colours, strict=True):
         if row["queries"]:
             values = [row[name] for name in METRICS]
-            x, name = [TITLES[name] for name in METRICS], plain(row["model"])
+            x, name = [describe(name).title for name in METRICS], plain(row["model"])
             figure.add_bar(x=x, y=values, name=name, marker_color=colour, hovertemplate="%{x}: %{y:.3f}")
     return styled(figure, 300, showlegend=True, bargap=0.3, yaxis_title="On test triples")
 

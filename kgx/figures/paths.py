@@ -153,7 +153,8 @@ class _Builder:
         elif edge.relation == INTERACTED:
             along = source.role == "user"
         else:
-            along = (self.nodes[source].kind in ITEM_KINDS) != towards_item
+            leaves_item = self.nodes[source].kind in ITEM_KINDS or self.nodes[target].kind not in ITEM_KINDS
+            along = leaves_item != towards_item
         return (source, relation, target) if along else (target, relation, source)
 
     def _label(self, link: Link, source: Box, target: Box, edge: Edge) -> None:

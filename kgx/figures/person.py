@@ -11,12 +11,12 @@ import numpy as np
 
 from kgx.core.arrays import Bools, Floats, Ints, expand
 from kgx.core.explanation import Edge, Kind, Node
+from kgx.core.measurements import Measurements
 from kgx.explainers.explained import ExplainedList
 from kgx.explainers.qualities import history_recency
 from kgx.explainers.sensitive import sensitive
 from kgx.figures import theme
 from kgx.metrics import METRICS
-from kgx.metrics.quality import Quality
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -38,7 +38,7 @@ class Tile(NamedTuple):
     own_bar: int = -1
 
 
-def tile(name: str, values: Mapping[str, float], population: Quality | None) -> Tile:
+def tile(name: str, values: Mapping[str, float], population: Measurements | None) -> Tile:
     metric, value = METRICS[name], values[name]
     others = population.values[name][~np.isnan(population.values[name])] if population else np.empty(0)
     if not len(others):

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import plotly.graph_objects as go
 
-from kgx.core.arrays import Record
 from kgx.figures.theme import colour_of, plain, styled
 from kgx.metrics.statistics import Interval
+from kgx.storage.cache import Record
 
 _ROW_HEIGHT = 26
 

@@ -6,7 +6,7 @@ from itertools import starmap
 import numpy as np
 import pandas as pd
 
-from kgx.core.arrays import Bools, Ints, Record
+from kgx.core.arrays import Bools, Ints
 from kgx.core.vocabulary import in_natural_order
 from kgx.errors import KgxError
 from kgx.io import joining
@@ -14,6 +14,7 @@ from kgx.io.labels import lookalikes, told_apart
 from kgx.io.raw import Raw, stacked
 from kgx.io.tables import limits
 from kgx.io.triples import distinct_rows, without_inverses
+from kgx.storage.cache import Record
 
 NO_GRAPH = "This dataset has no facts about its items, such as a kg.csv holds, so nothing can be explained."
 

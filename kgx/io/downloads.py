@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from kgx import __version__, progress
+from kgx import progress
+from kgx.core import version
 from kgx.core.dataset import Dataset
 from kgx.errors import KgxError
 from kgx.io import manifest, store
@@ -24,7 +25,6 @@ BASE_VARIABLE = "KGX_DOWNLOAD_BASE"
 _GITHUB = "https://raw.githubusercontent.com"
 _TIMEOUT_SECONDS = 30
 _CHUNK_BYTES = 1 << 18
-_checksums = cache.Memory(64)
 
 _ZANON = "Split and Wikidata graph: Zanon, Rocha and Manzato (andlzanon/lod-personalized-recommender, MIT)."
 _KGAT = "Split and Freebase graph: Wang, He, Cao, Liu and Chua, KGAT (KDD 2019), who ask to be cited."
@@ -97,7 +97,8 @@ def check_genuine(name: str) -> None:
 def _is_pinned(pin: Pin, path: Path) -> bool:
     return (
         path.is_file()
-        and _checksums.get((path, path.stat().st_ctime_ns), lambda: checksum(path)) == pin.git_blob_sha1
+        and cache.remember("results", (path, path.stat().st_ctime_ns), lambda: checksum(path))
+        == pin.git_blob_sha1
     )
 
 
@@ -132,7 +133,7 @@ class _Unreachable(Exception):
 def _fetch(address: str, name: str) -> Iterator[tuple[bytes, float]]:
     """The file in pieces, each with the share that has arrived."""
     try:
-        request = urllib.request.Request(address, headers={"User-Agent": f"kgx-dashboard/{__version__}"})
+        request = urllib.request.Request(address, headers={"User-Agent": f"kgx-dashboard/{version.VERSION}"})
         with urllib.request.urlopen(request, timeout=_TIMEOUT_SECONDS) as response:
             expected, received = response.length or 0, 0
             while chunk := response.read(_CHUNK_BYTES):

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kgx.core.accounts import ROLES
-from kgx.core.arrays import Record
 from kgx.errors import KgxError
 from kgx.io import manifest, recognition
 from kgx.io.manifest import Manifest, read_manifest
@@ -15,7 +14,9 @@ from kgx.io.recognition import TABLE_LAYOUTS, Files
 from kgx.io.settings import DataSettings
 from kgx.io.tables.columns import PARTS
 from kgx.storage import cache, locations
+from kgx.storage.cache import Record
 from kgx.storage.files import trying_to
+from kgx.storage.fingerprint import fingerprint
 
 VERSION = 13  # raise it when reading changes, so that cached datasets are not reused
 DEMO = "demo"
@@ -109,6 +110,13 @@ class Folder:
         return self
 
 
+def files_of(source: str | Path) -> dict[str, Path]:
+    """Every file that reading a dataset can need, by its name in the dataset's folder."""
+    folder = describe(locate(source))
+    files = [*folder.files.values(), folder.path / manifest.NAME]
+    return {file.name: file for file in files if file.exists()}
+
+
 def stored_datasets() -> Path:
     """Where downloaded and imported datasets live."""
     return locations.home() / "datasets"
@@ -192,7 +200,7 @@ def look_into(path: Path, stated: Manifest, settings: DataSettings | None = None
 
             return survey(path, files, unknown)
 
-        found = cache.stored("surveys", cache.fingerprint(VERSION, str(path), state, files), by_headers)
+        found = cache.stored("surveys", fingerprint(VERSION, str(path), state, files), by_headers)
         files, unread = found["files"], {name: why for name, why in unread.items() if why} | found["unread"]
         layout = recognition.table_layout(files, False) if layout in TABLE_LAYOUTS else layout
     unread |= {

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from urllib.parse import unquote
 
-from kgx.io.tables.writing import unguarded
+from kgx.core.escaping import unguarded
 
 FREEBASE_ID = re.compile(r"([mg]\.|/[mg]/)[0-9a-z_]+")
 

@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 
 from kgx.core.accounts import Account
-from kgx.core.arrays import Record
 from kgx.core.dataset import Dataset
 from kgx.core.graph import KnowledgeGraph
 from kgx.core.interactions import Interactions, Tags
@@ -18,15 +17,15 @@ from kgx.io.manifest import read_manifest
 from kgx.io.settings import DataSettings
 from kgx.io.tables import limits
 from kgx.storage import cache, locations
+from kgx.storage.cache import Record
 from kgx.storage.files import ChangedError, content_digest, unchanged
+from kgx.storage.fingerprint import fingerprint
 
 DEMO_NOTICE = "The viewers are simulated and the film facts are model-written."
 NO_TEST_ROWS = (
     "Users have too few items for this split to hold any out, so accuracy can't be measured. "
     "Raise data.test_share, or set data.split to kfold."
 )
-
-_manifests, _contents, _graphs, _datasets = (cache.Memory(size) for size in (16, 4, 6, 12))
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,25 +63,25 @@ def load(source: str | Path, settings: DataSettings, seed: int) -> Dataset:
     """The demo, a downloaded or imported dataset, or a folder. The same object while its files stay."""
     path = locate(source)
     state = (path, contents(path))
-    settings = _manifests.get(state, lambda: read_manifest(path)).completed(settings)
+    settings = cache.remember("folders", state, lambda: read_manifest(path)).completed(settings)
 
     def build() -> Dataset:
         folder = describe(path, settings)
         reading = (state, tuple(folder.sources), settings.threshold, settings.encoding, settings.date_order)
-        content = _contents.get(reading, lambda: _read(folder, settings))
+        content = cache.remember("contents", reading, lambda: _read(folder, settings))
         graph = content.graph
         if settings.exclude:
             key = (reading, frozenset(settings.exclude))
-            graph = _graphs.get(key, lambda: content.graph.without(settings.exclude))
+            graph = cache.remember("graphs", key, lambda: content.graph.without(settings.exclude))
         return _split(folder, content, graph, settings, seed)
 
-    return _datasets.get((state, settings, seed), build)
+    return cache.remember("datasets", (state, settings, seed), build)
 
 
 def in_effect(source: str | Path, settings: DataSettings) -> DataSettings:
     """`settings`, with the dataset's own defaults for the options that were not set."""
     path = locate(source)
-    return _manifests.get((path, contents(path)), lambda: read_manifest(path)).completed(settings)
+    return cache.remember("folders", (path, contents(path)), lambda: read_manifest(path)).completed(settings)
 
 
 def open_folder(folder: Folder, seed: int = 0) -> Dataset:
@@ -112,7 +111,7 @@ def _read_once(folder: Folder, settings: DataSettings) -> _Content:
     tables = [(role, source.name, digests[source.path]) for role, source in folder.sources]
     options = (settings.threshold, settings.encoding, settings.date_order)
     stated = folder.manifest.model_dump(include={"columns", "facts", "kind", "guarded", "verbatim"})
-    key = cache.fingerprint(VERSION, folder.layout, tables, options, stated)
+    key = fingerprint(VERSION, folder.layout, tables, options, stated)
     by_name = folder.manifest.classes_by_name
     return _Content(
         cache.stored("datasets", key, parse), folder.layout == "paper" if by_name is None else by_name

@@ -14,8 +14,8 @@ from typing import Literal
 from kgx.errors import KgxError
 from kgx.io.folders import DEMO, known_datasets, locate, stored_datasets
 from kgx.storage import locations
-from kgx.storage.cache import fingerprint
 from kgx.storage.files import trying_to
+from kgx.storage.fingerprint import fingerprint
 
 Result = Literal["lists", "explanations"]
 RESULTS: tuple[Result, ...] = ("lists", "explanations")

@@ -3,7 +3,6 @@
 import re
 from pathlib import Path
 
-from kgx.core.arrays import Record
 from kgx.errors import KgxError
 from kgx.io.folders import Source
 from kgx.io.recognition import Files
@@ -11,6 +10,7 @@ from kgx.io.tables import typed_files
 from kgx.io.tables.cells import SAMPLE_LINES, Options, ending
 from kgx.io.tables.columns import BY_ROLE, HIERARCHY, LINKS, LISTS, PARTS, USERS, plain, words
 from kgx.io.tables.reading import read_table
+from kgx.storage.cache import Record
 
 _LOG, _GRAPH, _ITEMS = (BY_ROLE[role] for role in ("interactions", "graph", "items"))
 _NO_TABLE = r"\.(md|rst|pdf|docx?|html?|png|jpe?g|svg|py|ipynb|sh|pl|r|tex|bib|toml|ya?ml|ini|db|bak)"

@@ -1,25 +1,68 @@
-"""Accuracy, explanation quality and paired statistics. An explanation metric is a function and a line here."""
+"""Every metric's title and definition. An explanation metric is a function and a line here."""
 
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from kgx.core.registry import Registry
+from kgx.metrics.base import Case, Metric, metric
 
-if TYPE_CHECKING:
-    from kgx.metrics.base import Metric
-
-METRICS: "Registry[Metric]" = Registry(
+METRICS: Registry[Metric] = Registry(
     "metric",
     {
-        "lir": "kgx.metrics.recency:lir",
-        "sep": "kgx.metrics.popularity:sep",
-        "etd": "kgx.metrics.diversity:etd",
-        "specificity": "kgx.metrics.specificity:specificity",
-        "coverage": "kgx.metrics.diversity:coverage",
-        "ptd": "kgx.metrics.diversity:ptd",
-        "lid": "kgx.metrics.diversity:lid",
-        "lir_published": "kgx.metrics.recency:lir_published",
-        "etd_published": "kgx.metrics.diversity:etd_published",
+        "lir": "kgx.metrics.quality:lir",
+        "sep": "kgx.metrics.quality:sep",
+        "etd": "kgx.metrics.quality:etd",
+        "specificity": "kgx.metrics.quality:specificity",
+        "coverage": "kgx.metrics.quality:coverage",
+        "ptd": "kgx.metrics.quality:ptd",
+        "lid": "kgx.metrics.quality:lid",
+        "lir_published": "kgx.metrics.quality:lir_published",
+        "etd_published": "kgx.metrics.quality:etd_published",
     },
 )
-
 PAPER_METRICS = ("lir", "sep", "etd")
+
+
+class Description(NamedTuple):
+    title: str
+    definition: str  # shown beside the number, since other tools give these names other meanings
+
+
+# The metrics that are not a function of one explained list. Those with {k} are named like `recall@20`.
+OTHER_METRICS = {
+    "faithfulness": Description(
+        "Faithfulness",
+        "How many more places an item falls without the history items that its explanation cites than "
+        "without as many random ones. 0 means that the cited items matter no more than any others.",
+    ),
+    "fall_cited": Description(
+        "Fall without cited", "Places that an item falls once its cited items are taken out."
+    ),
+    "fall_random": Description(
+        "Fall without random", "Places that it falls once as many random items are taken out."
+    ),
+    "precision": Description("Precision@{k}", "Test items in the top {k} / {k}."),
+    "recall": Description("Recall@{k}", "Test items in the top {k} / the user's test items."),
+    "ndcg": Description(
+        "NDCG@{k}", "Hits in the top {k}, discounted by rank, over the best that a list could do."
+    ),
+    "recall_micro": Description("Pooled Recall@{k}", "All hits in the top {k} / all test items."),
+    "catalog_coverage": Description(
+        "Catalogue@{k}", "The share of the trained items that is in somebody's top {k}."
+    ),
+    "hits": Description(
+        "Hits@{k}", "The share of held-out triples whose right answer is among the first {k}."
+    ),
+    "mrr": Description("MRR", "Mean reciprocal rank: the mean of 1 / the right answer's rank."),
+    "loss": Description("Training loss", "The mean loss of an epoch's steps."),
+}
+
+
+def describe(name: str, metrics: Registry[Metric] = METRICS) -> Description:
+    """Any metric's title and definition."""
+    family, _, k = name.partition("@")
+    if family in OTHER_METRICS:
+        return Description(*(text.format(k=k) for text in OTHER_METRICS[family]))
+    return Description(metrics[name].title, metrics[name].definition)
+
+
+__all__ = ["METRICS", "OTHER_METRICS", "PAPER_METRICS", "Case", "Description", "Metric", "describe", "metric"]

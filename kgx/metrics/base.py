@@ -1,8 +1,8 @@
-"""What an explanation metric is, and what it is given."""
+"""What an explanation metric is, what it is given, and measuring many users with it."""
 
 import inspect
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,8 +12,10 @@ from pydantic import Field
 from kgx.core.dataset import Dataset
 from kgx.core.explanation import Explanation
 from kgx.core.interactions import History
+from kgx.core.measurements import NONE, Measurements
 from kgx.explainers.qualities import SMOOTHING, history_recency
 from kgx.settings import Settings
+from kgx.storage.fingerprint import note_definition
 
 
 class MetricSettings(Settings):
@@ -41,6 +43,14 @@ class Case:
     history: History
     explanations: Sequence[Explanation]
 
+    @classmethod
+    def of(
+        cls, dataset: Dataset, settings: MetricSettings, history: History, found: Sequence[Explanation]
+    ) -> "Case":
+        return cls(
+            dataset, settings, history, [explanation.as_measured(dataset.graph) for explanation in found]
+        )
+
     @cached_property
     def recency(self) -> dict[int, float]:
         """By history item; empty if recency is undefined for this user."""
@@ -52,13 +62,40 @@ class Case:
 @dataclass(frozen=True)
 class Metric:
     title: str
-    definition: str  # shown beside the number, since other tools give these names other meanings
+    definition: str
     compute: Callable[[Case], float]  # NaN where it is undefined
     needs_graph: bool
 
 
 def metric(title: str, *, needs_graph: bool = False) -> Callable[[Callable[[Case], float]], Metric]:
     """Make a metric of a function. Its docstring is the definition."""
-    return lambda compute: Metric(
-        title, " ".join((inspect.getdoc(compute) or "").split()), compute, needs_graph
-    )
+
+    def decorate(compute: Callable[[Case], float]) -> Metric:
+        note_definition(compute)
+        return Metric(title, " ".join((inspect.getdoc(compute) or "").split()), compute, needs_graph)
+
+    return decorate
+
+
+def measure_list(metrics: Mapping[str, Metric], case: Case, graph_applies: bool = True) -> dict[str, float]:
+    """One user's value of every metric. Unless `graph_applies`, those that need the graph are NaN."""
+    return {
+        name: one.compute(case) if case.explanations and (graph_applies or not one.needs_graph) else math.nan
+        for name, one in metrics.items()
+    }
+
+
+def measure_lists(
+    cases: Iterable[Case], k: int, names: Iterable[str], measure: Callable[[Case], Mapping[str, float]]
+) -> Measurements:
+    """The values that `measure` gives under these names, for each user, with the reasons of their `k` items."""
+    users, rows, keys, relations = [], [], [], []
+    for case in cases:
+        found, padding = case.explanations, [NONE] * (k - len(case.explanations))
+        users.append(case.history.user)
+        rows.append(measure(case))
+        keys.append([one.key.number if one.key else NONE for one in found] + padding)
+        relations.append([one.paths[-1].edges[-1].relation if one.paths else NONE for one in found] + padding)
+    values = {name: np.array([row[name] for row in rows], float) for name in names}
+    key_table, relation_table = np.array([keys, relations], np.int32).reshape(2, -1, k)
+    return Measurements(np.array(users, np.int32), values, keys=key_table, relations=relation_table)

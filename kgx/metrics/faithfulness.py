@@ -11,25 +11,7 @@ from kgx.metrics.base import Case, mean
 from kgx.recommenders import AnyRecommender, Queries
 from kgx.recommenders.ranking import eligible_scores
 
-
-class Description(NamedTuple):
-    title: str
-    definition: str
-
-
-FAITHFULNESS = {
-    "faithfulness": Description(
-        "Faithfulness",
-        "How many more places an item falls without the history items that its explanation cites than "
-        "without as many random ones. 0 means that the cited items matter no more than any others.",
-    ),
-    "fall_cited": Description(
-        "Fall without cited", "Places that an item falls once its cited items are taken out."
-    ),
-    "fall_random": Description(
-        "Fall without random", "Places that it falls once as many random items are taken out."
-    ),
-}
+FAITHFULNESS = ("faithfulness", "fall_cited", "fall_random")
 
 
 class Fall(NamedTuple):

@@ -1,93 +1,123 @@
-"""Every explanation metric over many users."""
+"""The metrics of one explained list. Each docstring is the definition that is shown beside the number."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
-from kgx.core.arrays import Floats, Ints, Record
-from kgx.core.explanation import Explanation
-from kgx.metrics import METRICS
-from kgx.metrics.base import Case
-
-VERSION = 2  # raise it when a metric changes, so that cached values are not reused
-NONE = -9  # in `Quality.keys` and `.relations`: unexplained, past a short list's end, or no such thing
+from kgx.core.arrays import Floats, Ints
+from kgx.core.explanation import Explanation, Kind
+from kgx.core.graph import KnowledgeGraph
+from kgx.explainers.qualities import Popularity, popularity
+from kgx.metrics.base import Case, mean, metric
 
 
-class Summary(NamedTuple):
-    mean: float
-    std: float
-    users: int
-
-
-def summarise(values: Floats) -> Summary:
-    """Mean and sample deviation over the users for whom the metric is defined."""
-    defined = values[~np.isnan(values)]
-    mean = float(defined.mean()) if len(defined) else math.nan
-    return Summary(mean, float(defined.std(ddof=1)) if len(defined) > 1 else math.nan, len(defined))
-
-
-def measure_all(case: Case, graph_applies: bool = True) -> dict[str, float]:
-    """One user's value of every metric."""
-    values = dict.fromkeys(METRICS, math.nan)
-    for name in values if case.explanations else ():
-        metric = METRICS[name]
-        if graph_applies or not metric.needs_graph:
-            values[name] = metric.compute(case)
-    return values
-
-
-@dataclass(frozen=True, eq=False)
-class Quality:
-    """One recommender and explainer, measured user by user."""
-
-    users: Ints
-    values: dict[str, Floats]  # by metric, in the order of `users`; NaN where undefined
-    keys: Ints  # users by ranks: the key attribute (-1 for one that the graph lacks)
-    relations: Ints  # users by ranks: the relation at the recommended item, as in `Edge`
-    note: str = ""  # why some metrics are n/a for everyone
-
-    @classmethod
-    def of(
-        cls, cases: Iterable[Case], k: int, measure: Callable[[Case], dict[str, float]], note: str = ""
-    ) -> "Quality":
-        users, rows, keys, relations = [], [], [], []
-        for case in cases:
-            padding = [NONE] * (k - len(case.explanations))
-            users.append(case.history.user)
-            rows.append(measure(case))
-            keys.append([found.key.number if found.key else NONE for found in case.explanations] + padding)
-            relations.append([_last_relation(found) for found in case.explanations] + padding)
-        values = {
-            name: np.array([row[name] for row in rows], float) for name in (rows[0] if rows else METRICS)
-        }
-        key_table, relation_table = np.array([keys, relations], np.int32).reshape(2, -1, k)
-        return cls(np.array(users, np.int32), values, key_table, relation_table, note)
-
-    def summary(self) -> dict[str, Summary]:
-        return {name: summarise(values) for name, values in self.values.items()}
-
-    def to_record(self) -> Record:
-        columns = {"users": self.users, "keys": self.keys, "relations": self.relations, "note": self.note}
-        return {**columns, "metrics": list(self.values), "values": np.array(list(self.values.values()))}
-
-    @classmethod
-    def from_record(cls, record: Record) -> "Quality":
-        values = dict(zip(record["metrics"], record["values"], strict=True))
-        return cls(record["users"], values, record["keys"], record["relations"], record["note"])
-
-
-def _last_relation(found: Explanation) -> int:
-    return found.paths[-1].edges[-1].relation if found.paths else NONE
-
-
-def unknown_note(unknown_attributes: Sequence[str]) -> str:
-    if not unknown_attributes:
-        return ""
-    needing = ", ".join(name for name in METRICS if METRICS[name].needs_graph)
-    return (
-        f"Attributes of these explanations that are not in the graph: {len(unknown_attributes):,}, "
-        f"such as {unknown_attributes[0]!r}. So {needing} are n/a."
+def _mean_recency(case: Case, rounding: Callable[[float], float]) -> float:
+    if not (recency := case.recency):
+        return math.nan
+    return mean(
+        mean(rounding(recency[node.number]) for node in found.cited if node.number in recency)
+        if found.paths
+        else 0
+        for found in case.explanations
     )
+
+
+@metric("LIR")
+def lir(case: Case) -> float:
+    """Linking interaction recency: how recent the cited items are, from 0 (the user's oldest) to 1 (newest).
+    An unexplained item counts 0. Without timestamps it is n/a.
+    """
+    return _mean_recency(case, float)
+
+
+@metric("LIR (as published)")
+def lir_published(case: Case) -> float:
+    """LIR with each recency rounded down, as in the paper's tables: the share of citations that are the
+    user's newest item. Where times come from tags, as on Last.fm, a cited item counts only if the user tagged
+    it exactly once, and an explanation without such an item counts 0.
+    """
+    tags, user = case.dataset.tags, case.history.user
+    if tags is None or user is None:
+        return _mean_recency(case, math.floor)
+    newest = _newest_by_tags(*tags.of(user))
+    counted = ([newest[n.number] for n in found.cited if n.number in newest] for found in case.explanations)
+    return mean(mean(values) if values else 0 for values in counted)
+
+
+def _newest_by_tags(items: Ints, times: Floats) -> dict[int, float]:
+    """For each item with exactly one of a user's tags: 1 if that tag is of their last day but not their first."""
+    distinct, first, counts = np.unique(items, return_index=True, return_counts=True)
+    once = times[first[counts == 1]]
+    is_newest = (once == times.max(initial=-np.inf)) & (once > times.min(initial=np.inf))
+    return dict(zip(distinct[counts == 1].tolist(), is_newest.astype(float).tolist(), strict=True))
+
+
+@metric("SEP", needs_graph=True)
+def sep(case: Case) -> float:
+    """Shared entity popularity: how many items have the cited attribute, from 0 (the rarest under its
+    relation) to 1 (the most common). An unexplained item counts 0; a path with no attribute is left out.
+    """
+    table = popularity(case.dataset.graph, case.settings.smoothing)
+    return mean(_popularity(table, found) if found.paths else 0 for found in case.explanations)
+
+
+def _popularity(table: Popularity, found: Explanation) -> float:
+    """The mean over its classes, and over its other attributes, each under the relation to the next item."""
+    links = {
+        (after.number if after.kind is not Kind.ATTRIBUTE else -1, node.number)
+        for path in found.paths
+        if not path.shared_class
+        for node, after in zip(path.nodes, path.nodes[1:], strict=False)
+        if node.kind is Kind.ATTRIBUTE and node not in found.classes
+    }
+    classes = [float(table.of_class[node.number]) for node in found.classes]
+    return mean(sorted([*classes, *(table.beside(*link) for link in links)]))
+
+
+@metric("Specificity", needs_graph=True)
+def specificity(case: Case) -> float:
+    """How rare the key attribute is, as IDF / ln(items): near 0 for "in English", near 1 for one item's own.
+    An unexplained item counts 0; a path with no key attribute is left out.
+    """
+    return mean(_specificity(case.dataset.graph, found) for found in case.explanations)
+
+
+def _specificity(graph: KnowledgeGraph, found: Explanation) -> float:
+    if found.key is None:
+        return math.nan if found.paths else 0
+    return float(graph.reach(1 if found.key in found.classes else 0).specificity[found.key.number])
+
+
+@metric("ETD")
+def etd(case: Case) -> float:
+    """Explanation type diversity: distinct key attributes / list length. 1 means that every item has a
+    reason of its own.
+    """
+    return len({found.key for found in case.explanations if found.key}) / len(case.explanations)
+
+
+@metric("ETD (as published)")
+def etd_published(case: Case) -> float:
+    """Distinct attributes anywhere on the paths / list length, as in the paper's tables. It can exceed 1."""
+    return len({node for found in case.explanations for node in found.attributes}) / len(case.explanations)
+
+
+@metric("PTD", needs_graph=True)
+def ptd(case: Case) -> float:
+    """Path type diversity: distinct relations at the recommended items / list length."""
+    relations = {found.paths[-1].edges[-1].relation for found in case.explanations if found.paths}
+    return len(relations) / len(case.explanations)
+
+
+@metric("LID")
+def lid(case: Case) -> float:
+    """Linking interaction diversity: distinct cited items / citations. With no citations it is n/a."""
+    citations = [node for found in case.explanations for node in found.cited]
+    return len(set(citations)) / len(citations) if citations else math.nan
+
+
+@metric("Coverage")
+def coverage(case: Case) -> float:
+    """Explained items / list length."""
+    return sum(bool(found.paths) for found in case.explanations) / len(case.explanations)

@@ -1,7 +1,7 @@
-"""Tasks on a Dask cluster whose workers share no folder with this machine.
+"""The executor for a Dask cluster, whose workers share no folder with this machine.
 
-Files go out with the tasks that read them. Every result, models included, comes back into this machine's
-cache and goes out again from there, so losing a worker loses only the task that it was running.
+Files go out with the stages that read them. Every result, models included, comes back into this machine's
+cache and goes out again from there, so losing a worker loses only the stage that it was running.
 """
 
 from __future__ import annotations
@@ -9,19 +9,21 @@ from __future__ import annotations
 import logging
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from kgx.core.arrays import Record
-from kgx.errors import KgxError
-from kgx.experiments.recipe import Recipe
-from kgx.io import manifest
-from kgx.io.folders import describe, locate
-from kgx.pipeline.executors import Pending
-from kgx.pipeline.stages import Entry, Task, failure_text
+from kgx.errors import KgxError, failure_text
+from kgx.io.folders import files_of
+from kgx.pipeline.executors import Running, packed, run_packed
+from kgx.pipeline.stages import Stage
 from kgx.storage import cache
+from kgx.storage.cache import Record
 from kgx.storage.files import content_digest, write_file
+from kgx.storage.fingerprint import fingerprint
+
+Entry = tuple[str, str]  # a folder and a key in the cache
 
 _CONNECT_SECONDS = 10
 _unpacking = threading.Lock()
@@ -33,11 +35,10 @@ class Cluster:
             import dask.config
             from distributed import Client
         except ImportError:
-            raise KgxError("--scheduler needs Dask: pip install 'dask[distributed]'.") from None
+            raise KgxError("A cluster needs Dask: pip install 'dask[distributed]'.") from None
         dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"})  # they are meant to be
         self._address = address
         self._shared: dict[object, Any] = {}
-        self._packed: dict[tuple[Path, ...], str] = {}
         try:
             self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError, TypeError) as error:
@@ -53,50 +54,40 @@ class Cluster:
             logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # it would add a traceback
             raise KgxError(f"The scheduler at {self._address} is gone. Run again to resume.") from None
 
-    def start(self, task: Task) -> tuple[Pending, Callable[[], str | None]]:
-        folders: list[str] = []
+    def submit(self, stage: Stage[Any]) -> Running:
+        folders = []
 
-        def send(*files: Path) -> str:
-            folders.append(self._folder_of(files))
-            return folders[-1]
+        def send(files: dict[str, Path]) -> str:
+            """Offer these files to the workers, in a folder that is named by their content."""
+            folder = fingerprint({name: content_digest(file) for name, file in files.items()})
+            folders.append(
+                self._share(folder, lambda: {f"{folder}/{n}": f.read_bytes() for n, f in files.items()})
+            )
+            return folder
 
-        dataset = describe(locate(task.workspace.source))
-        described = [file for file in [dataset.path / manifest.NAME] if file.exists()]
-        recipe = Recipe.of(task).with_paths(
-            send(*dataset.files.values(), *described), lambda file: f"{send(Path(file))}/{Path(file).name}"
-        )
-        needed = [entry for need in task.needs() for entry in need.entries]
+        data = replace(stage.data, source=send(files_of(stage.data.source)))
+        moved = stage.moved(data, lambda file: Path(send({file.name: file}), file.name))
+        entries = [(need.folder, need.key) for need in stage.needs()]
+        inputs = [self._share(entry, partial(_read, entry)) for entry in entries]
         future = self._client.submit(
-            _work,
-            partial(_same, recipe),
-            [self._shared[folder] for folder in folders],
-            [self._share(entry, partial(_entry, entry)) for entry in needed],
-            pure=False,
+            _work, packed(moved), (stage.folder, stage.key), folders, inputs, pure=False
         )
 
         def finish() -> str | None:
             try:
-                failure, records = future.result()
+                outcome = future.result()
             except Exception as error:
                 return f"The cluster lost this task. {failure_text(error)}"
-            for (kind, key), record in records.items():
-                cache.write(kind, key, record)
-            return failure  # type: ignore[no-any-return]
+            if isinstance(outcome, str):
+                return outcome
+            cache.write(stage.folder, stage.key, outcome)
+            return None
 
-        return future, finish
+        return Running(future, finish)
 
     def close(self) -> None:
         self._shared.clear()
         self._client.close()
-
-    def _folder_of(self, files: tuple[Path, ...]) -> str:
-        """Offer these files to the workers, in a folder named by their content."""
-        if files not in self._packed:
-            name = self._packed[files] = cache.fingerprint(
-                {file.name: content_digest(file) for file in files}
-            )
-            self._share(name, lambda: {f"{name}/{file.name}": file.read_bytes() for file in files})
-        return self._packed[files]
 
     def _share(self, key: object, read: Callable[[], object]) -> Any:
         """A value sent once. As a task, the scheduler can make it again; scattered, it would die with a worker."""
@@ -110,16 +101,14 @@ def _same(value: Any) -> Any:
     return value
 
 
-def _entry(entry: Entry) -> tuple[Entry, Record | None]:
+def _read(entry: Entry) -> tuple[Entry, Record | None]:
     return entry, cache.read(*entry)
 
 
 def _work(
-    recipe_of: Callable[[], Recipe],
-    folders: list[dict[str, bytes]],
-    inputs: list[tuple[Entry, Record | None]],
-) -> tuple[str | None, dict[Entry, Record]]:
-    """On a worker: lay out the files and the inputs, do the task, and return what it left in the cache."""
+    stage: bytes, wanted: Entry, folders: list[dict[str, bytes]], inputs: list[tuple[Entry, Record | None]]
+) -> Record | str:
+    """On a worker: lay out the files and the inputs, run the stage, and return its record or its failure."""
     from distributed import get_worker
 
     logging.getLogger("kgx").setLevel(logging.ERROR)  # the client repeats each note
@@ -131,10 +120,12 @@ def _work(
         for entry, record in inputs:
             if record is not None and not cache.contains(*entry):
                 cache.write(*entry, record)
-    recipe = recipe_of()
-    if failure := recipe.with_paths(str(root / recipe.source), lambda file: str(root / file)).follow():
-        return failure, {}
-    records = {entry: record for entry in recipe.entries if (record := cache.read(*entry)) is not None}
-    if len(records) < len(set(recipe.entries)):
-        return "A worker could not store its result. Set KGX_HOME there to a folder that it may write to.", {}
-    return None, records
+
+    def settle(sent: Stage[Any]) -> Stage[Any]:
+        here = sent.moved(replace(sent.data, source=str(root / sent.data.source)), root.joinpath)
+        if here.key != wanted[1]:
+            raise KgxError("A worker has other code or data. Install the same version of kgx everywhere.")
+        return here
+
+    unwritable = "A worker could not store its result. Set KGX_HOME there to a folder that it may write to."
+    return run_packed(stage, settle) or cache.read(*wanted) or unwritable

@@ -1,35 +1,59 @@
-"""Where tasks run on this machine. A finished task's result is in the cache."""
+"""The interface of an executor, which runs stages elsewhere, and the executor for this machine's cores."""
 
 from __future__ import annotations
 
 import logging
 import os
+import pickle
 import signal
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from kgx.experiments.recipe import Recipe
-from kgx.pipeline.stages import Task
+from kgx.errors import KgxError, failure_text
+from kgx.pipeline.stages import Stage
 
 _MOST_PROCESSES = 4  # each holds its own copy of the data and of torch
 _IDLE_SECONDS = 60  # after which a process ends, so that none outlives a killed parent for long
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
-class Pending(Protocol):
-    def done(self) -> bool: ...
+class Running(NamedTuple):
+    """A stage that was submitted."""
+
+    future: Any
+    finish: Callable[[], str | None]  # once the future is done: puts the result in the cache, or says why not
 
 
-class Pool(Protocol):
+class Executor(Protocol):
     @property
     def slots(self) -> int:
-        """How many tasks it can run at once, just now."""
+        """How many stages it can run at once, just now."""
 
-    def start(self, task: Task) -> tuple[Pending, Callable[[], str | None]]:
-        """Begin a task. Once that is done, the function brings its result into the cache or says why not."""
+    def submit(self, stage: Stage[Any]) -> Running: ...
 
     def close(self) -> None:
         """Stop whatever still runs."""
+
+
+def packed(stage: Stage[Any]) -> bytes:
+    """The stage for another process. Classes from a notebook or a plug-in file travel with their code."""
+    import cloudpickle
+
+    try:
+        return bytes(cloudpickle.dumps(stage))
+    except (TypeError, pickle.PicklingError) as error:
+        raise KgxError(f"A plug-in can't be sent to another process ({error}). Run with one job.") from None
+
+
+def run_packed(
+    content: bytes, prepare: Callable[[Stage[Any]], Stage[Any]] = lambda stage: stage
+) -> str | None:
+    """In a worker: run the stage, which leaves its result in the cache. Returns what went wrong, if anything."""
+    try:
+        prepare(pickle.loads(content)).result()
+    except Exception as error:
+        return failure_text(error)
+    return None
 
 
 def default_processes() -> int:
@@ -41,7 +65,7 @@ def default_processes() -> int:
 class Processes:
     """Loky's processes, because the standard library's would run an unguarded script's top level again.
 
-    Each has an executor of its own, so that a crash fails only the task that caused it.
+    Each is a pool of its own, so that a crash fails only the stage that caused it.
     """
 
     def __init__(self, slots: int) -> None:
@@ -49,21 +73,21 @@ class Processes:
         self._all: list[Any] = []
         self._idle: list[Any] = []
 
-    def start(self, task: Task) -> tuple[Pending, Callable[[], str | None]]:
-        executor = self._idle.pop() if self._idle else self._another()
-        future = executor.submit(Recipe.of(task).follow)
+    def submit(self, stage: Stage[Any]) -> Running:
+        pool = self._idle.pop() if self._idle else self._another()
+        future = pool.submit(run_packed, packed(stage))
 
         def finish() -> str | None:
-            if future.exception():  # a task returns its own failures, so this is the process's
-                return "A process ended suddenly, perhaps for lack of memory. Try again, or with --jobs 1."
-            self._idle.append(executor)
+            if future.exception():  # a stage returns its own failures, so this is the process's
+                return "A process ended suddenly, perhaps for lack of memory. Try again, or with one job."
+            self._idle.append(pool)
             return future.result()  # type: ignore[no-any-return]
 
-        return future, finish
+        return Running(future, finish)
 
     def close(self) -> None:
-        for executor in self._all:
-            executor.shutdown(kill_workers=True)
+        for pool in self._all:
+            pool.shutdown(kill_workers=True)
 
     def _another(self) -> Any:
         import loky

@@ -1,20 +1,21 @@
-"""What the workspace returns. Each converts to a DataFrame and draws itself in a notebook."""
+"""What the workspace returns. Each converts to a DataFrame, and draws itself in a notebook."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kgx import progress
 from kgx.core.dataset import Dataset
+from kgx.core.explanation import Explanation
 from kgx.core.interactions import History
+from kgx.core.lists import Lists
+from kgx.core.measurements import Summary
 from kgx.explainers import AnyExplainer
 from kgx.explainers.explained import COLUMNS, ExplainedList
-from kgx.metrics.quality import Summary
-from kgx.recommenders.ranking import Lists
+from kgx.pipeline.stages import Explain
 from kgx.text.sentences import Wording
 
 if TYPE_CHECKING:
@@ -23,10 +24,10 @@ if TYPE_CHECKING:
 _NOTEBOOK_USERS = 3
 
 
-def _frame(rows: object, columns: Sequence[str] | None = None) -> pd.DataFrame:
+def _frame(rows: Any, columns: Sequence[str] | None = None) -> pd.DataFrame:
     import pandas as pd  # a third of a second that the app's first page need not wait for
 
-    return pd.DataFrame(rows, columns=columns)  # type: ignore[call-overload,no-any-return,unused-ignore]
+    return pd.DataFrame(rows, columns=list(columns) if columns else None)
 
 
 def summary_frame(summaries: Mapping[str, Summary]) -> pd.DataFrame:
@@ -35,6 +36,8 @@ def summary_frame(summaries: Mapping[str, Summary]) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False)
 class Recommendations:
+    """Ranked lists, with the dataset that names their users and items."""
+
     dataset: Dataset
     lists: Lists
     edited: History | None = None  # the one history asked for, if it is not a user's own
@@ -64,34 +67,36 @@ class Recommendations:
 
 @dataclass(frozen=True, eq=False)
 class Explanations:
-    """Explained lists, worked out as they are read, so that any number of users fits in memory."""
+    """A sequence of `ExplainedList`. Each is worked out as it is read, so any number fits in memory."""
 
     recommendations: Recommendations
     explainer: AnyExplainer
     wording: Wording
-    task: str = "Explaining"
+    stage: Explain | None = None  # all users' lists go through it, and so through the cache
 
     def __len__(self) -> int:
         return len(self.recommendations)
 
     def __getitem__(self, row: int) -> ExplainedList:
-        lists, history = self.recommendations.lists, self.recommendations.history(row)
-        items = lists.top(row, lists.items.shape[1])
-        explanations = self.explainer.explain(history, items)
-        scores = lists.scores[row, : len(items)]
-        data = self.recommendations.dataset
-        return ExplainedList(data, self.wording, history, scores, explanations, self.explainer.counted())
+        history = self.recommendations.history(row)
+        return self._explained(
+            row, history, self.explainer.explain(history, self.recommendations.lists.top(row))
+        )
 
     def __iter__(self) -> Iterator[ExplainedList]:
-        for row in range(len(self)):
-            progress.report(self.task, row / len(self))
-            yield self[row]
+        if self.stage is None:
+            return map(self.__getitem__, range(len(self)))
+        return (
+            self._explained(row, self.recommendations.history(row), found)
+            for row, found in enumerate(self.stage)
+        )
 
     def to_frame(self) -> pd.DataFrame:
-        return _frame(self.rows(), COLUMNS)
+        return _frame([row for explained in self for row in explained.rows()], COLUMNS)
 
-    def rows(self) -> list[tuple[object, ...]]:
-        return [row for explained in self for row in explained.rows()]
+    def _explained(self, row: int, history: History, found: Sequence[Explanation]) -> ExplainedList:
+        dataset, scores = self.recommendations.dataset, self.recommendations.lists.scores[row, : len(found)]
+        return ExplainedList(dataset, self.wording, history, scores, found, self.explainer.counted())
 
     def _repr_html_(self) -> str:
         from kgx.figures.cards import notebook_html

@@ -1,126 +1,390 @@
-"""An experiment's work as tasks, each named by the cache entries that it leaves behind."""
+"""The stages of the pipeline:
+
+    dataset → Fit → Recommend → Explain → Measure
+                        ↳ Accuracy    ↳ Faithfulness
+
+A stage's inputs are its fields that are stages, and its `parameters` are all else that its result depends on.
+The cache key, the order of work and what travels to a worker all follow from those two.
+"""
 
 from __future__ import annotations
 
-import traceback
-from dataclasses import dataclass
-from enum import StrEnum
+import logging
+import os
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
-from kgx.errors import KgxError
-from kgx.pipeline import options
-from kgx.recommenders.ranking import ACCURACY_CUTOFFS
+import numpy as np
+
+from kgx import progress
+from kgx.core.algorithm import Algorithm
+from kgx.core.arrays import Ints
+from kgx.core.dataset import Dataset
+from kgx.core.explanation import Explanation, decode, encode
+from kgx.core.lists import Lists
+from kgx.core.measurements import Measurements
+from kgx.io.loading import load
+from kgx.io.settings import DataSettings
+from kgx.metrics.base import Case, Metric, MetricSettings, measure_list, measure_lists
+from kgx.metrics.faithfulness import FAITHFULNESS, measure_faithfulness
+from kgx.pipeline.components import Component
+from kgx.recommenders.accuracy import accuracy
 from kgx.storage import cache
-from kgx.workspace import Workspace
+from kgx.storage.cache import Record
+from kgx.storage.files import content_digest, unchanged
+from kgx.storage.fingerprint import fingerprint
 
-Entry = tuple[str, str]  # a kind and a key in the cache
+T = TypeVar("T")
+
+UNTIMED = "KGX_UNTIMED"  # snapshots set this environment variable, since no two fits take the same time
+
+_log = logging.getLogger("kgx")
 
 
-class Action(StrEnum):
-    FIT = "fit"
-    RANK = "rank"
-    EXPLAIN = "explain"
-    PROBE = "probe"  # faithfulness
+@dataclass(eq=False)
+class Data:
+    """A dataset that is read when first asked for. A worker is sent this, and reads its own copy."""
 
+    source: str
+    settings: DataSettings
+    seed: int
+    _dataset: Dataset | None = field(default=None, init=False, repr=False)
 
-@dataclass(frozen=True)
-class Step:
-    """What to do, in terms that any process with an equal workspace understands."""
+    @property
+    def dataset(self) -> Dataset:
+        # Not a cached_property, whose one lock on Python 3.11 would make every visitor wait for one reading.
+        if self._dataset is None:
+            self._dataset = load(self.source, self.settings, self.seed)
+        return self._dataset
 
-    action: Action
-    recommender: str = ""  # fitting names only one of the two
-    explainer: str = ""
-    k: int = 5
-
-    def perform(self, workspace: Workspace) -> Any:
-        """Do it, or read the result from the cache. A model is not returned, so that it can leave memory."""
-        match self.action:
-            case Action.FIT if self.recommender:
-                workspace.recommender(self.recommender)
-            case Action.FIT:
-                workspace.explainer(self.explainer)
-            case Action.RANK:
-                workspace.measured_lists(self.recommender, self.k)
-                return [workspace.accuracy(self.recommender, cutoff) for cutoff in ACCURACY_CUTOFFS]
-            case Action.EXPLAIN:
-                return workspace.quality(self.recommender, self.explainer, self.k)
-            case Action.PROBE:
-                return workspace.faithfulness(self.recommender, self.explainer, self.k)
-        return None
-
-    def entries(self, workspace: Workspace) -> tuple[Entry, ...]:
-        match self.action:
-            case Action.FIT if self.recommender:
-                return (("models", workspace.unfitted_recommender(self.recommender).fit_key),)
-            case Action.FIT:
-                return (("models", workspace.unfitted_explainer(self.explainer).fit_key),)
-            case Action.RANK:
-                depths = sorted({max(ACCURACY_CUTOFFS), max(self.k, *ACCURACY_CUTOFFS)})
-                return tuple(("lists", workspace.measured_lists_key(self.recommender, k)) for k in depths)
-            case Action.EXPLAIN:
-                return (("quality", workspace.quality_key(self.recommender, self.explainer, self.k)),)
-            case Action.PROBE:
-                return (("quality", workspace.faithfulness_key(self.recommender, self.explainer, self.k)),)
-
-    def needs(self) -> list[Step]:
-        """The steps whose results this one reads."""
-        if self.action is Action.FIT:
-            return []
-        model = [Step(Action.FIT, recommender=self.recommender)] if _learns(self.recommender) else []
-        if self.action is Action.RANK:
-            return model
-        reads_model = bool(getattr(options.algorithm(self.explainer), "reads", ()))
-        needed = [Step(Action.RANK, self.recommender, k=self.k)]
-        if reads_model or self.action is Action.PROBE:
-            needed += model
-        if _learns(self.explainer) and not reads_model:
-            needed.append(Step(Action.FIT, explainer=self.explainer))
-        return needed
+    def __reduce__(self) -> tuple[object, ...]:
+        return Data, (self.source, self.settings, self.seed)
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
-    """A step in one workspace. Tasks with equal `entries` are the same work."""
+class Stage(ABC, Generic[T]):
+    """One step of the work. Its result is computed once, and then read from memory or from the disk."""
 
-    step: Step
-    workspace: Workspace
-    entries: tuple[Entry, ...]
+    folder: ClassVar[str]  # of its results in the cache
+    version: ClassVar[int] = 1  # raise it when results change, so that cached ones are not reused
 
-    @classmethod
-    def of(cls, step: Step, workspace: Workspace) -> Task:
-        return cls(step, workspace, step.entries(workspace))
+    data: Data
+
+    @property
+    @abstractmethod
+    def title(self) -> str:
+        """What it does, such as "training BPR"."""
+
+    @abstractmethod
+    def parameters(self) -> tuple[object, ...]:
+        """All that the result depends on, besides the inputs."""
+
+    @abstractmethod
+    def compute(self) -> Record:
+        """Do the work, and return what the cache is to hold."""
+
+    @abstractmethod
+    def load(self, record: Record) -> T:
+        """The result, from what `compute` returned now or earlier."""
+
+    @property
+    def is_task(self) -> bool:
+        """Whether it is scheduled by itself. If not, it runs as part of whatever reads it."""
+        return True
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether it trains a model for seconds or longer."""
+        return False
+
+    def inputs(self) -> list[Stage[Any]]:
+        return [value for one in fields(self) if isinstance(value := getattr(self, one.name), Stage)]
 
     @property
     def key(self) -> str:
-        return self.entries[-1][1]
+        """Names the result in the cache. Stages with equal keys are the same work."""
+        if "_key" not in vars(self):  # by hand, as `Data.dataset` is
+            keys = [stage.key for stage in self.inputs()]
+            vars(self)["_key"] = fingerprint(type(self).__name__, self.version, keys, *self.parameters())
+        return str(vars(self)["_key"])
+
+    def needs(self) -> list[Stage[Any]]:
+        """The tasks whose results it reads."""
+        return [need for stage in self.inputs() for need in ([stage] if stage.is_task else stage.needs())]
+
+    def is_stored(self) -> bool:
+        """Whether the result can be had without running a task."""
+        return cache.contains(self.folder, self.key) if self.is_task else not self.missing()
+
+    def missing(self) -> list[Stage[Any]]:
+        """The tasks that must run before it, in an order in which they can."""
+        unstored = (need for need in self.needs() if not need.is_stored())
+        return list({task.key: task for need in unstored for task in (*need.missing(), need)}.values())
+
+    def result(self) -> T:
+        return cache.remember("results", self.key, lambda: self.load(self.record()))
+
+    def record(self) -> Record:
+        return cache.stored(self.folder, self.key, self.compute) if self.is_task else self.compute()
+
+    def moved(self, data: Data, move: Callable[[Path], Path]) -> Self:
+        """The same work on another copy of the data, with every other file where `move` puts it."""
+        changes: dict[str, Any] = {"data": data}
+        for one in fields(self):
+            if isinstance(value := getattr(self, one.name), Stage):
+                changes[one.name] = value.moved(data, move)
+            elif isinstance(value, Component):
+                changes[one.name] = value.with_paths(move)
+        return replace(self, **changes)
+
+
+@dataclass(frozen=True, eq=False)
+class Fit(Stage[Any]):
+    """A recommender or an explainer, with what it learnt."""
+
+    folder = "models"
+
+    component: Component
+    recommender: Fit | None = None  # for an explainer that asks it
 
     @property
     def title(self) -> str:
-        names = " with ".join(
-            map(self.workspace.title, filter(None, (self.step.recommender, self.step.explainer)))
+        return f"{'reading' if self.component.is_file else 'training'} {self.component.title}"
+
+    @property
+    def is_task(self) -> bool:
+        return self.component.kind.learns()
+
+    @property
+    def is_slow(self) -> bool:
+        return self.is_task and self.component.kind.is_slow
+
+    def unfitted(self) -> Algorithm[Any]:
+        return self.component.kind(self.data.dataset, self.component.settings, self.data.seed)
+
+    def parameters(self) -> tuple[object, ...]:
+        component, asked = self.component, self.recommender and self.recommender.component.settings
+        return (component.code, component.kind.version, asked, self._digests, *self.unfitted().fit_inputs())
+
+    @cached_property
+    def _digests(self) -> list[str]:
+        return list(map(content_digest, self.component.files()))
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Fail if one of its files changes during the block: the cache would keep a wrong result."""
+        with ExitStack() as stack:
+            for file, digest in zip(self.component.files(), self._digests, strict=True):
+                stack.enter_context(unchanged(file, digest))
+            yield
+
+    def compute(self) -> Record:
+        if not self.is_task:
+            return {"fit_seconds": 0.0}
+        model = self._connected()
+        progress.report(f"Fitting {self.component.title}", 0)
+        started = time.perf_counter()
+        with self.reading():
+            learnt = cache.storable(model.fit(), f"{type(model).__name__}.fit")
+        return learnt if os.environ.get(UNTIMED) else {"fit_seconds": time.perf_counter() - started, **learnt}
+
+    def load(self, record: Record) -> Algorithm[Any]:
+        model = self._connected()
+        model.learnt = record
+        return model
+
+    def result(self) -> Any:
+        # Models that differ only in settings that the fit ignores share its arrays. Equal data under other
+        # labels is another dataset object, and so gets another model.
+        model: Any = (self.key, repr(self.component.settings), self.data.dataset, self.component.kind)
+        return cache.remember(
+            "models", model, lambda: self.load(cache.remember("models", self.key, self.record))
         )
-        verbs = {"fit": "training", "rank": "ranking with", "explain": "explaining", "probe": "probing"}
-        return f"{verbs[self.step.action]} {names}"
 
-    def needs(self) -> list[Task]:
-        return [Task.of(step, self.workspace) for step in self.step.needs()]
-
-    def is_stored(self) -> bool:
-        return all(cache.contains(*entry) for entry in self.entries)
+    def _connected(self) -> Algorithm[Any]:
+        model: Any = self.unfitted()
+        if self.recommender:
+            model.recommender = self.recommender.result()
+        return model  # type: ignore[no-any-return]
 
 
-def failure_text(error: BaseException) -> str:
-    """One line about a failed task. A fault in code, such as a plug-in's, says where it happened."""
-    if isinstance(error, KgxError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "This needs more memory than the machine has. Try smaller settings, or --jobs 1."
-    frames = traceback.extract_tb(error.__traceback__)
-    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-    return f"{type(error).__name__}: {error}{place}"
+@dataclass(frozen=True, eq=False)
+class Recommend(Stage[Lists]):
+    """The ranked lists of all users, or of some."""
+
+    folder = "lists"
+
+    model: Fit
+    depth: int
+    users: Ints | None = None
+
+    @property
+    def title(self) -> str:
+        return f"ranking with {self.model.component.title}"
+
+    def parameters(self) -> tuple[object, ...]:
+        return (
+            self.data.dataset.interactions_fingerprint,
+            self.model.component.settings,
+            self.depth,
+            self.users,
+        )
+
+    def compute(self) -> Record:
+        if self.users is not None and (everyone := replace(self, users=None)).is_stored():
+            return vars(everyone.result().part(users=self.users))
+        task = f"Ranking with {self.model.component.title}"
+        with self.model.reading():
+            return dict(vars(self.model.result().recommend(self.users, self.depth, task)))
+
+    def load(self, record: Record) -> Lists:
+        for note in record["notes"]:  # each once, and not again for each user
+            cache.remember("results", (self.data.source, note), partial(_log.warning, note))
+        return Lists(**record)
 
 
-def _learns(name: str) -> bool:
-    kind = options.algorithm(name)
-    return kind is not None and kind.learns()
+@dataclass(frozen=True, eq=False)
+class Accuracy(Stage[Measurements]):
+    """Accuracy at `k`. It covers no user if the lists are shorter than that, or were made for another split."""
+
+    lists: Recommend
+    k: int
+
+    @property
+    def title(self) -> str:
+        return f"judging {self.lists.model.component.title}"
+
+    @property
+    def is_task(self) -> bool:
+        return False
+
+    def parameters(self) -> tuple[object, ...]:
+        return (self.k,)
+
+    def compute(self) -> Record:
+        lists, dataset = self.lists.result(), self.data.dataset
+        if lists.deepest_cutoff is not None and self.k > lists.deepest_cutoff:
+            lists = lists.part(users=lists.users[:0])
+        return accuracy(lists, dataset.train, dataset.test, self.k).to_record()
+
+    def load(self, record: Record) -> Measurements:
+        return Measurements.from_record(record)
+
+
+@dataclass(frozen=True, eq=False)
+class Explain(Stage[list[list[Explanation]]]):
+    """The explanations of the top `k` of each list."""
+
+    folder = "explanations"
+
+    lists: Recommend
+    explainer: Fit
+    k: int
+
+    @property
+    def title(self) -> str:
+        return f"explaining {self.lists.model.component.title} with {self.explainer.component.title}"
+
+    @property
+    def is_task(self) -> bool:
+        return False  # it is cached as it is read
+
+    def parameters(self) -> tuple[object, ...]:
+        return (self.data.dataset.fingerprint, self.explainer.component.settings, self.k)
+
+    def __iter__(self) -> Iterator[list[Explanation]]:
+        """One list's explanations at a time, so that any number of users fits in memory."""
+        lists, task = self.lists.result(), self.title[0].upper() + self.title[1:]
+        if record := cache.read(self.folder, self.key):
+            for row, line in enumerate(record["lines"].tobytes().splitlines()):
+                progress.report(task, row / len(lists.users))
+                yield decode(line)
+            return
+        explainer, train, lines = self.explainer.result(), self.data.dataset.train, []
+        with self.explainer.reading():
+            for row, user in enumerate(lists.users.tolist()):
+                progress.report(task, row / len(lists.users))
+                lines.append(encode(found := explainer.explain(train.history(user), lists.top(row, self.k))))
+                yield found
+        cache.write(self.folder, self.key, {"lines": np.frombuffer(b"\n".join(lines), np.uint8)})
+
+    def compute(self) -> Record:
+        return {"lists": list(self)}
+
+    def load(self, record: Record) -> list[list[Explanation]]:
+        return list(record["lists"])
+
+
+@dataclass(frozen=True, eq=False)
+class _UserByUser(Stage[Measurements]):
+    """Metrics of each explained list."""
+
+    folder = "quality"
+
+    explanations: Explain
+    settings: MetricSettings
+
+    def parameters(self) -> tuple[object, ...]:
+        # The lists already say who is measured, so a sample of everyone is the same as none.
+        return (self.settings.model_dump(exclude={"sample"}),)
+
+    def cases(self) -> Iterator[Case]:
+        dataset, users = self.data.dataset, self.explanations.lists.result().users
+        judged = np.isin(users, self.explanations.explainer.result().users()).tolist()
+        for user, is_judged, found in zip(users.tolist(), judged, self.explanations, strict=True):
+            if is_judged:
+                yield Case.of(dataset, self.settings, dataset.train.history(user), found)
+
+    def load(self, record: Record) -> Measurements:
+        if record["note"]:
+            _log.warning(record["note"])
+        return Measurements.from_record(record)
+
+
+@dataclass(frozen=True, eq=False)
+class Measure(_UserByUser):
+    """Every explanation metric, for each user."""
+
+    metrics: dict[str, Metric]
+    code: str  # the fingerprint of the metrics' functions
+
+    @property
+    def title(self) -> str:
+        return self.explanations.title
+
+    def parameters(self) -> tuple[object, ...]:
+        return (*super().parameters(), self.code)
+
+    def compute(self) -> Record:
+        unknown = self.explanations.explainer.result().unknown_attributes()
+        measure = partial(measure_list, self.metrics, graph_applies=not unknown)
+        found = measure_lists(self.cases(), self.explanations.k, list(self.metrics), measure)
+        if unknown:
+            needing = ", ".join(name for name, metric in self.metrics.items() if metric.needs_graph)
+            lacking = f"Attributes of these explanations that are not in the graph: {len(unknown):,}"
+            found = replace(found, note=f"{lacking}, such as {unknown[0]!r}. So {needing} are n/a.")
+        return found.to_record()
+
+
+@dataclass(frozen=True, eq=False)
+class Faithfulness(_UserByUser):
+    """What happens to each item without the history that its explanation cites. The model is asked again."""
+
+    model: Fit
+
+    @property
+    def title(self) -> str:
+        return self.explanations.title.replace("explaining", "probing", 1)
+
+    def parameters(self) -> tuple[object, ...]:
+        return (*super().parameters(), self.data.seed)
+
+    def compute(self) -> Record:
+        probe = partial(measure_faithfulness, self.model.result(), seed=self.data.seed)
+        return measure_lists(self.cases(), self.explanations.k, FAITHFULNESS, probe).to_record()

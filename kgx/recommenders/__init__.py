@@ -1,7 +1,8 @@
 """Recommenders: one module and one line here for each."""
 
 from kgx.core.registry import Registry
-from kgx.recommenders.base import AnyRecommender, Queries, Recommender
+from kgx.recommenders.base import AnyRecommender, Recommender
+from kgx.recommenders.ranking import Queries
 
 RECOMMENDERS: Registry[type[AnyRecommender]] = Registry(
     "recommender",

@@ -1,22 +1,16 @@
 """How well lists predict held-out items."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from kgx.core.arrays import Floats, Ints
 from kgx.core.interactions import Interactions
-from kgx.recommenders.ranking import Lists
+from kgx.core.lists import Lists
+from kgx.core.measurements import Measurements
+
+CUTOFFS = (5, 20)  # the lengths at which experiments measure it
 
 
-class Accuracy(NamedTuple):
-    users: Ints  # those with a list and held-out items
-    per_user: dict[str, Floats]
-    overall: dict[str, float]  # metrics that are not a mean over users
-
-
-def accuracy(lists: Lists, train: Interactions, held_out: Interactions, k: int) -> Accuracy:
-    """Precision, recall and NDCG at `k`, with the pooled recall and the share of the catalogue shown."""
+def accuracy(lists: Lists, train: Interactions, held_out: Interactions, k: int) -> Measurements:
+    """Precision, recall, NDCG, pooled recall and catalogue coverage at `k`, of the users with held-out items."""
     judged = held_out.user_counts[lists.users] > 0
     users, items = lists.users[judged], lists.items[judged, :k]
     n_items, relevant = held_out.shape[1], held_out.user_counts[users]
@@ -33,4 +27,4 @@ def accuracy(lists: Lists, train: Interactions, held_out: Interactions, k: int) 
         f"recall_micro@{k}": float(hits.sum() / relevant.sum()) if len(users) else np.nan,
         f"catalog_coverage@{k}": shown / int(np.count_nonzero(train.item_counts)) if len(users) else np.nan,
     }
-    return Accuracy(users, per_user, overall)
+    return Measurements(users, per_user, overall)

@@ -2,43 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from kgx.core.algorithm import Algorithm
 from kgx.core.arrays import Floats, Ints
-from kgx.core.interactions import History, Interactions
+from kgx.core.explanation import Explanation
+from kgx.core.interactions import History
+from kgx.core.lists import Lists
+from kgx.recommenders.ranking import Queries, rank
 from kgx.settings import SettingsT
-
-
-@dataclass(frozen=True, eq=False)
-class Queries:
-    """Histories to recommend for, one a row."""
-
-    histories: csr_array  # queries by items, 1 where used
-    users: Ints  # who asks, or -1 for a new person
-    as_trained: bool  # whether these are the users' own training histories, unchanged
-
-    @classmethod
-    def of_users(cls, train: Interactions, users: Ints) -> "Queries":
-        return cls(train.matrix[users], users, as_trained=True)
-
-    @classmethod
-    def of_histories(cls, histories: Sequence[History], n_items: int) -> "Queries":
-        items = np.concatenate([np.sort(history.items) for history in histories])
-        starts = np.cumsum([0, *map(len, histories)])
-        matrix = csr_array((np.ones(len(items), np.float32), items, starts), shape=(len(histories), n_items))
-        users = np.array([-1 if history.user is None else history.user for history in histories])
-        return cls(matrix, users, as_trained=False)
-
-    def __len__(self) -> int:
-        return len(self.users)
-
-    def __getitem__(self, rows: slice) -> "Queries":
-        return Queries(self.histories[rows], self.users[rows], self.as_trained)
 
 
 class Recommender(Algorithm[SettingsT], ABC):
@@ -51,6 +26,28 @@ class Recommender(Algorithm[SettingsT], ABC):
     def scores(self, queries: Queries) -> Floats:
         """Queries by items; higher is better."""
 
+    def paths(self, history: History, items: Ints) -> Sequence[Sequence[Explanation]]:
+        """For each item, the paths by which the model itself reached it, best first. Most models have none."""
+        return [[] for _ in items]
+
+    @classmethod
+    def has_paths(cls) -> bool:
+        return cls.paths is not Recommender.paths
+
+    def recommend(self, users: Ints | None, k: int, task: str | None = None) -> Lists:
+        """The top `k` of these users, or of all who have a history. Progress is reported as `task`."""
+        data = self.dataset
+        lists = self._top(
+            Queries.of_users(data.train, data.active_users if users is None else users), k, task
+        )
+        if newcomers := len(data.users) - len(data.active_users):
+            return replace(lists, notes=[f"Users left out for being only in the test data: {newcomers:,}."])
+        return lists
+
+    def recommend_for(self, history: History, k: int) -> Lists:
+        """The top `k` for a new or an edited history."""
+        return self._top(Queries.of_histories([history], len(self.dataset.items)), k)
+
     def scores_to_rank(self, queries: Queries) -> Floats:
         """`scores`, with minus infinity for a user's validation items if these are kept apart from training."""
         scores = self.scores(queries)
@@ -62,6 +59,10 @@ class Recommender(Algorithm[SettingsT], ABC):
     def fit_inputs(self) -> tuple[object, ...]:
         data = self.dataset.fingerprint if self.uses_graph else self.dataset.interactions_fingerprint
         return (data, self.settings, self.seed)
+
+    def _top(self, queries: Queries, k: int, task: str | None = None) -> Lists:
+        trained_items = self.dataset.train.item_counts > 0
+        return rank(self.scores_to_rank, queries, trained_items, min(k, len(trained_items)), task)
 
 
 AnyRecommender = Recommender[Any]

@@ -3,18 +3,22 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from kgx import progress
-from kgx.core.arrays import Floats, Record
+from kgx.core.arrays import Floats
 from kgx.errors import KgxError
-from kgx.recommenders.base import Queries, Recommender
+from kgx.recommenders.base import Recommender
 from kgx.recommenders.inverse import invert_in_place
-from kgx.recommenders.ranking import in_batches
+from kgx.recommenders.ranking import Queries, in_batches, single
 from kgx.settings import Settings
+from kgx.storage.cache import Record
 
 
 class EaseSettings(Settings):
     regularisation: float = Field(500, ge=0.01, description="λ: higher values lean towards popular items.")
     memory_limit: float = Field(
-        8, gt=0, description="Refuse to fit if it would take more gigabytes than this."
+        8,
+        gt=0,
+        description="Refuse to fit if it would take more gigabytes than this.",
+        exclude=True,  # from cache keys: it changes no result
     )
 
 
@@ -28,6 +32,7 @@ class Ease(Recommender[EaseSettings]):
     title = "EASE"
     settings_type = EaseSettings
     uses_graph = False
+    is_slow = False
 
     @property
     def _fewer_users(self) -> bool:
@@ -56,7 +61,7 @@ class Ease(Recommender[EaseSettings]):
             scores = queries.histories @ inverse
             scores /= -diagonal
         scores[own] += 1
-        return scores
+        return single(scores)
 
     def _inverse_gram(self, vectors: csr_array) -> Floats:
         """(VVᵀ + λI)⁻¹, computed within one square array."""

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kgx.core.arrays import Floats
-from kgx.recommenders.base import Queries
+from kgx.recommenders.ranking import Queries
 from kgx.recommenders.trained import DotProduct, TrainingT
 
 

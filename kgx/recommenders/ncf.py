@@ -5,10 +5,11 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from kgx.core.arrays import Floats, Ints, Record
+from kgx.core.arrays import Floats, Ints
 from kgx.recommenders.perceptron import later_layers
 from kgx.recommenders.trained import PLAIN, ZANON, Trained, TrainingSettings
 from kgx.settings import Presets, Sizes, default
+from kgx.storage.cache import Record
 
 
 class NcfSettings(TrainingSettings):

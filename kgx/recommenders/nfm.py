@@ -3,10 +3,11 @@
 import numpy as np
 from pydantic import Field
 
-from kgx.core.arrays import Floats, Ints, Record
+from kgx.core.arrays import Floats, Ints
 from kgx.recommenders.perceptron import later_layers
 from kgx.recommenders.trained import GraphSettings, Trained
 from kgx.settings import Sizes, default
+from kgx.storage.cache import Record
 
 
 class NfmSettings(GraphSettings):

@@ -9,7 +9,8 @@ from pydantic import Field
 from scipy.sparse import csc_array, csr_array, diags_array, hstack
 
 from kgx.core.arrays import Bools, Floats
-from kgx.recommenders.base import Queries, Recommender
+from kgx.recommenders.base import Recommender
+from kgx.recommenders.ranking import Queries, single
 from kgx.settings import Settings
 
 _TOLERANCE = 1e-7
@@ -67,7 +68,7 @@ class PageRank(Recommender[PageRankSettings]):
         sources = (1 - damping) * (restart + damping * elsewhere * walk.from_others)
         blocks = np.array_split(sources, math.ceil(len(sources) / _QUERIES_PER_SOLVE))
         with ThreadPoolExecutor(os.cpu_count()) as pool:  # sparse products release the interpreter
-            return np.vstack(list(pool.map(self._solve, blocks)))
+            return single(np.vstack(list(pool.map(self._solve, blocks))))
 
     def _solve(self, sources: Floats) -> Floats:
         """Chebyshev iteration: the eigenvalues lie in [1 − d², 1], so it needs a third of the usual steps."""

@@ -4,7 +4,8 @@ from itertools import count, takewhile
 
 import numpy as np
 
-from kgx.core.arrays import Floats, Record
+from kgx.core.arrays import Floats
+from kgx.storage.cache import Record
 
 
 def later_layers(arrays: Record, first: Floats) -> Floats:

@@ -1,7 +1,8 @@
 import numpy as np
 
 from kgx.core.arrays import Floats
-from kgx.recommenders.base import Queries, Recommender
+from kgx.recommenders.base import Recommender
+from kgx.recommenders.ranking import Queries
 from kgx.settings import Settings
 
 

@@ -1,38 +1,50 @@
-"""From scores to ranked lists."""
+"""From queries to scores, and from scores to ranked lists."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from kgx import progress
 from kgx.core.arrays import Bools, Floats, Ints, row_starts
+from kgx.core.interactions import History, Interactions
+from kgx.core.lists import Lists
 from kgx.errors import KgxError
-from kgx.recommenders.base import Queries
-
-ACCURACY_CUTOFFS = (5, 20)
 
 _SCORES_PER_BATCH = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Lists:
-    """One ranked list a row. A short list is padded with item -1."""
+class Queries:
+    """Histories to recommend for, one a row."""
 
-    users: Ints
-    items: Ints
-    scores: Floats
-    notes: Sequence[str] = ()  # who or what was left out, for the reader
-    deepest_cutoff: int | None = None  # of a file's lists: accuracy means nothing beyond it
+    histories: csr_array  # queries by items, 1 where used
+    users: Ints  # who asks, or -1 for a new person
+    as_trained: bool  # whether these are the users' own training histories, unchanged
 
-    def top(self, row: int, k: int) -> Ints:
-        items = self.items[row, :k]
-        return items[items >= 0]
+    @classmethod
+    def of_users(cls, train: Interactions, users: Ints) -> "Queries":
+        return cls(train.matrix[users], users, as_trained=True)
 
-    def part(self, k: int, users: Ints | None = None) -> "Lists":
-        """The top `k`, of all users or of those among `users`."""
-        rows = slice(None) if users is None else np.isin(self.users, users)
-        return replace(self, users=self.users[rows], items=self.items[rows, :k], scores=self.scores[rows, :k])
+    @classmethod
+    def of_histories(cls, histories: Sequence[History], n_items: int) -> "Queries":
+        items = np.concatenate([np.sort(history.items) for history in histories])
+        starts = np.cumsum([0, *map(len, histories)])
+        matrix = csr_array((np.ones(len(items), np.float32), items, starts), shape=(len(histories), n_items))
+        users = np.array([-1 if history.user is None else history.user for history in histories])
+        return cls(matrix, users, as_trained=False)
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def __getitem__(self, rows: slice) -> "Queries":
+        return Queries(self.histories[rows], self.users[rows], self.as_trained)
+
+
+def single(scores: Floats) -> Floats:
+    """In single precision, which hides the rounding noise that would break true ties differently on each machine."""
+    return scores.astype(np.float32, order="C", copy=False)
 
 
 def in_batches(n_rows: int, width: int) -> Iterator[slice]:
@@ -43,8 +55,8 @@ def in_batches(n_rows: int, width: int) -> Iterator[slice]:
 
 def eligible_scores(score: Callable[[Queries], Floats], queries: Queries, trained_items: Bools) -> Floats:
     """Scores, with minus infinity for seen items and for those that nobody used in training."""
-    # Single precision hides the rounding noise that would break true ties differently on each machine.
-    scores = np.array(score(queries), np.float32, order="C")
+    given = np.asarray(score(queries))
+    scores: Floats = np.array(given, np.float32 if given.dtype == np.float32 else np.float64, order="C")
     if scores.shape != queries.histories.shape or np.isnan(scores).any():
         raise KgxError("The recommender must give a number, never NaN, for every query and item.")
     scores[:, ~trained_items] = -np.inf
@@ -68,6 +80,7 @@ def rank(
             progress.report(task, first / len(queries))
         scores = eligible_scores(score, queries[batch], trained_items)
         rows, ranks, columns = best_columns(scores, k)
+        values = values.astype(np.result_type(values, scores), copy=False)
         items[first + rows, ranks] = columns
         values[first + rows, ranks] = scores[rows, columns]
     return Lists(queries.users, items, values)
@@ -76,7 +89,7 @@ def rank(
 def best_columns(scores: Floats, k: int) -> tuple[Ints, Ints, Ints]:
     """(row, rank, column) of each row's `k` highest finite scores; a tie goes to the lower column."""
     cut = max(scores.shape[1] - k, 0)
-    lowest_kept = np.maximum(np.partition(scores, cut, axis=1)[:, cut], np.finfo(np.float32).min)
+    lowest_kept = np.maximum(np.partition(scores, cut, axis=1)[:, cut], np.finfo(scores.dtype).min)
     rows, columns = np.divmod(np.flatnonzero(scores >= lowest_kept[:, None]), scores.shape[1])
     columns = columns[np.lexsort((-scores[rows, columns], rows))]
     ranks = np.arange(len(rows)) - row_starts(rows, len(scores))[rows]

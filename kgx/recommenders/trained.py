@@ -10,9 +10,11 @@ from typing import ClassVar, Literal, TypeVar
 
 from pydantic import Field
 
-from kgx.core.arrays import Floats, Ints, Record
-from kgx.recommenders.base import Queries, Recommender
+from kgx.core.arrays import Floats, Ints
+from kgx.recommenders.base import Recommender
+from kgx.recommenders.ranking import Queries
 from kgx.settings import Presets, Settings
+from kgx.storage.cache import Record
 
 CURVE_K = 20  # the length of the lists that validation judges
 

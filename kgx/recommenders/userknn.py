@@ -5,8 +5,8 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from kgx.core.arrays import Floats
-from kgx.recommenders.base import Queries, Recommender
-from kgx.recommenders.ranking import best_columns, in_batches
+from kgx.recommenders.base import Recommender
+from kgx.recommenders.ranking import Queries, best_columns, in_batches, single
 from kgx.settings import Settings
 
 
@@ -26,9 +26,8 @@ class UserKNN(Recommender[UserKNNSettings]):
 
     def scores(self, queries: Queries) -> Floats:
         batches = in_batches(len(queries), len(self.dataset.users))
-        return np.vstack(
-            [(self._votes(queries[rows]) @ self.dataset.train.matrix).toarray() for rows in batches]
-        )
+        votes = ((self._votes(queries[rows]) @ self.dataset.train.matrix).toarray() for rows in batches)
+        return single(np.vstack(list(votes)))
 
     def _votes(self, queries: Queries) -> csr_array:
         """Queries by users: the similarity of each query's nearest neighbours."""

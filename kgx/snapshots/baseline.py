@@ -10,12 +10,12 @@ import pydantic
 
 from kgx.errors import KgxError
 from kgx.io.folders import as_source, known_datasets
-from kgx.pipeline import options
+from kgx.pipeline.components import Components
+from kgx.pipeline.spec import RunSpec, name_and_file
 from kgx.snapshots.plan import Plan, Shot, Snapshot, Stem
 from kgx.storage.documents import ModelT, parse_json, validated
 from kgx.storage.files import read_file, trying_to, write_file
 from kgx.talks.tours import Data
-from kgx.views.launch import name_and_file
 
 MANIFEST, EXPLANATIONS = "snapshot.json", "explanations.json"
 
@@ -92,7 +92,7 @@ def _with_paths(plan: Plan, change: Callable[[str], str]) -> Plan:
         ],
         "plugins": list(map(change, plan.plugins)),
         "settings": {
-            name: change(value) if value and options.names_a_file(name) else value
+            name: change(value) if value and Components(RunSpec()).names_a_file(name) else value
             for name, value in plan.settings.items()
         },
     }

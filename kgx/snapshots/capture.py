@@ -13,12 +13,12 @@ from kgx.errors import KgxError
 from kgx.explainers.explained import COLUMNS
 from kgx.figures.paths import path_diagram
 from kgx.io.folders import DEMO, known_datasets, locate
-from kgx.pipeline.options import owners
-from kgx.pipeline.steps import UNTIMED
+from kgx.pipeline.spec import RunSpec
+from kgx.pipeline.stages import UNTIMED
 from kgx.snapshots.plan import Plan, Shot, Snapshot
 from kgx.talks.capture import is_of, views_of, workspace_for
 from kgx.talks.tours import SavedView
-from kgx.views.launch import file_names
+from kgx.views.launch import Launch
 from kgx.views.view import View
 from kgx.workspace import Workspace
 
@@ -27,11 +27,10 @@ def take(plan: Plan) -> Snapshot:
     views = {stem: _on_first_dataset(view, plan.dataset) for stem, view in plan.shots().items()}
     sources = _sources(plan.dataset, views.values())
     with _empty_store():
-        lists = file_names(plan.lists, owners())
-        workspaces = [
-            Workspace(source, settings=plan.settings, seed=plan.seed, lists=None if place else lists)
-            for place, source in enumerate(sources)
-        ]
+        spec = RunSpec(dataset=sources[0], settings=plan.settings, seed=plan.seed).with_files(
+            "lists", plan.lists
+        )
+        workspaces = [Workspace.of(Launch(spec=spec).spec_for(source)) for source in sources]
         rows = {}
         for place, (stem, view) in enumerate(views.items()):
             progress.report(f"Explaining {view.name}", place / len(views))
@@ -72,7 +71,7 @@ def _empty_store() -> Iterator[None]:
 
 
 def _explanations(saved: SavedView, workspaces: list[Workspace]) -> list[dict[str, Any]]:
-    given = next((one for one in workspaces if is_of(saved.choices, one.source)), workspaces[0])
+    given = next((one for one in workspaces if is_of(saved.choices, one.spec.dataset)), workspaces[0])
     page = saved.choices.get("present", "") if saved.page == "present" else saved.page
     try:
         views = views_of(workspace_for(saved.choices, given), page, saved.choices)
@@ -84,7 +83,9 @@ def _explanations(saved: SavedView, workspaces: list[Workspace]) -> list[dict[st
 def _rows(view: View) -> Iterator[dict[str, Any]]:
     shown = view.explain()
     for item, values in zip(shown.item_ids, shown.rows(), strict=True):
-        row: dict[str, Any] = dict(zip(COLUMNS, values, strict=True))
+        row: dict[str, Any] = dict(
+            zip(COLUMNS[:-2], values, strict=False)
+        )  # `edges` is steadier than the JSON
         diagram = path_diagram(shown, item)
         labels = {box.id: box.label for box in diagram.boxes}
         yield {

@@ -1,45 +1,82 @@
 """Results that can be computed again, kept on disk and, while they are in use, in memory."""
 
-import hashlib
 import json
 import logging
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 from zipfile import ZipFile
 
 import numpy as np
 from filelock import FileLock, Timeout
 
 from kgx import progress
-from kgx.core.arrays import Record
 from kgx.errors import KgxError
-from kgx.settings import Settings
 from kgx.storage import locations
 from kgx.storage.files import atomic_write
 
 T = TypeVar("T")
 
+Record = dict[str, Any]  # what the disk cache holds: NumPy arrays and JSON values, by name
+
+# How many objects of each kind stay in memory.
+_IN_MEMORY = {
+    "folders": 16,
+    "contents": 4,
+    "graphs": 6,
+    "datasets": 12,
+    "models": 24,
+    "large": 8,
+    "drafts": 256,
+    "results": 1024,
+}
+_SPARE_BYTES = 3e9  # what models may hold in memory beside the largest array
+
 _JSON_MEMBER = "__json__"
 _WAITING, _WAIT_SECONDS = "Waiting for another run of the same work", 0.2
-_log = logging.getLogger(__name__)
+
+_log = logging.getLogger("kgx")
+_memory: dict[str, OrderedDict[Hashable, Any]] = {kind: OrderedDict() for kind in _IN_MEMORY}
+_building: set[Hashable] = set()
+_changed = threading.Condition()
 
 
-def fingerprint(*parts: object) -> str:
-    """A short digest of arrays, settings and JSON values: the same on every run and machine."""
-    digest = hashlib.sha256()
-    for part in parts:
-        if isinstance(part, np.ndarray):
-            digest.update(f"{part.dtype}{part.shape}".encode())
-            digest.update(part.tobytes())
-        else:
-            value = part.model_dump(mode="json") if isinstance(part, Settings) else part
-            digest.update(json.dumps([value], sort_keys=True).encode())
-    return digest.hexdigest()[:24]
+def remember(kind: str, key: Hashable, build: Callable[[], T]) -> T:
+    """The object for `key`, from the memory that all threads share. One builds it, while the others wait.
+
+    Of each kind, the least recently used objects are forgotten.
+    """
+    kept, key = _memory[kind], (locations.home(), kind, key)
+    with _changed:
+        while not _changed.wait_for(lambda: key not in _building, _WAIT_SECONDS):
+            progress.report(_WAITING, 0)
+        if key in kept:
+            kept.move_to_end(key)
+            return cast(T, kept[key])
+        _building.add(key)
+    try:
+        value = build()
+        with _changed:
+            kept[key] = value
+            while len(kept) > _IN_MEMORY[kind] or (
+                kind == "models" and _spare_bytes(kept.values()) > _SPARE_BYTES
+            ):
+                kept.popitem(last=False)
+        return value
+    finally:
+        with _changed:
+            _building.remove(key)
+            _changed.notify_all()
+
+
+def _spare_bytes(models: Iterable[Any]) -> int:
+    """The size of these models' or records' arrays, less the largest."""
+    records = (model if isinstance(model, dict) else model.learnt for model in models)
+    sizes = {id(v): v.nbytes for record in records for v in record.values() if isinstance(v, np.ndarray)}
+    return sum(sizes.values()) - max(sizes.values(), default=0)
 
 
 def folder() -> Path:
@@ -48,6 +85,43 @@ def folder() -> Path:
 
 def _path(kind: str, key: str) -> Path:
     return folder() / kind / f"{key}.npz"
+
+
+def storable(record: object, origin: str) -> Record:
+    """The record as the cache will give it back, so that a first run and a later one agree.
+
+    What would come back as something else is refused, in a message that names its `origin`.
+    """
+
+    def refuse(what: str) -> KgxError:
+        return KgxError(
+            f"{origin} returned {what}, which can't be cached as it is. Return a dictionary of NumPy arrays and "
+            "JSON values: numbers, text, lists, and dictionaries with text keys."
+        )
+
+    def plain(value: object, name: str) -> object:
+        if isinstance(value, Mapping):
+            if odd := [key for key in value if not isinstance(key, str)]:
+                raise refuse(f"the key {odd[0]!r}{name and f' in {name}'}")
+            return {
+                key: entry if not name and _is_array(entry) else plain(entry, name or repr(key))
+                for key, entry in value.items()
+            }
+        if isinstance(value, list | tuple):
+            return [plain(entry, name) for entry in value]
+        if not isinstance(
+            value := value.item() if isinstance(value, np.generic) else value, str | int | float | None
+        ):
+            raise refuse(f"a value of type {type(value).__name__} in {name}")
+        return value
+
+    if not isinstance(record, Mapping):
+        raise refuse(f"a value of type {type(record).__name__}")
+    return cast(Record, plain(record, ""))
+
+
+def _is_array(value: object) -> bool:
+    return isinstance(value, np.ndarray) and not value.dtype.hasobject
 
 
 def read(kind: str, key: str) -> Record | None:
@@ -61,7 +135,7 @@ def read(kind: str, key: str) -> Record | None:
                     if member.read(1):  # a checksum is only checked at its member's end
                         return None
         values = json.loads(arrays.pop(_JSON_MEMBER).tobytes())
-        return {**values["json"], **{name: arrays[name] for name in values["arrays"]}}
+        return {**values["json"], **{name: arrays[f"arr_{at}"] for at, name in enumerate(values["arrays"])}}
     except Exception:  # damage shows as a dozen kinds of error, and all have one cure
         return None
 
@@ -70,10 +144,12 @@ def write(kind: str, key: str, record: Record) -> None:
     """Store a record. A full or read-only disk costs only the saving, not the result."""
     arrays: Record = {name: value for name, value in record.items() if isinstance(value, np.ndarray)}
     values = {"arrays": list(arrays), "json": {name: record[name] for name in record if name not in arrays}}
-    arrays[_JSON_MEMBER] = np.frombuffer(json.dumps(values).encode(), np.uint8)
+    members: Record = {_JSON_MEMBER: np.frombuffer(json.dumps(values).encode(), np.uint8)}
     try:
         with atomic_write(_path(kind, key)) as file:
-            np.savez(file, allow_pickle=False, **arrays)
+            np.savez(
+                file, *arrays.values(), allow_pickle=False, **members
+            )  # unnamed, since any name may occur
     except KgxError as error:
         _log.warning("%s The result was not cached.", error)
 
@@ -86,7 +162,7 @@ def stored(kind: str, key: str, compute: Callable[[], Record]) -> Record:
     """The record for `key`, computed once even if several threads or processes ask."""
     if (record := read(kind, key)) is not None:
         return record
-    with _turn(_path(kind, key).with_suffix(".lock")):
+    with _lock(_path(kind, key).with_suffix(".lock")):
         if (record := read(kind, key)) is None:
             record = compute()
             write(kind, key, record)
@@ -94,7 +170,7 @@ def stored(kind: str, key: str, compute: Callable[[], Record]) -> Record:
 
 
 @contextmanager
-def _turn(path: Path) -> Iterator[None]:
+def _lock(path: Path) -> Iterator[None]:
     """Wait for the lock, which the system frees if its holder dies. Waiting can be cancelled."""
     with ExitStack() as stack:
         with suppress(OSError):  # nowhere to write means nothing to protect
@@ -107,42 +183,7 @@ def _turn(path: Path) -> Iterator[None]:
         yield
 
 
-class Memory:
-    """The most recently used objects, shared by all threads. Each is built by one, while the others wait.
-
-    Old ones go when there are more than `size`, or while `too_heavy` says so of them all.
-    """
-
-    def __init__(self, size: int, too_heavy: Callable[[Iterable[Any]], bool] = lambda _: False) -> None:
-        self._size, self._too_heavy = size, too_heavy
-        self._entries: OrderedDict[object, Any] = OrderedDict()
-        self._building: set[object] = set()
-        self._changed = threading.Condition()
-
-    def get(self, key: object, build: Callable[[], T]) -> T:
-        key = (locations.home(), key)
-        with self._changed:
-            while not self._changed.wait_for(lambda: key not in self._building, _WAIT_SECONDS):
-                progress.report(_WAITING, 0)
-            if key in self._entries:
-                self._entries.move_to_end(key)
-                return cast(T, self._entries[key])
-            self._building.add(key)
-        try:
-            value = build()
-            with self._changed:
-                self._entries[key] = value
-                while len(self._entries) > self._size or self._too_heavy(self._entries.values()):
-                    self._entries.popitem(last=False)
-            return value
-        finally:
-            with self._changed:
-                self._building.remove(key)
-                self._changed.notify_all()
-
-
-@dataclass(frozen=True)
-class Usage:
+class Usage(NamedTuple):
     kind: str
     entries: int
     size: int

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import time
 import uuid
 from collections.abc import Iterator
@@ -11,6 +12,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from kgx.errors import KgxError
+
+_FOLDERS = re.compile(r"(?<![^\s'\"(=“])(/|[A-Z]:\\)([^\s/\\][^/\\:\n]*[/\\])+")
 
 
 @contextmanager
@@ -82,3 +85,8 @@ def unchanged(path: Path, digest: str) -> Iterator[None]:
 def _digest(path: Path, _state: tuple[int, ...]) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def without_folders(message: str) -> str:
+    """The message with each path in it cut to its last name."""
+    return _FOLDERS.sub("", message)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from kgx.errors import KgxError
-from kgx.pipeline import options
+from kgx.explainers import EXPLAINERS
+from kgx.recommenders import RECOMMENDERS
 
 _EVERYDAY_WORDS = {"attention", "balanced", "complex", "rotate", "ease", "popular", "popularity"}
 _VERSION = r"[\W_]*v?[0-9]+"
@@ -33,7 +34,10 @@ def _names(method: str) -> Iterator[str]:
     yield method
     yield _SUFFIX.sub("", method) or method
     for word in re.findall(r"[^\W_]+", method):
-        if algorithm := options.algorithm(word.casefold()):  # as in a file named ease-explod.csv
-            yield _SUFFIX.sub("", algorithm.title or word)
+        # As in a file named ease-explod.csv.
+        if known := [
+            kinds[word.casefold()] for kinds in (RECOMMENDERS, EXPLAINERS) if word.casefold() in kinds
+        ]:
+            yield _SUFFIX.sub("", known[0].title or word)
         elif word[1:] != word[1:].lower():
             yield word

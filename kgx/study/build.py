@@ -8,15 +8,14 @@ from typing import Any
 
 import numpy as np
 
-import kgx
 from kgx import progress
+from kgx.core import version
 from kgx.errors import KgxError
 from kgx.explainers.explained import ExplainedList
 from kgx.figures.diagram import Diagram, widen
 from kgx.figures.paths import path_diagram
-from kgx.pipeline import options
 from kgx.recommenders import DEFAULT_RECOMMENDER
-from kgx.storage import cache
+from kgx.storage.fingerprint import fingerprint
 from kgx.study import codes, counterbalance, personas
 from kgx.study.blinding import check_blind
 from kgx.study.forms import forms
@@ -65,19 +64,19 @@ def create(
     """
     explainers = list(dict.fromkeys(explainers))
     _check_plan(explainers, design, picture_address, pictures)
-    workspace.pairs([recommender], explainers)
-    words = workspace.wording.kind(workspace.dataset)
+    workspace.components.pairs([recommender], explainers)
+    words = workspace.pipeline.wording.kind(workspace.dataset)
     asked = questionnaire(design, wording, words.noun, words.plural)
     own_words = {*texts_in(wording_for(design, wording)), picture_address} - {*texts_in(wording_for(design))}
     methods = [recommender, *explainers]
-    check_blind([*map(workspace.title, methods), *methods], own_words)
-    drawing, dealing = np.random.default_rng(workspace.seed).spawn(2)
+    check_blind([*map(workspace.components.title, methods), *methods], own_words)
+    drawing, dealing = np.random.default_rng(workspace.spec.seed).spawn(2)
 
     # Those who share a persona get it under every choice of sides, or with every explainer.
     block = 1 if likes else 2 if design == "within" else len(explainers)
     people: list[tuple[str, str, list[str] | None]]
     if likes:
-        reading = workspace.changed({"data.encoding": encoding}).settings_of("data")
+        reading = workspace.changed({"data.encoding": encoding}).components.settings_of("data")
         histories, notes, left_out = read_likes(
             Path(likes), workspace.dataset.items, reading, skip_unknown, lowest_rating
         )
@@ -110,14 +109,14 @@ def create(
     study = Study(
         id="s",
         design=design,
-        explainers=tuple(Method(name=name, title=workspace.title(name)) for name in explainers),
-        recommender=Method(name=recommender, title=workspace.title(recommender)),
+        explainers=tuple(Method(name=name, title=workspace.components.title(name)) for name in explainers),
+        recommender=Method(name=recommender, title=workspace.components.title(recommender)),
         dataset=workspace.dataset.name,
         made_with={
-            "kgx": kgx.__version__,
-            "seed": str(workspace.seed),
+            "kgx": version.VERSION,
+            "seed": str(workspace.spec.seed),
             "data": workspace.dataset.fingerprint,
-            **options.shareable(workspace.settings),
+            **workspace.components.shareable_settings(),
         },
         notes=tuple(notes),
         picture_address=picture_address.rstrip("/"),
@@ -128,7 +127,7 @@ def create(
             for at, code in enumerate(handed_out)
         ),
     )
-    seen = cache.fingerprint(
+    seen = fingerprint(
         asked.model_dump_json(), study.picture_address, [form.digest() for form in forms(study)]
     )
     return study.model_copy(update={"id": f"s{seen[:10]}"})
@@ -167,7 +166,7 @@ def _personas(
     random: np.random.Generator,
     at_random: bool,
 ) -> list[tuple[str, str]]:
-    train, users = workspace.dataset.train, workspace.listed_users(recommender)
+    train, users = workspace.dataset.train, workspace.pipeline.listed_users(recommender)
     # Someone who has had every item gets an empty list.
     users = users[train.user_counts[users] < np.count_nonzero(train.item_counts)]
     for name in explainers:

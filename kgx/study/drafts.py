@@ -17,8 +17,6 @@ from kgx.views import launch
 
 FORMAT = 1
 
-_open = cache.Memory(256)  # all that a read-only server keeps
-
 
 class Draft(pydantic.BaseModel):
     format: int = FORMAT
@@ -53,7 +51,7 @@ def find(id_: str) -> Draft:
         check_format(name, stored.get("format"), FORMAT)
         return validated(Draft, stored, f"{name} is damaged. ")
 
-    return _open.get((file, read_only), read)
+    return cache.remember("drafts", (file, read_only), read)
 
 
 def save(id_: str) -> None:

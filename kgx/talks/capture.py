@@ -14,7 +14,6 @@ from kgx.figures.paths import path_diagram
 from kgx.figures.person import likes
 from kgx.io.folders import known_datasets
 from kgx.metrics import METRICS, PAPER_METRICS
-from kgx.pipeline import options
 from kgx.talks.tours import NAME_LENGTH, Content, Graph, Item, Panel, SavedView, page_title
 from kgx.views.view import View, with_choices
 from kgx.workspace import Workspace
@@ -37,10 +36,10 @@ def is_of(choices: Mapping[str, str], source: str) -> bool:
 
 def workspace_for(choices: Mapping[str, str], given: Workspace) -> Workspace:
     """The workspace of a saved view. It names its dataset; only `given` can say where a folder is."""
-    if not is_of(choices, given.source):
+    if not is_of(choices, given.spec.dataset):
         if (name := choices["dataset"]) not in known_datasets():
             raise KgxError(f"A view is of the dataset {name!r}. Give its folder with --dataset.")
-        given = Workspace(name, settings=given.settings, seed=given.seed)
+        given = Workspace(name, settings=given.spec.settings, seed=given.spec.seed)
     return with_choices(given, choices)
 
 
@@ -52,7 +51,7 @@ def views_of(workspace: Workspace, page: str, choices: Mapping[str, str]) -> lis
     if page == "explore":
         return [view]
     names = split_ids(choices["explainers"]) if "explainers" in choices else first_compared(view.explainer)
-    offered = workspace.explainers(view.recommender)
+    offered = workspace.components.explainers(view.recommender)
     return [replace(view, explainer=name) for name in names if name in offered]
 
 
@@ -63,11 +62,13 @@ def first_compared(explainer: str) -> list[str]:
 
 def capture(workspace: Workspace, page: str, choices: Mapping[str, str]) -> SavedView:
     """What the page shows now, with every default spelt out so that a later default cannot change it."""
-    settings = options.shareable(workspace.settings)
+    settings = workspace.components.shareable_settings()
     kept = {name: value for name, value in choices.items() if name not in _OF_THE_PRESENT_PAGE}
-    dataset = name_of(workspace.source)
-    dataset += "-folder" * (dataset != workspace.source and dataset in known_datasets())
-    kept = {"dataset": dataset, "seed": str(workspace.seed), **settings, **kept}
+    dataset = name_of(workspace.spec.dataset)
+    dataset += "-folder" * (dataset != workspace.spec.dataset and dataset in known_datasets())
+    if variants := workspace.spec.variants:
+        settings["variants"] = join_ids(f"{name}={method}" for name, method in variants.items())
+    kept = {"dataset": dataset, "seed": str(workspace.spec.seed), **settings, **kept}
     if page not in LIST_PAGES:
         return SavedView(name=page_title(page), page=page, choices=kept)
 
@@ -82,7 +83,7 @@ def capture(workspace: Workspace, page: str, choices: Mapping[str, str]) -> Save
         kept["explainers"] = join_ids(one.explainer for one in views)
     content = Content(
         person=_describe(view, lists[0]),
-        recommender=workspace.title(view.recommender),
+        recommender=workspace.components.title(view.recommender),
         notice=workspace.dataset.notice,
         panels=[_panel(one, shown) for one, shown in zip(views, lists, strict=True)],
     )
@@ -103,7 +104,7 @@ def _panel(view: View, shown: ExplainedList) -> Panel:
     values = view.metrics(shown)
     return Panel(
         explainer=view.explainer,
-        title=view.workspace.title(view.explainer),
+        title=view.workspace.components.title(view.explainer),
         metrics={METRICS[m].title: None if math.isnan(values[m]) else values[m] for m in PAPER_METRICS},
         items=[
             Item(**card._asdict(), graph=Graph.model_validate(path_diagram(shown, card.id)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kgx.core.escaping import split_ids
 from kgx.errors import KgxError
@@ -11,9 +11,10 @@ from kgx.experiments.embeddings import Table2, embedding_names
 from kgx.experiments.experiment import MOST_FOLDS, Experiment
 from kgx.experiments.paper import PAPER_MODELS
 from kgx.explainers import EXPLAINERS
-from kgx.pipeline import options
+from kgx.pipeline.scheduler import Scheduler
+from kgx.pipeline.spec import RunSpec
+from kgx.pipeline.stages import Stage
 from kgx.recommenders import DEFAULT_RECOMMENDER, RECOMMENDERS
-from kgx.recommenders.ranking import ACCURACY_CUTOFFS
 from kgx.talks.capture import LIST_PAGES, views_of, workspace_for
 from kgx.talks.tours import SavedView, Tour
 from kgx.views.view import View, sampled, whole_number
@@ -37,31 +38,38 @@ def prepare(
 
     An algorithm that refuses the data is skipped, unless it was named.
     """
-    sources = workspace.recommenders() if recommenders is None else recommenders
-    workspace.pairs(sources, explainers or [])  # a mistaken name is refused before any work
-    workspace = sampled(workspace)
+    components, pipeline = workspace.components, (workspace := sampled(workspace)).pipeline
+    sources = components.recommenders() if recommenders is None else recommenders
+    components.pairs(sources, explainers or [])  # a mistaken name is refused before any work
 
     ready = []
-    for name in workspace.explainers() if explainers is None else explainers:
-        title = workspace.title(name)
+    for name in components.explainers() if explainers is None else explainers:
+        component = components.explainer(name)
         if name == _ONLY_WHEN_NAMED and explainers is None:
-            yield Step(title, f"It is slow to train. Ask for it with --explainer {name}.")
-        elif name in EXPLAINERS and EXPLAINERS[name].reads:  # fitted with each recommender that it reads
+            yield Step(component.title, f"It is slow to train. Ask for it with --explainer {name}.")
+        elif getattr(component.kind, "asks_recommender", False):  # fitted with each recommender
             ready.append(name)
         else:
-            yield (step := _attempt(title, partial(_explainer, workspace, name), explainers is None))
+            yield (
+                step := _attempt(component.title, partial(_explainer, workspace, name), explainers is None)
+            )
             ready += [] if step.skipped else [name]
 
     traced = DEFAULT_RECOMMENDER if DEFAULT_RECOMMENDER in sources else next(iter(sources), None)
     for source in sources:
-        title = workspace.title(source)
-        yield (step := _attempt(title, partial(_recommender, workspace, source, k), recommenders is None))
-        for name in [] if step.skipped else [name for name in ready if name in workspace.explainers(source)]:
-            measure = partial(_pair, View(workspace, source, name, k, None))
-            yield _attempt(f"{title} with {workspace.title(name)}", measure, explainers is None)
+        title, spec = components.title(source), pipeline.spec.changed(recommenders=[source], k=k)
+        # The lists may be cached without the model, which "What if?" needs.
+        goals = partial(_run, [pipeline.recommender(source)], spec)
+        yield (step := _attempt(title, goals, recommenders is None))
+        for name in [] if step.skipped else [name for name in ready if components.applies(source, name)]:
+            goals = partial(
+                _run, [View(workspace, source, name, k, None).population()], spec.changed(explainers=[name])
+            )
+            yield _attempt(f"{title} with {components.title(name)}", goals, explainers is None)
         if not step.skipped and sweep.EXPLAINER in ready and source == traced:
-            curves = partial(_trade_off, Experiment(workspace, source, sweep.EXPLAINER, k=k), source)
-            yield _attempt(f"{title}'s trade-off curves", curves, explainers is None)
+            yield _attempt(
+                f"{title}'s trade-off curves", partial(_trade_off, spec, source), explainers is None
+            )
 
 
 def prepare_tour(tour: Tour, given: Workspace) -> Iterator[Step]:
@@ -80,28 +88,19 @@ def _attempt(title: str, work: Callable[[], object], may_skip: bool) -> Step:
     return Step(title)
 
 
-def _recommender(workspace: Workspace, name: str, k: int) -> None:
-    if name in RECOMMENDERS:
-        workspace.recommender(name)  # the lists may be cached without it, and "What if?" needs the model
-    for depth in (k, *ACCURACY_CUTOFFS):
-        workspace.measured_lists(name, depth)
+def _run(stages: Sequence[Stage[Any]], experiment: RunSpec) -> None:
+    Scheduler([*stages, *Experiment(experiment).goals()]).run(jobs=1).check()
 
 
 def _explainer(workspace: Workspace, name: str) -> None:
     workspace.explainer(name)
-    if name in embedding_names():
+    if name in embedding_names(workspace):
         Table2.of(workspace, [name])
 
 
-def _pair(view: View) -> None:
-    view.workspace.explainer(view.explainer, view.recommender)
-    view.population()
-    view.workspace.quality(view.recommender, view.explainer, view.k)  # Compare's, which may be of more users
-
-
-def _trade_off(experiment: Experiment, recommender: str) -> None:
+def _trade_off(spec: RunSpec, recommender: str) -> None:
     for weight in sweep.WEIGHTS:
-        sweep.sweep(experiment, recommender, weight)
+        sweep.sweep(Experiment(spec), recommender, weight)
 
 
 def _saved_view(saved: SavedView, given: Workspace) -> None:
@@ -109,31 +108,31 @@ def _saved_view(saved: SavedView, given: Workspace) -> None:
     if saved.page not in LIST_PAGES:
         _live_view(saved, workspace)
     for view in views_of(workspace, saved.page, saved.choices):
-        _recommender(workspace, view.recommender, view.k)
-        _pair(view)
+        spec = workspace.spec.changed(recommenders=[view.recommender], explainers=[view.explainer], k=view.k)
+        _run([workspace.pipeline.recommender(view.recommender), view.population()], spec)
 
 
 def _live_view(saved: SavedView, workspace: Workspace) -> None:
     """The algorithms that its address names anywhere, and those that train nothing, which pages show unasked."""
     choices, k = saved.choices, View.of(workspace, saved.choices).k
     named = {name for value in choices.values() for name in split_ids(value)} | {DEFAULT_RECOMMENDER}
-    kinds = {name: options.algorithm(name) for name in (*RECOMMENDERS, *EXPLAINERS)}
-    named |= {name for name, kind in kinds.items() if kind and not kind.learns()}
+    components = workspace.components
+    named |= {name for name in (*RECOMMENDERS, *EXPLAINERS) if not components[name].kind.learns()}
     named |= set(PAPER_MODELS if saved.page == "models" else ())
-    recommenders = [name for name in workspace.recommenders() if name in named]
-    offered = {name for recommender in recommenders for name in workspace.explainers(recommender)}
-    explainers = [name for name in workspace.explainers() if name in named & offered]
+    recommenders = [name for name in workspace.components.recommenders() if name in named]
+    offered = {name for recommender in recommenders for name in workspace.components.explainers(recommender)}
+    explainers = [name for name in workspace.components.explainers() if name in named & offered]
     list(prepare(workspace, recommenders, explainers, k))
     if saved.page == "compare":
         seeds, folds = (whole_number(choices, name, 1, 1, MOST_FOLDS) for name in ("seeds", "folds"))
-        repeated = Experiment(
-            workspace,
-            split_ids(choices.get("recommenders", choices.get("recommender", DEFAULT_RECOMMENDER))),
-            [name for name in explainers if name in split_ids(choices.get("explainers", name))],
+        repeated = workspace.spec.changed(
+            recommenders=list(
+                split_ids(choices.get("recommenders", choices.get("recommender", DEFAULT_RECOMMENDER)))
+            ),
+            explainers=[name for name in explainers if name in split_ids(choices.get("explainers", name))],
             k=k,
             seeds=seeds,
             folds=folds if folds > 1 else None,
             faithfulness=choices.get("faithfulness") == "true",
         )
-        for task in repeated.goals():
-            task.step.perform(task.workspace)
+        _run([], repeated)

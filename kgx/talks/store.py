@@ -11,8 +11,8 @@ from filelock import FileLock
 
 from kgx.errors import KgxError
 from kgx.storage import locations
-from kgx.storage.cache import fingerprint
 from kgx.storage.files import read_file, trying_to, write_file
+from kgx.storage.fingerprint import fingerprint
 from kgx.talks.tours import MOST_VIEWS, NAME_LENGTH, SavedView, Tour, checked_name, labelled
 
 DEFAULT_TOUR = "My tour"

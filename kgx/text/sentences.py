@@ -21,10 +21,19 @@ from kgx.core.explanation import (
     Path,
     Reason,
 )
+from kgx.settings import Settings, file_setting
+from kgx.storage import cache, locations
+from kgx.storage.files import content_digest
 from kgx.text.lexicon import Lexicon, Predicate
 from kgx.text.phrasebook import KindWords, Part, Parts, Phrasebook, load_phrasebook
 
 __all__ = ["KindWords", "Part", "Wording"]
+
+
+class SentenceSettings(Settings):
+    file: str = file_setting(
+        description="Your own sentence templates; by default sentences.toml in KGX_HOME, if it is there."
+    )
 
 
 class Wording:
@@ -38,6 +47,14 @@ class Wording:
     def load(cls, path: pathlib.Path | None = None) -> "Wording":
         """The built-in wording, overlaid key by key with the file at `path`."""
         return cls(load_phrasebook(path))
+
+    @classmethod
+    def of(cls, settings: SentenceSettings) -> "Wording":
+        """The wording under these settings: the same object while its file stays as it is."""
+        file = pathlib.Path(settings.file) if settings.file else locations.home() / "sentences.toml"
+        if not settings.file and not file.exists():
+            return cache.remember("results", "wording", cls.load)
+        return cache.remember("results", ("wording", file, content_digest(file)), lambda: cls.load(file))
 
     def sentence(self, dataset: Dataset, explanation: Explanation) -> str:
         return "".join([part.text for part in self._writer(dataset).write(explanation)])

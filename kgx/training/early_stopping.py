@@ -4,10 +4,10 @@ import math
 import time
 
 from kgx import progress
-from kgx.core.arrays import Record
 from kgx.embeddings.link_prediction import LinkPrediction, Scorer
 from kgx.embeddings.settings import TrainingSettings
 from kgx.errors import KgxError
+from kgx.storage.cache import Record
 
 _BLOWN_UP = 10  # times the untrained loss; adaptive optimisers can fail without ever reaching infinity
 

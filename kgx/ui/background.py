@@ -3,7 +3,6 @@
 import concurrent.futures
 import uuid
 from collections.abc import Callable, Hashable, Sequence, Set
-from functools import partial
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -11,7 +10,7 @@ from markupsafe import Markup
 
 from kgx.pipeline import jobs
 from kgx.recommenders import DEFAULT_RECOMMENDER
-from kgx.storage import cache
+from kgx.storage.fingerprint import fingerprint
 from kgx.ui import text
 from kgx.workspace import Workspace
 
@@ -31,8 +30,7 @@ def visitor() -> str:
 
 def key_of(workspace: Workspace, *what: object) -> str:
     """Names a piece of work: the workspace, and JSON values that say what is asked of it."""
-    files = {name: str(file) for name, file in workspace.outside_files.items()}
-    return cache.fingerprint(workspace.source, workspace.settings, workspace.seed, files, *what)
+    return fingerprint(workspace.spec.model_dump(), *what)
 
 
 def wait(key: Hashable, work: Callable[[], T]) -> T:
@@ -76,18 +74,17 @@ def want_only(slot: str, keys: Set[Hashable]) -> None:
 
 def train(workspace: Workspace, recommender: str | None, explainers: Sequence[str]) -> None:
     """Wait until these are fitted. Each is one job on all pages, which stops if its settings are changed."""
-    work: dict[str, Callable[[], object]] = {}
-    if recommender:
-        work[recommender] = partial(workspace.recommender, recommender)
-    for name in explainers:
-        work[name] = partial(workspace.explainer, name, recommender or DEFAULT_RECOMMENDER)
-    for name in (name for name in work if name not in workspace.outside_files):
-        key = workspace.unfitted(name).fit_key
-        want_only(f"training:{workspace.source}:{name}", {key})
-        if workspace.is_fitted(name):
-            jobs.give_up(key, visitor())  # or the finished job would keep the model in memory
+    pipeline = workspace.pipeline
+    stages = [pipeline.recommender(recommender)] if recommender else []
+    for stage in [
+        *stages,
+        *(pipeline.explainer(name, recommender or DEFAULT_RECOMMENDER) for name in explainers),
+    ]:
+        want_only(f"training:{workspace.spec.dataset}:{stage.component.name}", {stage.key})
+        if stage.is_stored():
+            jobs.give_up(stage.key, visitor())  # or the finished job would keep the model in memory
         else:
-            wait(key, work[name])
+            wait(stage.key, stage.result)
 
 
 def _cancel(job: jobs.Job[Any]) -> None:

@@ -10,7 +10,7 @@ from kgx.workspace import Workspace
 def choose(workspace: Workspace) -> Workspace:
     """The workspace to measure. The switch is drawn only where a sample would leave somebody out."""
     workspace, users = sampled(workspace), len(workspace.dataset.active_users)
-    size = workspace.settings_of("metrics").sample
+    size = workspace.components.settings_of("metrics").sample
     if (part := size if 0 < size < users else PAGE_SAMPLE) < users:
         titles: dict[int, str] = {part: f"{part:,} users", 0: f"All {users:,}"}
         st.segmented_control(

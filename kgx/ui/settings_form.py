@@ -1,12 +1,12 @@
 """Widgets for any algorithm's settings, built from their types, bounds and descriptions."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import streamlit as st
 
-from kgx.pipeline import options
-from kgx.settings import as_text
+from kgx.settings import Settings, as_text
 from kgx.ui import url
 from kgx.views import bounds, launch
 from kgx.workspace import Workspace
@@ -14,30 +14,42 @@ from kgx.workspace import Workspace
 _SLIDER_STEPS = 20
 
 
-def schema_of(name: str) -> dict[str, dict[str, Any]]:
-    """The options that a visitor may change, as JSON Schema."""
-    fields = options.settings_schema(name)
-    return {option: field for option, field in fields.items() if not field.get("path")}
+def schema_of(workspace: Workspace, name: str) -> dict[str, dict[str, Any]]:
+    """The options that a visitor may change, as JSON Schema. `prominent` marks those that are always on show."""
+    return _schema(workspace.components.settings_type(name))
+
+
+@lru_cache
+def _schema(kind: type[Settings]) -> dict[str, dict[str, Any]]:
+    fields = kind.model_json_schema()["properties"]
+    return {option: field for option, field in fields.items() if option not in kind.file_options()}
 
 
 def form(workspace: Workspace, name: str, wanted: Callable[[str, dict[str, Any]], bool]) -> None:
-    values = workspace.settings_of(name)
-    for option, field in schema_of(name).items():
+    values = workspace.components.settings_of(name)
+    for option, field in schema_of(workspace, name).items():
         if wanted(option, field):
-            _widget(f"{name}.{option}", _within_bounds(name, option, field), getattr(values, option))
+            _widget(
+                f"{name}.{option}", _within_bounds(workspace, name, option, field), getattr(values, option)
+            )
 
 
-def is_allowed(settings: Mapping[str, object]) -> bool:
+def is_allowed(workspace: Workspace, settings: Mapping[str, object]) -> bool:
     """Whether this server lets a visitor have these settings."""
     started = launch.current()
-    return not started.is_shared or bounds.allows({**started.settings, **settings}, started.settings)
+    return not started.is_shared or bounds.allows(
+        started.spec.changed(variants=workspace.spec.variants, settings=settings), started.spec
+    )
 
 
-def _within_bounds(name: str, option: str, field: dict[str, Any]) -> dict[str, Any]:
+def _within_bounds(workspace: Workspace, name: str, option: str, field: dict[str, Any]) -> dict[str, Any]:
     """The option's schema, narrowed on a shared server to what a visitor may ask for."""
-    if not (started := launch.current()).is_shared or (bound := bounds.bound(name, option)) == "free":
+    if (
+        not (started := launch.current()).is_shared
+        or (bound := bounds.bound(workspace.components, name, option)) == "free"
+    ):
         return field
-    limit = getattr(options.settings_of(name, started.settings), option)
+    limit = getattr(bounds.limits(workspace.components, name, started.spec), option)
     if bound == "fixed" or not limit:
         return field | {"readOnly": True}
     return field if isinstance(limit, tuple) else field | {"maximum": limit}
@@ -45,9 +57,13 @@ def _within_bounds(name: str, option: str, field: dict[str, Any]) -> dict[str, A
 
 def preset(workspace: Workspace, name: str) -> None:
     key = f"{name}.preset"
-    if presets := [preset for preset in options.settings_type(name).presets if is_allowed({key: preset})]:
-        own = [f"{name}.{option}" for option in schema_of(name)]
-        chosen = workspace.settings.get(key, "default")
+    if presets := [
+        preset
+        for preset in workspace.components.settings_type(name).presets
+        if is_allowed(workspace, {key: preset})
+    ]:
+        own = [f"{name}.{option}" for option in schema_of(workspace, name)]
+        chosen = workspace.spec.settings.get(key, "default")
         binding = url.bound(key, chosen, lambda value: None if value == "default" else str(value), own)
         st.selectbox("Preset", ["default", *presets], **binding)
 
@@ -55,7 +71,9 @@ def preset(workspace: Workspace, name: str) -> None:
 def of_any(workspace: Workspace, choice: str, names: Sequence[str], on_show: Sequence[str]) -> None:
     """A menu of algorithms, and all the settings of the one picked: at first, the last of those on show."""
     first = next((name for name in reversed(on_show) if name in names), None)
-    name = url.one_of(st.selectbox, "Settings of", choice, names, first, format_func=workspace.title)
+    name = url.one_of(
+        st.selectbox, "Settings of", choice, names, first, format_func=workspace.components.title
+    )
     preset(workspace, name)
     form(workspace, name, lambda *_: True)
 

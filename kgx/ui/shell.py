@@ -7,7 +7,6 @@ import sys
 import threading
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -18,7 +17,6 @@ from streamlit.navigation.page import StreamlitPage
 
 from kgx.errors import KgxError
 from kgx.figures.network import vis_script
-from kgx.plugins import load_plugin
 from kgx.storage import locations
 from kgx.ui import text, url
 from kgx.views import launch
@@ -44,8 +42,6 @@ async def lifespan(_app: st.App) -> AsyncIterator[dict[str, Any] | None]:
     if launch.VARIABLE not in os.environ:  # started by `streamlit run`
         is_open = not launch.is_loopback(st.get_option("server.address") or "")
         os.environ.update(launch.Launch(read_only=is_open, is_open=is_open).to_environment())
-    for file in launch.current().plugins:
-        load_plugin(Path(file))
     sys.setswitchinterval(0.001)  # a click should not queue behind background work
     threading.Thread(target=_warm_up, daemon=True).start()
     yield None

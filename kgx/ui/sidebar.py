@@ -12,7 +12,7 @@ from markupsafe import Markup
 from kgx.errors import KgxError
 from kgx.explainers import DEFAULT_EXPLAINER
 from kgx.io.folders import DEMO, known_datasets
-from kgx.pipeline import options
+from kgx.pipeline.components import MAX_SEED
 from kgx.recommenders import DEFAULT_RECOMMENDER
 from kgx.settings import as_text
 from kgx.ui import background, settings_form, text, url
@@ -64,16 +64,9 @@ def workspace_from_url() -> Workspace:
     name = url.get("dataset", next(iter(offered)))
     if name not in offered:
         raise KgxError(f"There is no dataset {name!r} on this server. It has: {', '.join(offered)}.")
-    launched = Workspace(
-        offered[name],
-        settings=started.settings,
-        seed=started.seed,
-        imports=not started.read_only,
-        **started.files_for(offered[name]),
-    )
-    workspace = with_choices(launched, url.current())
+    workspace = with_choices(Workspace.of(started.spec_for(offered[name])), url.current())
     if started.is_shared:
-        bounds.check(workspace.settings, started.settings)
+        bounds.check(workspace.spec, started.spec)
     return workspace
 
 
@@ -87,15 +80,19 @@ def choose(*, recommender: bool = True, explainer: bool = True, tuned: Sequence[
     chosen = [url.get("recommender", DEFAULT_RECOMMENDER), url.get("explainer", DEFAULT_EXPLAINER)]
     with st.sidebar:
         if recommender:
-            chosen[0] = _algorithm(workspace, "recommender", workspace.recommenders(), DEFAULT_RECOMMENDER)
+            chosen[0] = _algorithm(
+                workspace, "recommender", workspace.components.recommenders(), DEFAULT_RECOMMENDER
+            )
         if explainer:
-            chosen[1] = _algorithm(workspace, "explainer", workspace.explainers(chosen[0]), DEFAULT_EXPLAINER)
+            chosen[1] = _algorithm(
+                workspace, "explainer", workspace.components.explainers(chosen[0]), DEFAULT_EXPLAINER
+            )
         shown = [name for name, wanted in zip(chosen, (recommender, explainer), strict=True) if wanted]
-        names = [name for name in dict.fromkeys([*shown, *tuned]) if options.algorithm(name)]
+        names = [name for name in dict.fromkeys([*shown, *tuned]) if workspace.components.is_algorithm(name)]
         for name in names:
-            if any(field.get("prominent") for field in settings_form.schema_of(name).values()):
+            if any(field.get("prominent") for field in settings_form.schema_of(workspace, name).values()):
                 if name not in shown:
-                    text.caption(workspace.title(name).upper())
+                    text.caption(workspace.components.title(name).upper())
                 with st.container(horizontal=True, gap="small", key=f"prominent-{name}"):
                     settings_form.form(workspace, name, lambda _, field: bool(field.get("prominent")))
         panel = st.expander("Settings", key="sidebar.settings", on_change="rerun")
@@ -116,26 +113,27 @@ def choose(*, recommender: bool = True, explainer: bool = True, tuned: Sequence[
 
 def _algorithm(workspace: Workspace, role: str, names: list[str], default: str) -> str:
     asked = url.get(role, default)
-    if asked not in [*workspace.recommenders(), *workspace.explainers()]:
-        text.notice(f"There is no {role} {asked!r} here, so this is {workspace.title(default)}.", "warning")
+    if asked not in [*workspace.components.recommenders(), *workspace.components.explainers()]:
+        text.notice(
+            f"There is no {role} {asked!r} here, so this is {workspace.components.title(default)}.", "warning"
+        )
     resets = ["item"] if role == "recommender" else []
     name = url.one_of(
-        st.selectbox, role.capitalize(), role, names, default, resets, format_func=workspace.title
+        st.selectbox, role.capitalize(), role, names, default, resets, format_func=workspace.components.title
     )
-    kind = options.algorithm(name)
-    text.caption(kind.summary() if kind else "From an outside file.")
+    text.caption(workspace.components[name].kind.summary())
     return name
 
 
 def _settings(workspace: Workspace, names: Sequence[str], k: int) -> None:
     for name in names:
-        if settings_form.schema_of(name):
-            text.caption(workspace.title(name).upper())
+        if settings_form.schema_of(workspace, name):
+            text.caption(workspace.components.title(name).upper())
             settings_form.preset(workspace, name)
             settings_form.form(workspace, name, lambda _, field: not field.get("prominent"))
     text.caption("LISTS AND DATA")
     st.number_input("Items in a list", 1, MAX_K, **url.bound("k", k, as_text))
-    st.number_input("Seed", 0, options.MAX_SEED, **url.bound("seed", workspace.seed, as_text))
+    st.number_input("Seed", 0, MAX_SEED, **url.bound("seed", workspace.spec.seed, as_text))
     settings_form.form(workspace, "metrics", lambda option, _: option != "sample")  # see ui.sample
     settings_form.form(workspace, "data", lambda option, _: option in _SPLIT_OPTIONS)
 
@@ -153,6 +151,6 @@ def _theme_links() -> None:
 
 
 def _relation_filter(workspace: Workspace) -> None:
-    excluded = list(workspace.settings_of("data").exclude)
+    excluded = list(workspace.components.settings_of("data").exclude)
     relations = list(workspace.dataset.graph.relations.ids)
     st.multiselect("Relations to leave out", relations, **url.bound("data.exclude", excluded, as_text))

@@ -1,17 +1,17 @@
 """What a visitor of a shared server may change. The settings that it was launched with are the bounds."""
 
-from collections.abc import Mapping
 from typing import Literal
 
 from kgx.errors import KgxError
-from kgx.pipeline import options
-from kgx.settings import as_text
+from kgx.pipeline.components import Components
+from kgx.pipeline.spec import RunSpec
+from kgx.settings import Settings, as_text, resolve
 
 Bound = Literal["free", "at most", "fixed"]
 
 # These cost neither memory nor time, whatever their value.
 _FREE = {
-    *("regularisation", "regularization", "learning_rate", "hardness", "sharing", "margin", "graph_weight"),
+    *("regularisation", "learning_rate", "hardness", "sharing", "margin", "graph_weight"),
     *("alpha", "slope", "learn_slope", "layer_scale", "rarity", "commonplace", "sensitive"),
 }
 # These cost more, the higher they are.
@@ -23,23 +23,36 @@ _ZERO_IS_NO_BOUND = ("epochs", "patience")  # there 0 means automatic, or never 
 _HOW_FILES_ARE_READ = ("data.encoding", "data.outside_encoding", "data.date_order")
 
 
-def bound(name: str, option: str) -> Bound:
+def bound(components: Components, name: str, option: str) -> Bound:
     """An option of an algorithm that trains is fixed unless it is known to be harmless, a plug-in's too."""
     if option in _AT_MOST:
         return "at most"
-    trains = (algorithm := options.algorithm(name)) is not None and algorithm.learns()
+    trains = components.is_algorithm(name) and components[name].kind.learns()
     return (
         "fixed" if (trains and option not in _FREE) or f"{name}.{option}" in _HOW_FILES_ARE_READ else "free"
     )
 
 
-def check(asked: Mapping[str, object], launched: Mapping[str, object]) -> None:
+def limits(components: Components, name: str, launched: RunSpec) -> Settings:
+    """The settings of `name` at launch. A visitor's own variant is bounded as its algorithm is."""
+    is_own = components.is_algorithm(name) and name not in launched.variants
+    return resolve(
+        components.settings_type(name), components[name].method if is_own else name, launched.settings
+    )
+
+
+def check(asked: RunSpec, launched: RunSpec) -> None:
     """Refuse settings that go beyond those of the launch. A preset counts as the values that it stands for."""
-    changed = {key.rpartition(".")[0] for key in asked if key not in launched or asked[key] != launched[key]}
-    for name in sorted(changed):
-        limits = options.settings_of(name, launched)
-        for option, value in options.settings_of(name, asked):
-            limit, kind = getattr(limits, option), bound(name, option)
+    components, given = Components(asked), launched.settings
+    changed = {
+        key.rpartition(".")[0]
+        for key, value in asked.settings.items()
+        if key not in given or value != given[key]
+    }
+    for name in sorted({*changed, *asked.variants}):
+        highest = limits(components, name, launched)
+        for option, value in resolve(type(highest), name, asked.settings):
+            limit, kind = getattr(highest, option), bound(components, name, option)
             if value == limit or kind == "free" or (kind == "at most" and _is_within(option, value, limit)):
                 continue
             allowed = "at most" if kind == "at most" and _is_within(option, limit, limit) else "only"
@@ -49,7 +62,7 @@ def check(asked: Mapping[str, object], launched: Mapping[str, object]) -> None:
             )
 
 
-def allows(asked: Mapping[str, object], launched: Mapping[str, object]) -> bool:
+def allows(asked: RunSpec, launched: RunSpec) -> bool:
     try:
         check(asked, launched)
     except KgxError:

@@ -8,8 +8,9 @@ from kgx.core.escaping import split_ids
 from kgx.errors import KgxError
 from kgx.explainers import DEFAULT_EXPLAINER
 from kgx.explainers.explained import ExplainedList
-from kgx.metrics.quality import Quality, measure_all
-from kgx.pipeline import options
+from kgx.metrics.base import Case, measure_list
+from kgx.pipeline.components import MAX_SEED
+from kgx.pipeline.stages import Measure
 from kgx.recommenders import DEFAULT_RECOMMENDER
 from kgx.workspace import Workspace
 
@@ -27,21 +28,31 @@ def whole_number(choices: Mapping[str, str], name: str, default: int, low: int, 
 
 def with_choices(workspace: Workspace, choices: Mapping[str, str]) -> Workspace:
     """The workspace under the settings and seed of an address. An address never names a file."""
-    owners = options.owners()
-    settings = options.shareable({k: value for k, value in choices.items() if k.rpartition(".")[0] in owners})
-    return workspace.changed(settings, whole_number(choices, "seed", workspace.seed, 0, options.MAX_SEED))
+    spec = workspace.spec.choosing(recommenders=split_ids(choices.get("variants", ""))).changed(
+        recommenders=None
+    )
+    components = Workspace.of(spec).components
+    owners = components.owners()
+    settings = {
+        key: value
+        for key, value in choices.items()
+        if key.rpartition(".")[0] in owners and not components.names_a_file(key)
+    }
+    return Workspace.of(
+        spec.changed(settings=settings, seed=whole_number(choices, "seed", spec.seed, 0, MAX_SEED))
+    )
 
 
 def sampled(workspace: Workspace) -> Workspace:
     """The workspace as pages measure it: on a sample of a large dataset's users, unless it says otherwise."""
-    if SAMPLE in workspace.settings or len(workspace.dataset.active_users) <= PAGE_SAMPLE:
+    if SAMPLE in workspace.spec.settings or len(workspace.dataset.active_users) <= PAGE_SAMPLE:
         return workspace
     return workspace.changed({SAMPLE: PAGE_SAMPLE})
 
 
 def browsed_users(workspace: Workspace, recommender: str) -> Ints:
     """Those on offer. If a file has no list at all, choosing any user says so."""
-    users = workspace.listed_users(recommender)
+    users = workspace.pipeline.listed_users(recommender)
     return users if len(users) else workspace.dataset.active_users
 
 
@@ -93,7 +104,7 @@ class View:
     def has_list(self) -> bool:
         """Not so for an empty history, or an edited one that the recommender can't serve."""
         return not self.is_edited or (
-            bool(self.items()) and self.workspace.serves_new_histories(self.recommender)
+            bool(self.items()) and self.workspace.components.serves_new_histories(self.recommender)
         )
 
     def own_items(self) -> list[str]:
@@ -122,9 +133,12 @@ class View:
 
     def metrics(self, explained: ExplainedList) -> dict[str, float]:
         explainer = self.workspace.explainer(self.explainer, self.recommender)
-        case = self.workspace.case(explained.history, explained.explanations)
-        return measure_all(case, graph_applies=not explainer.unknown_attributes())
+        components, dataset = self.workspace.components, self.workspace.dataset
+        case = Case.of(dataset, components.settings_of("metrics"), explained.history, explained.explanations)
+        return measure_list(components.metrics, case, graph_applies=not explainer.unknown_attributes())
 
-    def population(self) -> Quality:
+    def population(self) -> Measure:
         """The metrics of all users, or of a large dataset's sample: a small histogram needs no more."""
-        return self.workspace.changed({SAMPLE: PAGE_SAMPLE}).quality(self.recommender, self.explainer, self.k)
+        return self.workspace.pipeline.changed({SAMPLE: PAGE_SAMPLE}).quality(
+            self.recommender, self.explainer, self.k
+        )

@@ -22,8 +22,8 @@ def test_only_what_is_asked_for_is_trained(server, visit):
     brief = {f"{name}.{option}": 1 for name in ("kgat", "bganr") for option in ("epochs", "warm_start")}
     workspace = kgx.open(settings=brief)
     page = visit(server, "models", brief)
-    expect(rows_of(page).filter(has_text=workspace.title("popular"))).to_have_count(1)
-    assert not workspace.is_fitted("bganr")
+    expect(rows_of(page).filter(has_text=workspace.components.title("popular"))).to_have_count(1)
+    assert not workspace.pipeline.fit("bganr").is_stored()
 
     for title in ("BGANR", "KGAT"):
         page.get_by_role("combobox", name="Recommenders").fill(title)
@@ -36,7 +36,7 @@ def test_only_what_is_asked_for_is_trained(server, visit):
     wait_until_drawn(page)
     mean, low, high = map(float, re.findall(r"[\d.]+", table_of(page).loc["BGANR", "Recall@20"]))
     assert low < mean < high
-    assert mean == pytest.approx(workspace.accuracy("bganr", 20).per_user["recall@20"].mean(), abs=5e-4)
+    assert mean == pytest.approx(workspace.accuracy("bganr", 20).values["recall@20"].mean(), abs=5e-4)
 
     expect(rows_of(visit(server, "models", brief)).filter(has_text="BGANR")).to_have_count(1)
 

@@ -26,7 +26,7 @@ def shared(tmp_path_factory):
         served = kgx.open("served")
         (imported := root / "home/imports/served/lists/secret-lists.parquet").parent.mkdir(parents=True)
         served.recommend("popular").to_frame().to_parquet(imported)
-        assert "secret-lists" in kgx.open("served").recommenders()
+        assert "secret-lists" in kgx.open("served").components.recommenders()
         store.add_view("secret-tour", capture(kgx.open("secret-data"), "explore", {}))
         store.add_view("Open day", capture(served, "explore", {}))
         arguments = ["--host=0.0.0.0", "--dataset=served", f"--dataset={root / 'second'}", "--tour=Open day"]

@@ -1,7 +1,6 @@
 import pytest
 
 from kgx import KgxError
-from kgx.pipeline import options
 from kgx.views import bounds, launch
 
 LAUNCHED = {"ease.memory_limit": "1", "rotate.epochs": "10"}

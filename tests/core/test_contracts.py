@@ -7,7 +7,6 @@ import kgx
 from kgx.core.explanation import BROADER, INTERACTED, Kind
 from kgx.explainers import EXPLAINERS
 from kgx.metrics import METRICS
-from kgx.pipeline import options
 from kgx.plugins import load_plugin
 from kgx.recommenders import RECOMMENDERS, Queries
 from kgx.settings import as_text
@@ -28,7 +27,7 @@ def test_a_recommender_ranks_unseen_trained_items(workspace, name):
     for user, items in zip(lists.users, lists.items, strict=True):
         assert len(set(items) - set(train.history(user).items)) == 5
         assert train.item_counts[items].all()
-    if workspace.serves_new_histories(name):
+    if workspace.components.serves_new_histories(name):
         assert len(workspace.recommend(name, history=["1", "2"]).to_frame()) == 5
     else:
         with pytest.raises(kgx.KgxError, match="can't serve a history"):
@@ -68,9 +67,9 @@ def test_an_explainer_gives_real_paths_from_the_history(workspace, name):
 
 @pytest.mark.parametrize("name", options.owners())
 def test_settings_are_described_and_survive_the_address_bar(name):
-    defaults = options.settings_of(name, {})
+    defaults = options.components.settings_of(name, {})
     typed = {f"{name}.{option}": as_text(value) for option, value in defaults if value is not None}
-    assert options.settings_of(name, typed) == defaults
+    assert options.components.settings_of(name, typed) == defaults
     assert all(field.get("description") for field in options.settings_schema(name).values())
 
 

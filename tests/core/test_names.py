@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from kgx.experiments.recipe import plugin_files
 
 import kgx
 from kgx.cli import main
 from kgx.errors import KgxError
 from kgx.experiments.config import Description
-from kgx.experiments.recipe import plugin_files
 from kgx.explainers import EXPLAINERS
 from kgx.plugins import load_plugin
 from kgx.recommenders import RECOMMENDERS

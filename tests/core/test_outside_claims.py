@@ -39,7 +39,7 @@ def opened(data, content, kind="lists"):
 
 
 def notes(workspace):
-    return " ".join(workspace.lists("f").notes)
+    return " ".join(workspace.pipeline.lists("f").result().notes)
 
 
 @pytest.mark.parametrize("filler", ["-1", "[PAD]", "<pad>", "nan", "None", "0"])
@@ -76,14 +76,14 @@ def test_lists_that_mask_the_test_items_too_get_no_accuracy(tmp_path):
 
 
 def test_seen_items_after_all_the_unseen_are_no_sign_of_another_split(data):
-    assert opened(data, "1 4 3 5 6 1 2\n").accuracy("f", 5).per_user["recall@5"].tolist() == [1]
+    assert opened(data, "1 4 3 5 6 1 2\n").accuracy("f", 5).values["recall@5"].tolist() == [1]
 
 
 @pytest.mark.parametrize("validation", ["train", "apart"])
 def test_validation_items_are_masked_and_no_sign_of_another_split(data, validation):
     write_csv(data / "valid.csv", ("user", "item"), [(1, 3)])
     workspace = opened(data, "1 3 4 5 6\n").changed({"data.validation": validation})
-    assert workspace.accuracy("f", 1).per_user["precision@1"].tolist() == [1]
+    assert workspace.accuracy("f", 1).values["precision@1"].tolist() == [1]
     assert "validation data: 1." in notes(workspace)
 
 

@@ -7,11 +7,11 @@ import pytest
 
 import kgx
 from kgx.core.interactions import Interactions
+from kgx.core.lists import Lists
 from kgx.metrics.faithfulness import falls
 from kgx.recommenders import Queries
 from kgx.recommenders.accuracy import accuracy
 from kgx.recommenders.inverse import invert_in_place
-from kgx.recommenders.ranking import Lists
 from tests.folders import random_tables, write_folder
 
 CLASSIC = ["popular", "userknn", "ease", "pagerank"]
@@ -95,7 +95,7 @@ def test_lists_are_shorter_when_few_trained_items_are_unseen(tmp_path, name):
         ["one", "c"],
     ]
     assert workspace.quality(name, "explod").summary()["etd"][::2] == (0.5, 1)
-    assert "only in the test data: 1" in workspace.lists(name).notes[0]
+    assert "only in the test data: 1" in workspace.pipeline.lists(name).result().notes[0]
     with pytest.raises(kgx.KgxError, match="'late' is only in the test data"):
         workspace.recommend(name, user="late")
 
@@ -109,9 +109,9 @@ def test_accuracy_on_a_worked_example():
         lists, interactions([0] * 40, range(40)), interactions([0] * 4 + [1], [0, 30, 31, 32, 2]), 20
     )
     assert measured.users.tolist() == [0, 1]
-    assert measured.per_user["ndcg@20"] == pytest.approx([0.390, 0.5], abs=5e-4)
-    assert measured.per_user["precision@20"].tolist() == [0.05, 0.05]
-    assert measured.per_user["recall@20"].tolist() == [0.25, 1]
+    assert measured.values["ndcg@20"] == pytest.approx([0.390, 0.5], abs=5e-4)
+    assert measured.values["precision@20"].tolist() == [0.05, 0.05]
+    assert measured.values["recall@20"].tolist() == [0.25, 1]
     assert measured.overall == {"recall_micro@20": 0.4, "catalog_coverage@20": 0.5}
 
 
@@ -155,4 +155,4 @@ def test_the_published_lists(reference, dataset, name):
 @pytest.mark.parametrize(("name", "precision"), [("popular", 0.125), ("userknn", 0.212), ("ease", 0.275)])
 def test_the_known_precision(reference, name, precision):
     measured = kgx.open(reference / "data" / "movielens").accuracy(name, 5)
-    assert measured.per_user["precision@5"].mean() == pytest.approx(precision, abs=5e-4)
+    assert measured.values["precision@5"].mean() == pytest.approx(precision, abs=5e-4)

@@ -135,7 +135,9 @@ def test_false_citations_are_counted_and_marked(cases):
     first, second = workspace.explain("theirs", "theirs", user="R001").to_frame()["sentence"]
     assert "(not in your history)" in first
     assert "(not in this dataset)" in second
-    assert any(re.search(r"history.*\b2\b", note) for note in workspace.lists("theirs").notes)
+    assert any(
+        re.search(r"history.*\b2\b", note) for note in workspace.pipeline.lists("theirs").result().notes
+    )
 
 
 def rows_of(path):

@@ -98,5 +98,5 @@ def test_an_import_is_called_by_its_own_file_and_matches_exported_ids(tmp_path, 
     (file := tmp_path / "theirs.json").write_text(json.dumps([row]))
     kgx("data", "import", "--dataset", source, "--explanations", file, "--name", "pgpr")
     workspace = Workspace(source)
-    assert "The lists in theirs.json end" in workspace.lists("pgpr").notes[0]
+    assert "The lists in theirs.json end" in workspace.pipeline.lists("pgpr").result().notes[0]
     assert workspace.explain("pgpr", "pgpr").to_frame()["attributes"].tolist() == ["@k"]

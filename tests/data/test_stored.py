@@ -91,7 +91,7 @@ def test_explanations_that_change_while_they_are_read_are_not_kept(folder, tmp_p
     text = "user,rank,item,history_items,attributes\na,1,2,1,war\n"
     file = write(tmp_path, {"x.csv": text}) / "x.csv"
     workspace = library.open(folder, explanations={"x": file})
-    workspace.lists("x")
+    workspace.pipeline.lists("x").result()
     meddle(monkeypatch, limits, "read_text", file, text.replace("war", "farce").encode())
     with pytest.raises(KgxError, match="changed while"):
         workspace.explain("x", "x", user="a").to_frame()

@@ -10,7 +10,6 @@ from kgx import KgxError
 from kgx.cli import main
 from kgx.experiments.embeddings import Search
 from kgx.figures.embeddings import path_map
-from kgx.pipeline import options
 from tests.embeddings.conftest import save_vectors
 from tests.folders import random_tables, write_folder
 

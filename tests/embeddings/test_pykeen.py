@@ -87,7 +87,7 @@ def test_pykeens_loop_learns():
 
 def test_the_papers_recipe_is_a_preset(small):
     workspace = small.changed({"complex.preset": "paper", "complex.epochs": 2})
-    settings = workspace.settings_of("complex")
+    settings = workspace.components.settings_of("complex")
     assert (settings.optimizer, settings.batch_size, settings.negatives, settings.commonplace) == (
         "adagrad",
         128,

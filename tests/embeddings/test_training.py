@@ -50,7 +50,7 @@ def test_ranks_are_filtered_and_ties_take_the_mean(small):
 @pytest.mark.parametrize("name", MODELS)
 def test_the_gradients_are_those_of_the_stated_loss(small, name):
     model, split = MODELS[name], split_triples(small.dataset.graph, 0)
-    settings = TrainingSettings(size=3, regularization=0.3)
+    settings = TrainingSettings(size=3, regularisation=0.3)
     learner = Learner(model, split, settings, np.random.default_rng(0), torch.device("cpu"))
     learner.entities.values *= 10
     learner.relations.values = model.constrain(learner.relations.values + 0.3)
@@ -150,12 +150,12 @@ def test_divergence_is_an_error_and_is_not_cached(home, name, rate):
     workspace = kgx.open(settings={f"{name}.learning_rate": rate})
     with pytest.raises(KgxError, match="diverged at a learning rate"):
         workspace.explainer(name)
-    assert not workspace.is_fitted(name)
+    assert not workspace.pipeline.fit(name).is_stored()
 
 
 def test_training_reports_progress_and_can_be_cancelled(home):
     workspace, seen = kgx.open(), []
-    key = workspace.unfitted_explainer("transe").fit_key
+    key = workspace.pipeline.explainer("transe").unfitted().fit_key
 
     def listener(_task, fraction):
         seen.append(fraction)
@@ -204,7 +204,7 @@ def test_cached_vectors_and_figures_need_no_torch():
     Table2.of(kgx.open(), ["rotate"])
     program = (
         "import sys, kgx; from kgx.experiments.embeddings import Table2; w = kgx.open(); "
-        "w.explain('ease', 'rotate', user='1').to_frame(); Table2.of(w, ['rotate']); w.settings_of('pykeen'); "
+        "w.explain('ease', 'rotate', user='1').to_frame(); Table2.of(w, ['rotate']); w.components.settings_of('pykeen'); "
         "sys.exit('torch' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -148,7 +148,10 @@ def test_presets_yield_to_settings_and_are_recognised(small):
     own = Experiment(
         kgx.open(small, settings={"explod.beta": 0.3}), "ease", explainers, preset="paper"
     ).workspace
-    assert (own.settings_of("explod").beta, own.settings_of("explod").commonplace) == (0.3, 1)
+    assert (own.components.settings_of("explod").beta, own.components.settings_of("explod").commonplace) == (
+        0.3,
+        1,
+    )
     assert paper.preset_of(own, explainers) is None
     assert "Neither these users nor this graph" in paper.caveats(own, 5, "lastfm")[0]
 

@@ -12,8 +12,6 @@ from kgx.experiments.departures import departures, of_training
 from kgx.experiments.embeddings import Table2, export
 from kgx.experiments.experiment import Experiment
 from kgx.experiments.grid import Cell
-from kgx.metrics.quality import Quality
-from kgx.pipeline import options
 
 
 def under(preset, settings=None):
@@ -49,7 +47,7 @@ def test_the_preset_leaves_only_the_departures_that_it_cannot_undo():
 def changes(name):
     """Another value for each of the algorithm's options."""
     for option, field in options.settings_schema(name).items():
-        value = getattr(under("paper-recipe").settings_of(name), option)
+        value = getattr(under("paper-recipe").components.settings_of(name), option)
         if "enum" in field:
             yield (
                 option,
@@ -76,7 +74,7 @@ def test_no_change_of_a_setting_goes_unnamed(name, small):
     }
     allowed = {"device", "threads", "memory_limit", "sensitive", "namesakes"}  # the last two: not on the demo
     if name in paper.PAPER_MODELS:
-        allowed |= {"rarity", "regularization"}  # PyKEEN reads neither
+        allowed |= {"rarity", "regularisation"}  # PyKEEN reads neither
     if name in ("bpr", "ncf"):  # their whole schedule is named as kgx's own
         allowed |= {
             "learning_rate",

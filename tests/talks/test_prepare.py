@@ -41,8 +41,8 @@ def test_nothing_is_computed_on_stage(folder, go_on_stage):
     assert [line.split()[1] for line in output.splitlines() if line.startswith("skipped")] == ["PyKEEN:"]
     go_on_stage()
     workspace = Workspace(folder, settings=quick)
-    for recommender in workspace.recommenders():
-        explainers = [name for name in workspace.explainers(recommender) if name != "pykeen"]
+    for recommender in workspace.components.recommenders():
+        explainers = [name for name in workspace.components.explainers(recommender) if name != "pykeen"]
         workspace.evaluate(recommender, explainers)
         for explainer in explainers:
             view = View.of(workspace, {"recommender": recommender, "explainer": explainer})

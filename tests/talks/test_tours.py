@@ -74,7 +74,7 @@ def test_choices_are_spelt_out_and_never_name_a_file(tmp_path):
     assert {"dataset", "recommender", "explainer", "user"} < set(view.choices)
     assert not {"tour", "present", "sentences.file"} & set(view.choices)
     again = workspace_for(view.choices, Workspace())
-    assert (again.seed, again.settings_of("ease").regularisation) == (3, 7)
+    assert (again.seed, again.components.settings_of("ease").regularisation) == (3, 7)
     with pytest.raises(KgxError, match="--dataset"):
         workspace_for({"dataset": str(tmp_path)}, Workspace())
 

@@ -183,7 +183,11 @@ def test_a_path_through_a_user_has_both_weights_and_no_attribute(tmp_path):
 
 def test_attention_is_offered_only_where_it_applies():
     workspace = kgx.open()
-    assert [name for name in workspace.recommenders() if "attention" in workspace.explainers(name)] == [
+    assert [
+        name
+        for name in workspace.components.recommenders()
+        if "attention" in workspace.components.explainers(name)
+    ] == [
         "kgat",
         "bganr",
     ]

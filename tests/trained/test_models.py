@@ -146,4 +146,4 @@ def test_folding_in(camps, name):
 
 def test_bpr_reaches_its_recall_on_movielens(reference):
     workspace = kgx.open(reference / "data" / "movielens")
-    assert workspace.accuracy("bpr", 20).per_user["recall@20"].mean() >= 0.22
+    assert workspace.accuracy("bpr", 20).values["recall@20"].mean() >= 0.22

@@ -4,13 +4,13 @@ from dataclasses import asdict
 from pkgutil import resolve_name
 
 from kgx import progress
-from kgx.core.arrays import Record
 from kgx.errors import KgxError
 from kgx.io.assembly import assemble
 from kgx.io.folders import Folder
 from kgx.io.layouts import user_tables
 from kgx.io.layouts.reader import Reader
 from kgx.io.settings import DataSettings
+from kgx.storage.cache import Record
 
 
 def parse_folder(folder: Folder, settings: DataSettings) -> Record:

@@ -35,6 +35,8 @@ EXPLANATIONS = columns.Columns(
         "item": LISTS.names["item"],
         "score": ("score", "pathscore"),
         "path": ("path", "explanationpath"),
+        "item_score": ("itemscore",),
+        "explanation_json": ("explanationjson",),
         "probability": ("pathprob", "pathprobability"),
     },
     required=("user", "item"),

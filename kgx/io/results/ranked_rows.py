@@ -20,7 +20,12 @@ PADDING = re.compile(
 )
 _MASKED = -1e9  # tools hide an item under a score this low, down to minus infinity
 _RUNS = ("algorithm", "algo", "model", "method", "recommender", "explainer", "run", "fold", "seed")
-_OWN_COLUMNS = {"label", "sentence"}  # kgx's exports add them for people to read
+_OWN_COLUMNS = {
+    "label",
+    "sentence",
+    "item_score",
+    "explanation_json",
+}  # kgx's exports add them for people to read
 
 
 def numbers_in(table: Table, column: str) -> Floats:
@@ -28,12 +33,13 @@ def numbers_in(table: Table, column: str) -> Floats:
 
 
 def ranked_rows(
-    table: Table, extras: Sequence[str] = (), masks: bool = False
+    table: Table, extras: Sequence[str] = (), masks: bool = False, carried: Sequence[str] = ()
 ) -> tuple[pd.DataFrame, list[str]]:
     """The best row of each user and item, with its `rank` and `score`, and notes on all that was left out.
 
     Order is by rank, score, a path's probability, the place in a cell and the ids, never by the file's rows.
-    With `masks`, the score is the recommender's, so a very low one hides the item.
+    With `masks`, the score is the recommender's, so a very low one hides the item. The columns in
+    `extras` break ties, and those in `carried` only come along.
     """
     notes = _column_notes(table)
     table, n_stray = _without_stray_cells(table)
@@ -44,7 +50,9 @@ def ranked_rows(
             f"{table.name} has no rank or score column, so nothing orders its lists. "
             f"Its columns are: {', '.join(table.frame.columns[:12])}."
         )
-    frame = pd.DataFrame({name: table[name].array for name in ("user", "item", *extras)}).assign(score=scores)
+    frame = pd.DataFrame({name: table[name].array for name in ("user", "item", *extras, *carried)}).assign(
+        score=scores
+    )
     ties = [
         *(_natural_places(frame[name]) for name in (*extras, "item")),
         places,

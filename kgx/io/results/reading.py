@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from kgx.io.tables.reading import Table
 
 ID_LISTS = ("history_items", "attributes", "via")
+_OWN_COLUMNS = ("item_score", "explanation_json")  # with these, what kgx wrote reads back equal
 NOTES_KEY = b"kgx.notes"  # in an import's Parquet metadata: the notes on the file that it came from
 
 _PYTHON_LIST = r"""[\[(]\s*((\d+\b|np\.\w+\([^()]*\)|'[^']*'|"[^"]*")[\s,]*)*[\])]"""
@@ -57,16 +58,20 @@ def read_explanations(
     A file of path strings also gives `path`, and its lists hold only the history item that each starts at.
     """
     from kgx.io.results.ranked_rows import numbers_in, ranked_rows
+    from kgx.io.tables.values import numbers
 
     table = _explanation_table(Path(path), encoding, chosen)
     if "path" in table:
         return _noted_paths(table, Path(path))
     if (faulty := np.isnan(numbers_in(table, "rank")) & (table["user"] != "") & (table["item"] != "")).any():
         raise KgxError(f"{table.name}, line {table.frame.index[faulty][0]}, has no rank.")
-    frame, notes = ranked_rows(table, [name for name in ID_LISTS if name in table])
+    own = [name for name in _OWN_COLUMNS if name in table]
+    frame, notes = ranked_rows(table, [name for name in ID_LISTS if name in table], carried=own)
+    if "item_score" in own:
+        frame["item_score"] = numbers(frame["item_score"], table.name)
     for name in ID_LISTS:
         frame[name] = _id_tuples(frame[name]) if name in frame else [()] * len(frame)
-    return _noted(frame[["user", "rank", "item", *ID_LISTS, "score"]], Path(path), notes)
+    return _noted(frame[["user", "rank", "item", *ID_LISTS, "score", *own]], Path(path), notes)
 
 
 def holds_explanations(path: Path) -> bool:

@@ -10,11 +10,11 @@ from typing import Self
 
 import pandas as pd
 
+from kgx.core.escaping import GUARD
 from kgx.errors import KgxError
 from kgx.io.tables import typed_files
 from kgx.io.tables.cells import SAMPLE_LINES, Options, ending, is_delimited, read_cells, too_many_cells
 from kgx.io.tables.columns import INTERACTIONS, Columns
-from kgx.io.tables.writing import GUARD
 
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
 _TIME = re.compile(r"\d{9,}(\.\d*)?|\d+[-/.]\w+[-/.]\d+.*")

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import math
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from kgx.core.escaping import spreadsheet_text
 from kgx.errors import KgxError
 from kgx.storage.files import atomic_write
 
@@ -16,24 +17,11 @@ if TYPE_CHECKING:
 
 TABLE_FORMATS = (".csv", ".json", ".parquet")
 
-# What a spreadsheet would run as a formula. Leading apostrophes count too, so that the guard can be undone.
-_FORMULA = re.compile(r"(?![+-]?\d+(\.\d+)?$)'*[=+\-@\t\r]")
-GUARD = r"^'('*[=+\-@\t\r])"  # the apostrophe put before one, and what follows it
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$", "−": "$-$", "α": r"$\alpha$", "\n": " "}
 )
-
-
-def spreadsheet_text(value: object) -> object:
-    """The value as a spreadsheet cell that stays text."""
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
-
-
-def unguarded(text: str) -> str:
-    """The text that `spreadsheet_text` was given."""
-    return re.sub(GUARD, r"\1", text) if text.startswith("'") else text
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
@@ -55,7 +43,9 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
             case ".csv":
                 file.write(csv_bytes(table))
             case ".json":
-                file.write(table.to_json(orient="records", force_ascii=False, double_precision=15).encode())
+                # Not by pandas, which writes too few digits for a number to read back equal.
+                rows = table.astype(object).where(table.notna(), None).to_dict("records")
+                file.write(json.dumps(rows, ensure_ascii=False).encode())
             case _:
                 table.to_parquet(file, index=False)
 

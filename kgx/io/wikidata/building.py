@@ -8,12 +8,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from kgx.core.escaping import spreadsheet_text
 from kgx.core.vocabulary import natural_order
 from kgx.errors import KgxError
 from kgx.io import manifest
 from kgx.io.folders import file_names
 from kgx.io.recognition import recognise
-from kgx.io.tables.writing import csv_bytes, spreadsheet_text
+from kgx.io.tables.writing import csv_bytes
 from kgx.io.wikidata.service import Row, Service, short
 from kgx.storage.files import write_file
 

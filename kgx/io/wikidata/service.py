@@ -11,10 +11,11 @@ from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import Any
 
-from kgx import __version__, progress
+from kgx import progress
+from kgx.core import version
 from kgx.errors import KgxError
-from kgx.storage.cache import fingerprint
 from kgx.storage.files import trying_to
+from kgx.storage.fingerprint import fingerprint
 
 BATCH = 200
 
@@ -70,7 +71,7 @@ class Service:
             )
         self._endpoint, self._journal, self._timeout, self._pause = endpoint, journal, timeout, pause
         self._headers = {
-            "User-Agent": f"kgx-dashboard/{__version__} ({contact})",
+            "User-Agent": f"kgx-dashboard/{version.VERSION} ({contact})",
             "Accept": "application/sparql-results+json",
         }
 

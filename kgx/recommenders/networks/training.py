@@ -15,17 +15,17 @@ import numpy as np
 import torch
 
 from kgx import progress
-from kgx.core.arrays import Ints, Record
+from kgx.core.arrays import Ints
 from kgx.core.interactions import Interactions
 from kgx.errors import KgxError
 from kgx.recommenders.accuracy import accuracy
-from kgx.recommenders.base import Queries
 from kgx.recommenders.networks.adam import Adam
 from kgx.recommenders.networks.base import Network
 from kgx.recommenders.networks.batches import Sampler, split
 from kgx.recommenders.networks.bpr import BprNetwork
-from kgx.recommenders.ranking import rank
+from kgx.recommenders.ranking import Queries, rank
 from kgx.recommenders.trained import CURVE_K, GraphSettings, Trained, TrainingSettings
+from kgx.storage.cache import Record
 from kgx.training.device import torch_device
 
 _BLOW_UP = 100  # Adam's steps are bounded, so a diverging loss grows huge long before it becomes NaN
@@ -62,7 +62,7 @@ def _validate(
 ) -> dict[str, float]:
     queries, known_items = Queries.of_users(fitting, users), fitting.item_counts > 0
     lists = rank(lambda some: model.score_users(arrays, some.users), queries, known_items, CURVE_K)
-    per_user = accuracy(lists, fitting, held_out, CURVE_K).per_user
+    per_user = accuracy(lists, fitting, held_out, CURVE_K).values
     return {name: float(per_user[f"{name}@{CURVE_K}"].mean()) for name in ("recall", "ndcg")}
 
 

@@ -10,8 +10,9 @@ from markupsafe import Markup
 
 from kgx.experiments import paper
 from kgx.experiments.experiment import Experiment
-from kgx.experiments.grid import Grid, describe
+from kgx.experiments.grid import Grid
 from kgx.explainers import PAPER_EXPLAINERS
+from kgx.metrics import describe
 from kgx.recommenders import DEFAULT_RECOMMENDER, PAPER_RECOMMENDERS
 from kgx.settings import as_text
 from kgx.ui import sample, settings_form, text, url
@@ -43,18 +44,22 @@ def experiment(selection: Selection, header: Any) -> Experiment:
     """Draw the choices, with their buttons in `header`, and return the experiment that they make."""
     workspace = selection.workspace
     first = (
-        url.get("recommender") if url.get("recommender") in workspace.recommenders() else DEFAULT_RECOMMENDER
+        url.get("recommender")
+        if url.get("recommender") in workspace.components.recommenders()
+        else DEFAULT_RECOMMENDER
     )
     with st.container(key="off-stage", horizontal=True, vertical_alignment="center"):
         left, right = st.columns([5, 6])
         workspace = sample.choose(workspace)
     with left:
         recommenders = _algorithms(
-            workspace, "recommenders", workspace.recommenders(), [first, *workspace.list_files]
+            workspace, "recommenders", workspace.components.recommenders(), [first, *workspace.spec.lists]
         )
     with right:
         offered = [
-            e for e in workspace.explainers() if any(e in workspace.explainers(r) for r in recommenders)
+            e
+            for e in workspace.components.explainers()
+            if any(e in workspace.components.explainers(r) for r in recommenders)
         ]
         explainers = _algorithms(workspace, "explainers", offered, _QUICK_EXPLAINERS)
     with header:
@@ -63,22 +68,23 @@ def experiment(selection: Selection, header: Any) -> Experiment:
             "The paper's six by six", icon=":material/grid_on:", on_click=url.update, args=(whole_study,)
         )
         with st.popover("Protocol", icon=":material/tune:"):
-            can_probe = bool(explainers) and any(map(workspace.serves_new_histories, recommenders))
+            can_probe = bool(explainers) and any(map(workspace.components.serves_new_histories, recommenders))
             protocol = _protocol(workspace, can_probe)
     if not recommenders:
         text.notice("Choose at least one recommender.")
         st.stop()
-    return Experiment(workspace, recommenders, explainers, k=selection.k, **protocol)
+    return Experiment(
+        workspace.spec.changed(recommenders=recommenders, explainers=explainers, k=selection.k, **protocol)
+    )
 
 
 def on_stage(experiment: Experiment) -> None:
     """What a slide says in place of the controls, which it hides."""
-    workspace = experiment.workspace
-    about = (
-        f"{workspace.dataset.name}: the lists of {', '.join(map(workspace.title, experiment.recommenders))}."
-    )
+    pipeline = experiment.pipeline
+    titles = ", ".join(map(pipeline.components.title, experiment.recommenders))
+    about = f"{pipeline.dataset.name}: the lists of {titles}."
     with st.container(key="on-stage"):
-        text.caption(f"{about} {workspace.sample_note()}")
+        text.caption(f"{about} {pipeline.sample_note()}")
 
 
 def _algorithms(workspace: Workspace, name: str, offered: list[str], default: Sequence[str]) -> list[str]:
@@ -88,7 +94,7 @@ def _algorithms(workspace: Workspace, name: str, offered: list[str], default: Se
         name,
         offered,
         default,
-        format_func=workspace.title,
+        format_func=workspace.components.title,
         placeholder=name.capitalize(),
         label_visibility="collapsed",
     )
@@ -104,7 +110,7 @@ def _protocol(workspace: Workspace, can_probe: bool) -> dict[str, Any]:
     st.number_input("Seeds", 1, most, help=hint, **url.bound("seeds", seeds, as_text))
     hint = "Cross-validate over this many folds. 1 keeps the dataset's own split."
     st.number_input("Folds", 1, most, help=hint, **url.bound("folds", folds, as_text))
-    preset = paper.preset_of(workspace, paper.ALGORITHMS) or ""
+    preset = paper.preset_of(workspace.pipeline, paper.ALGORITHMS) or ""
     st.session_state["compare.preset"] = preset
     st.selectbox(
         "Settings",
@@ -132,10 +138,11 @@ def use_preset(workspace: Workspace, preset: str) -> None:
 
     What a shared server's bounds rule out stays as it is, and so is listed among the departures.
     """
-    cleared = {key: None for name in paper.PRESETS for key in paper.preset_settings(name, workspace)}
-    wanted = paper.preset_settings(preset, workspace) if preset else {}
+    cleared = {key: None for name in paper.PRESETS for key in paper.preset_settings(name, workspace.pipeline)}
+    wanted = paper.preset_settings(preset, workspace.pipeline) if preset else {}
     url.update(
-        cleared | {key: value for key, value in wanted.items() if settings_form.is_allowed({key: value})}
+        cleared
+        | {key: value for key, value in wanted.items() if settings_form.is_allowed(workspace, {key: value})}
     )
 
 
@@ -155,21 +162,22 @@ def recommender(grid: Grid) -> str:
     )
 
 
-def metric(label: str, name: str, offered: Sequence[str], default: str | None = None) -> str:
+def metric(grid: Grid, label: str, name: str, offered: Sequence[str], default: str | None = None) -> str:
     return url.one_of(
-        st.selectbox, label, name, offered, default, format_func=lambda m: describe(m).title, width=190
+        st.selectbox, label, name, offered, default, format_func=lambda m: grid.describe(m).title, width=190
     )
 
 
 def any_metric(evaluation: Grid) -> str:
     """The one metric that a section shows. Without timestamps it starts on SEP, since LIR is n/a."""
     untimed = np.isnan(evaluation.dataset.train.times).all()
-    return metric("Metric", "metric", evaluation.experiment.metrics(), "sep" if untimed else None)
+    return metric(evaluation, "Metric", "metric", evaluation.experiment.metrics(), "sep" if untimed else None)
 
 
-def define(*metrics: str) -> None:
+def define(grid: Grid, *metrics: str) -> None:
     lines = (
-        Markup('<p class="kgx-legend"><b>{}.</b> {}</p>').format(*describe(m)) for m in dict.fromkeys(metrics)
+        Markup('<p class="kgx-legend"><b>{}.</b> {}</p>').format(*grid.describe(m))
+        for m in dict.fromkeys(metrics)
     )
     if metrics:
         st.html(Markup().join(lines))
@@ -178,7 +186,7 @@ def define(*metrics: str) -> None:
 def explore_choices(grid: Grid, recommender: str, explainer: str, user: str) -> dict[str, str]:
     """The address of this user in Explore, under the first repeat's settings."""
     kept = {name: value for name, value in url.current().items() if name not in ("item", "add", "remove")}
-    if folds := grid.experiment.folds:
+    if folds := grid.experiment.spec.folds:
         kept |= {"data.split": "kfold", "data.folds": str(folds), "data.fold": "1"}
     return kept | {"recommender": recommender, "explainer": explainer, "user": user}
 

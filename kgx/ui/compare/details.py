@@ -9,7 +9,6 @@ import streamlit as st
 
 from kgx.experiments import breakdowns, significance
 from kgx.experiments.evaluation import Evaluation
-from kgx.experiments.grid import describe
 from kgx.figures import compare_users as charts
 from kgx.figures.markup import render
 from kgx.ui import background, text, url, widgets
@@ -43,7 +42,7 @@ def distributions(evaluation: Evaluation) -> None:
         recommender, metric = _focus(evaluation)
     if not has_cells(evaluation, recommender) or not _is_defined(evaluation, recommender, metric):
         return
-    title, (left, right) = describe(metric).title, st.columns([3, 2], gap="large")
+    title, (left, right) = evaluation.describe(metric).title, st.columns([3, 2], gap="large")
     with left:
         values = breakdowns.per_user(evaluation, recommender, metric)
         figure = charts.distributions(values, title, evaluation.title)
@@ -67,7 +66,9 @@ def differences(evaluation: Evaluation) -> None:
     tests = background.wait(key, lambda: significance.tests_frame(evaluation, [recommender], [metric]))
     left, right = st.columns([2, 3], gap="large")
     with left:
-        widgets.chart(charts.differences(tests, describe(metric).title, evaluation.title), "differences")
+        widgets.chart(
+            charts.differences(tests, evaluation.describe(metric).title, evaluation.title), "differences"
+        )
     with right:
         st.html(significance.tests_html(evaluation, tests))
         downloads(evaluation, tests, "significance", latex=significance.tests_latex(evaluation, tests))
@@ -112,7 +113,7 @@ def users(evaluation: Evaluation) -> None:
         return
     if not _is_defined(evaluation, recommender, metric, [first]):
         return
-    title = describe(metric).title
+    title = evaluation.describe(metric).title
 
     def link(user: str) -> str:
         return choices.explore_link(evaluation, recommender, first, user)
@@ -136,7 +137,7 @@ def users(evaluation: Evaluation) -> None:
     _users_table(
         evaluation,
         found,
-        [describe(name).title for name in found.columns[2:]],
+        [evaluation.describe(name).title for name in found.columns[2:]],
         link,
         "worst-explained",
         metric,
@@ -166,5 +167,7 @@ def _is_defined(
     if any(metric in cell.summaries and cell.summaries[metric].users for cell in cells):
         return True
     under = f"under {', '.join(map(evaluation.title, explainers))}" if explainers else "here"
-    text.notice(f"{describe(metric).title} is n/a for every user {under}. {describe(metric).definition}")
+    text.notice(
+        f"{evaluation.describe(metric).title} is n/a for every user {under}. {evaluation.describe(metric).definition}"
+    )
     return False

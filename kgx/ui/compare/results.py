@@ -7,10 +7,9 @@ import pandas as pd
 import streamlit as st
 
 from kgx.experiments import breakdowns, paper, sweep, tables
-from kgx.experiments.config import Description
+from kgx.experiments.config import as_command, as_toml, repeating, with_paths
 from kgx.experiments.departures import as_note
 from kgx.experiments.evaluation import Evaluation
-from kgx.experiments.grid import describe
 from kgx.experiments.report import report_html
 from kgx.figures import compare
 from kgx.io.tables.writing import csv_bytes
@@ -19,8 +18,7 @@ from kgx.storage import cache
 from kgx.ui import background, text, url, widgets
 from kgx.ui.compare import choices
 from kgx.views import launch
-
-_curves = cache.Memory(32)
+from kgx.workspace import Workspace
 
 
 def _in_columns(names: Sequence[str]) -> Iterator[str]:
@@ -54,14 +52,14 @@ def downloads(
     latex: str | None = None,
 ) -> None:
     """The CSV names algorithms as commands do, and the LaTeX as people do, with the notes on `metrics` too."""
-    sample = evaluation.experiment.workspace.sample_note()
+    sample = evaluation.experiment.pipeline.sample_note()
     notes = [*evaluation.notes(), *as_note(evaluation.departures(metrics))]
     widgets.downloads(evaluation.titled(frame), name, latex, sample, evaluation.title, notes)
 
 
 def notes(evaluation: Evaluation, *metrics: str) -> None:
     """What ends a section: its metrics' definitions, and where its figures depart from the papers."""
-    choices.define(*metrics)
+    choices.define(evaluation, *metrics)
     widgets.departures(evaluation.departures(metrics))
 
 
@@ -75,11 +73,11 @@ def results(evaluation: Evaluation) -> None:
     if experiment.explainers:
         for metric in _in_columns(metrics):
             widgets.chart(evaluation.chart(metric), f"bars-{metric}")
-            text.caption(describe(metric).definition)
+            text.caption(evaluation.describe(metric).definition)
         table = evaluation.table(metrics)
         st.html(table.html())
         with st.container(horizontal=True, vertical_alignment="center"):
-            offered, titles = experiment.metrics(), lambda name: describe(name).title
+            offered, titles = experiment.metrics(), lambda name: evaluation.describe(name).title
             binding = url.bound("metrics", metrics, lambda chosen: chosen or None)
             st.pills(
                 "Metrics",
@@ -96,14 +94,16 @@ def results(evaluation: Evaluation) -> None:
     table = tables.accuracy_table(evaluation)
     st.html(table.html())
     downloads(evaluation, frame[frame["explainer"] == ""], "accuracy", latex=table.latex())
-    choices.define(*tables.ACCURACY_METRICS)
+    choices.define(evaluation, *tables.ACCURACY_METRICS)
 
 
 def heat_map(evaluation: Evaluation) -> None:
     metric = choices.any_metric(evaluation)
     if has_cells(evaluation):
         means = breakdowns.means(evaluation, [metric])
-        widgets.chart(compare.heat_map(means, metric, describe(metric).title, evaluation.title), "heat-map")
+        widgets.chart(
+            compare.heat_map(means, metric, evaluation.describe(metric).title, evaluation.title), "heat-map"
+        )
         downloads(evaluation, means, "heat-map", [metric])
         notes(evaluation, metric)
 
@@ -111,8 +111,8 @@ def heat_map(evaluation: Evaluation) -> None:
 def trade_off(evaluation: Evaluation) -> None:
     experiment, curve = evaluation.experiment, None
     with st.container(horizontal=True):
-        x = choices.metric("Across", "x", experiment.metrics(), "etd")
-        y = choices.metric("Up", "y", experiment.metrics(), "sep")
+        x = choices.metric(evaluation, "Across", "x", experiment.metrics(), "etd")
+        y = choices.metric(evaluation, "Up", "y", experiment.metrics(), "sep")
         if traced := sweep.EXPLAINER in experiment.explainers and x in METRICS and y in METRICS:
             weight = url.one_of(st.selectbox, "Weight to move", "sweep", sweep.WEIGHTS, width=160)
             recommender = choices.recommender(evaluation)
@@ -122,9 +122,14 @@ def trade_off(evaluation: Evaluation) -> None:
     if traced and (cell := evaluation.cells.get((recommender, sweep.EXPLAINER))):
         key = (cell, weight)
         curve = background.peek(
-            "curve", key, lambda: _curves.get(key, lambda: evaluation.sweep(weight, recommender))
+            "curve",
+            key,
+            lambda: cache.remember("results", key, lambda: evaluation.sweep(weight, recommender)),
         )
-    means, axes = breakdowns.means(evaluation, list({x: 0, y: 0})), {m: describe(m).title for m in (x, y)}
+    means, axes = (
+        breakdowns.means(evaluation, list({x: 0, y: 0})),
+        {m: evaluation.describe(m).title for m in (x, y)},
+    )
     with place:
         widgets.chart(compare.trade_off(means, axes, evaluation.title, curve), "trade-off")
         if traced:
@@ -146,7 +151,7 @@ def _with_curve(means: pd.DataFrame, curve: pd.DataFrame, recommender: str) -> p
 
 
 def against_paper(evaluation: Evaluation) -> None:
-    experiment, workspace = evaluation.experiment, evaluation.experiment.workspace
+    experiment, workspace = evaluation.experiment, evaluation.experiment.pipeline
     with st.container(horizontal=True, vertical_alignment="bottom"):
         own, titles = paper.origin(workspace, "train"), paper.TABLES.__getitem__
         name = url.one_of(
@@ -155,7 +160,10 @@ def against_paper(evaluation: Evaluation) -> None:
         if paper.preset_of(workspace, [*experiment.recommenders, *experiment.explainers]) is None:
             hint = paper.PRESETS["paper"]
             st.button(
-                "Use the authors' settings", help=hint, on_click=choices.use_preset, args=(workspace, "paper")
+                "Use the authors' settings",
+                help=hint,
+                on_click=choices.use_preset,
+                args=(Workspace.of(workspace.spec), "paper"),
             )
     if not (table := tables.paper_table(evaluation, name)).rows:
         text.notice("The paper has none of these pairs of a recommender and an explainer.")
@@ -165,10 +173,10 @@ def against_paper(evaluation: Evaluation) -> None:
     beside = evaluation.against_paper(name)
     for metric in _in_columns(paper.PUBLISHED_METRICS):
         figure = compare.agreement(
-            beside[beside["metric"] == metric], describe(metric).title, evaluation.title
+            beside[beside["metric"] == metric], evaluation.describe(metric).title, evaluation.title
         )
         widgets.chart(figure, f"against-paper-{metric}")
-        text.caption(describe(metric).definition)
+        text.caption(evaluation.describe(metric).definition)
     st.html(table.html())
     downloads(evaluation, beside, "against-paper", latex=table.latex())
     text.subheading("Why “as published”?")
@@ -177,10 +185,10 @@ def against_paper(evaluation: Evaluation) -> None:
 
 def export(evaluation: Evaluation) -> None:
     metrics, private = _shown_metrics(evaluation), launch.current().is_shared
-    described = Description.of(evaluation.experiment)
+    described = repeating(evaluation.experiment)
     if private:
-        described = described.with_paths(lambda path: Path(path).name)
-    if any(map(evaluation.is_pending, evaluation.experiment.tasks)):
+        described = with_paths(described, lambda path: Path(path).name)
+    if any(map(evaluation.is_pending, evaluation.experiment.stages)):
         text.notice("Some cells are not finished. Files made now leave them out.")
     files = {
         "report.html": ("Report", lambda: report_html(evaluation, metrics, evaluation.to_frame(), private)),
@@ -189,7 +197,7 @@ def export(evaluation: Evaluation) -> None:
         "tests.csv": ("Tests", lambda: csv_bytes(evaluation.tests(metrics))),
         "users.csv": ("Each user", lambda: csv_bytes(evaluation.per_user())),
         "repeats.csv": ("Each seed and fold", lambda: csv_bytes(evaluation.by_repeat())),
-        "experiment.toml": ("Experiment file", described.toml),
+        "experiment.toml": ("Experiment file", lambda: as_toml(described)),
     }
     with st.container(horizontal=True):
         for name, (label, content) in files.items():
@@ -199,6 +207,6 @@ def export(evaluation: Evaluation) -> None:
         "and the versions. The camera over any chart saves it as SVG."
     )
     text.subheading("The same from the command line")
-    st.code(described.command(), "bash", wrap_lines=True)
+    st.code(as_command(described), "bash", wrap_lines=True)
     text.caption("Or save this, and run kgx evaluate --config experiment.toml")
-    st.code(described.toml(), "toml")
+    st.code(as_toml(described), "toml")

@@ -8,22 +8,21 @@ import streamlit as st
 from kgx.experiments.evaluation import Evaluation
 from kgx.experiments.experiment import Experiment
 from kgx.pipeline import jobs
-from kgx.pipeline.scheduler import Run
+from kgx.pipeline.scheduler import Scheduler
 from kgx.storage import cache
+from kgx.storage.fingerprint import fingerprint
 from kgx.ui import background, text
 
 _PATIENCE = 0.35  # seconds to wait before drawing a table with gaps
 _LAST_CELL_PATIENCE = 0.8  # a moved slider changes one cell, and a gap there would only flicker
 _POLL = 0.4
 
-_runs = cache.Memory(16)
-
 
 def so_far(experiment: Experiment) -> Evaluation:
     """Start or join the work, draw its progress and failures, and return what is finished."""
     goals = experiment.goals()
-    key = cache.fingerprint("compare", [task.key for task in goals])
-    run = _runs.get(key, lambda: Run(goals))
+    key = fingerprint("compare", [stage.key for stage in goals])
+    run = cache.remember("large", key, lambda: Scheduler(goals))
     job = _follow(key, run)
     drawn = run.settled  # read first: a cell that lands in between then causes one more redraw, not none
     evaluation = Evaluation(experiment, run)
@@ -42,7 +41,7 @@ def so_far(experiment: Experiment) -> Evaluation:
     return evaluation
 
 
-def _follow(key: str, run: Run) -> jobs.Job[None] | None:
+def _follow(key: str, run: Scheduler) -> jobs.Job[Scheduler] | None:
     """The job while it runs. The visitor's earlier one stops, unless somebody else waits for it."""
     visitor, before = background.visitor(), st.session_state.pop("compare.job", None)
     if st.session_state.get("compare.cancelled") != key:
@@ -52,7 +51,7 @@ def _follow(key: str, run: Run) -> jobs.Job[None] | None:
         jobs.leave(before, visitor)
     if not wanted:
         return None
-    job = jobs.join(key, run.work, visitor)
+    job = jobs.join(key, run.run, visitor)
     st.session_state["compare.job"] = job
     if job is not before:
         concurrent.futures.wait([job.future], _PATIENCE)
@@ -66,7 +65,7 @@ def _follow(key: str, run: Run) -> jobs.Job[None] | None:
 
 
 @st.fragment(run_every=_POLL)
-def _progress(job: jobs.Job[Any], run: Run, drawn: int) -> None:
+def _progress(job: jobs.Job[Any], run: Scheduler, drawn: int) -> None:
     # Only on its own timer: as a part of the page's run, it would restart the page before anything is drawn.
     timed = st.session_state.get("compare.drawn") == (job, drawn)
     st.session_state["compare.drawn"] = (job, drawn)

@@ -16,7 +16,7 @@ _RESULTS = 15  # of each kind
 
 
 def show(workspace: Workspace) -> None:
-    dataset, wording = workspace.dataset, workspace.wording
+    dataset, wording = workspace.dataset, workspace.pipeline.wording
     searching, showing = st.columns([1, 3], gap="medium")
     words = url.get("find")
     with searching:

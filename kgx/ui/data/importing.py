@@ -12,7 +12,7 @@ from kgx.io import importing, manifest, store
 from kgx.io.folders import PUBLISHED, file_names, known_datasets, look_into
 from kgx.io.recognition import TABLE_LAYOUTS
 from kgx.io.settings import DataSettings
-from kgx.storage import cache
+from kgx.storage.fingerprint import fingerprint
 from kgx.ui import text
 from kgx.ui.data import cards, parts
 from kgx.ui.data.parts import Uploads, kept
@@ -95,7 +95,7 @@ def _form(draft: _Draft, uploads: Uploads) -> None:
     source = replace(folder, manifest=folder.manifest.changed(settings=settings)).checked()
 
     roles = [(role, table.name) for role, table in source.sources]
-    key = cache.fingerprint(uploads.key, name, source.manifest.model_dump(), roles)
+    key = fingerprint(uploads.key, name, source.manifest.model_dump(), roles)
     # The work holds `uploads`, so that its folder outlives a visitor who leaves.
     if done := parts.import_button(key, lambda: (importing.import_dataset(name, source), uploads)):
         _forget()

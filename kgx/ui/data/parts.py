@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import pandas as pd
 import streamlit as st
@@ -15,7 +15,7 @@ from kgx.errors import KgxError
 from kgx.io import importing, store
 from kgx.io.tables.columns import BY_ROLE
 from kgx.io.tables.reading import Table
-from kgx.storage import cache
+from kgx.storage.fingerprint import fingerprint
 from kgx.ui import background, text, url
 
 T = TypeVar("T")
@@ -76,21 +76,23 @@ class Uploads:
 
     key: str
     _scratch: TemporaryDirectory[str]
-    _memory: cache.Memory
+    _memory: dict[object, Any]
 
     @property
     def folder(self) -> Path:
         return Path(self._scratch.name)
 
     def remembered(self, key: object, read: Callable[[], T]) -> T:
-        return self._memory.get(key, read)
+        if key not in self._memory:
+            self._memory[key] = read()
+        return cast(T, self._memory[key])
 
 
 def received(files: Sequence[UploadedFile], form: str) -> Uploads:
-    key = cache.fingerprint([file.file_id for file in files])
+    key = fingerprint([file.file_id for file in files])
     uploads: Uploads | None = st.session_state.get(f"data.uploads:{form}")
     if uploads is None or uploads.key != key:
-        uploads = Uploads(key, store.scratch_folder(), cache.Memory(64))
+        uploads = Uploads(key, store.scratch_folder(), {})
         for file in files:
             file.seek(0)
             importing.receive(file.name, file, uploads.folder)
@@ -105,7 +107,7 @@ def kept(
 
     Streamlit forgets a widget that a run does not draw, so the choice is held in `choices`.
     """
-    key = f"data.choice:{cache.fingerprint(name)}"
+    key = f"data.choice:{fingerprint(name)}"
     st.session_state[key] = choices[name] if name in choices and valid(choices[name]) else default
     return {"key": key, "on_change": lambda: choices.update({name: st.session_state[key]})}
 

@@ -17,13 +17,13 @@ from kgx.ui import background, text, widgets
 from kgx.views import launch
 from kgx.workspace import Workspace
 
-_summaries = cache.Memory(4)
-
 
 def show(workspace: Workspace) -> None:
     dataset = workspace.dataset
     key = background.key_of(workspace, "statistics", id(dataset))  # an edited file makes another dataset
-    summary, charts = background.wait(key, lambda: _summaries.get(dataset, lambda: _summarise(workspace)))
+    summary, charts = background.wait(
+        key, lambda: cache.remember("large", dataset, lambda: _summarise(workspace))
+    )
     left_out = [(reason[0].upper() + reason[1:], f"{count:,}") for reason, count in dataset.dropped.items()]
     unread = {
         "Files and sheets not read": sum(not account.role for account in dataset.accounts),
@@ -64,7 +64,7 @@ def _files(dataset: Dataset) -> None:
 
 
 def _summarise(workspace: Workspace) -> tuple[Statistics, dict[str, tuple[float, go.Figure]]]:
-    summary, things = statistics(workspace.dataset), workspace.wording.kind(workspace.dataset).plural
+    summary, things = statistics(workspace.dataset), workspace.pipeline.wording.kind(workspace.dataset).plural
     charts = {
         "History length": (summary.history_lengths, things, "users", theme.HISTORY),
         "Item popularity": (summary.item_popularity, "users", things, theme.HISTORY),

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import streamlit as st
 
@@ -16,8 +15,8 @@ from kgx.io.results.importing import default_name, keep_result, receipt
 from kgx.io.results.reading import holds_explanations, special_layout
 from kgx.io.tables.columns import BY_ROLE
 from kgx.io.tables.reading import read_table
-from kgx.pipeline import options
-from kgx.storage import cache
+from kgx.plugins import taken_names
+from kgx.storage.fingerprint import fingerprint
 from kgx.ui import confirm, text, url, widgets
 from kgx.ui.data import parts
 from kgx.workspace import Workspace
@@ -83,29 +82,33 @@ def _outside_form(workspace: Workspace, uploads: parts.Uploads) -> None:
         key=f"data.kind:{uploads.key}",
         horizontal=True,
     )
-    taken = [*options.owners(), *workspace.recommenders()]
+    taken = [*taken_names(), *workspace.components.recommenders()]
     card = st.container(border=True, gap="xsmall")
     with st.container(horizontal=True):
-        name = st.text_input("Name", default_name(file, options.owners()), width=220).strip()
+        name = st.text_input("Name", default_name(file, taken_names()), width=220).strip()
         encoding = parts.encoding_choice(uploads.remembered("choices", dict))
     with card:
         text.subheading(file)
         chosen = _outside_card(uploads, file, kind, encoding)
 
     def accepted(draft: Path) -> str:
-        files: dict[str, Any] = {kind: {name: draft}}
-        lists = Workspace(workspace.source, settings=workspace.settings, seed=workspace.seed, **files).lists(
-            name
-        )
+        lists = Workspace.of(workspace.spec.changed(**{kind: {name: str(draft)}})).recommend(name).lists
         return " ".join([receipt(kind, name, len(lists.users)), *lists.notes])
 
     def work() -> str:
         path = uploads.folder / file
         return keep_result(
-            workspace.source, kind, name, path, taken=taken, check=accepted, encoding=encoding, chosen=chosen
+            workspace.spec.dataset,
+            kind,
+            name,
+            path,
+            taken=taken,
+            check=accepted,
+            encoding=encoding,
+            chosen=chosen,
         )
 
-    key = cache.fingerprint(uploads.key, workspace.source, kind, name, encoding, chosen)
+    key = fingerprint(uploads.key, workspace.spec.dataset, kind, name, encoding, chosen)
     if news := parts.import_button(key, work):
         url.update(
             {"recommender": name, "section": "stored"}
@@ -133,7 +136,7 @@ def _outside_card(uploads: parts.Uploads, file: str, kind: str, encoding: str) -
 
 
 def stored(workspace: Workspace) -> None:
-    source, names = workspace.source, known_datasets()[1:]
+    source, names = workspace.spec.dataset, known_datasets()[1:]
     text.subheading("Datasets", "Downloaded or imported. Clearing the cache leaves them alone.")
     for name in names:
         about = store.size_text(name)

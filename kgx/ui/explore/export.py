@@ -33,12 +33,12 @@ def graphs_menu(views: Sequence[View], diagrams: Sequence[Diagram]) -> None:
         menu = st.popover("Export the graphs", icon=":material/download:", type="tertiary")
     for place, (view, diagram) in enumerate(zip(views, diagrams, strict=True), 1):
         with menu.container(gap=None):
-            text.caption(view.workspace.title(view.explainer))
+            text.caption(view.workspace.components.title(view.explainer))
             graph_downloads(diagram, f"{place}-{_stem(view)}", side="left")
 
 
 def _stem(view: View) -> str:
-    explainer = view.workspace.variant_title(view.explainer) or view.explainer
+    explainer = view.workspace.components.explainer(view.explainer).label
     return "-".join(map(file_stem, (view.recommender, explainer, view.user or "new person")))
 
 

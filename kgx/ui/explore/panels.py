@@ -48,7 +48,7 @@ def history(view: View, shown: ExplainedList, chosen: str) -> None:
     """The timeline, and every item with the ranks that cite it."""
     import pandas as pd
 
-    if figure := timeline(shown, chosen, view.workspace.settings_of("metrics").smoothing):
+    if figure := timeline(shown, chosen, view.workspace.components.settings_of("metrics").smoothing):
         widgets.chart(figure, "history-timeline")
         if untimed := int(np.isnan(shown.history.times).sum()):
             text.caption(f"Not on the timeline, for want of a time: {untimed:,} of {len(shown.history):,}.")

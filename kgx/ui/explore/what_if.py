@@ -19,7 +19,7 @@ def editor(view: View, shown: ExplainedList | None, chosen: str | None) -> None:
     """`shown` and `chosen` are None while there is no list yet."""
     undone = dict.fromkeys(["add", "remove"])
     try:
-        view.workspace.check_serves(view.recommender)
+        view.workspace.components.check_serves(view.recommender)
     except KgxError as error:
         text.notice(str(error))
         if view.is_edited:
@@ -98,7 +98,7 @@ def _movements(view: View) -> None:
 
 def _faithfulness(view: View, shown: ExplainedList, place: int) -> None:
     found, model = shown.explanations[place], view.workspace.recommender(view.recommender)
-    for fall in falls(model, shown.history, [found], _RANDOM_DRAWS, view.workspace.seed):
+    for fall in falls(model, shown.history, [found], _RANDOM_DRAWS, view.workspace.spec.seed):
         moves = "stays at rank" if fall.before == fall.without_cited else f"moves from rank {fall.before} to"
         text.notice(
             f"Does the explanation matter to the recommender? Without the {len(found.cited)} cited, "

@@ -7,55 +7,55 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from kgx.core.arrays import Record
-from kgx.errors import KgxError
+from kgx.errors import Cancelled, failure_text
 from kgx.experiments import bganr
 from kgx.experiments.departures import as_note, departures
 from kgx.figures.theme import colour_of
 from kgx.figures.training import Standing, accuracy_chart, curve_chart, time_chart
+from kgx.metrics import describe
 from kgx.metrics.statistics import Interval, bootstrap_interval
-from kgx.recommenders import RECOMMENDERS
-from kgx.recommenders.ranking import ACCURACY_CUTOFFS
+from kgx.recommenders.accuracy import CUTOFFS
 from kgx.recommenders.trained import CURVE_K
 from kgx.storage import cache
+from kgx.storage.cache import Record
 from kgx.ui import background, text, url, widgets
 from kgx.workspace import Workspace
 
 _METRICS = {
-    "recall@20": "Recall@20",
-    "ndcg@20": "NDCG@20",
-    "precision@5": "Precision@5",
-    "ndcg@5": "NDCG@5",
-    "recall_micro@20": "Pooled Recall@20",
-    "catalog_coverage@20": "Catalogue coverage@20",
+    name: describe(name).title
+    for name in ("recall@20", "ndcg@20", "precision@5", "ndcg@5", "recall_micro@20", "catalog_coverage@20")
 }
 _ENDINGS = {"patience": "no more gain", "epochs": "last epoch", "time_budget": "time budget"}
 
-_measured = cache.Memory(128)
 
-
-def refusal(workspace: Workspace, name: str, error: KgxError) -> str:
+def refusal(workspace: Workspace, name: str, error: Exception) -> str:
     """The error, with the recommender's name if it does not give that itself."""
-    return str(error) if workspace.title(name) in str(error) else f"{workspace.title(name)}: {error}"
+    return (
+        failure_text(error)
+        if workspace.components.title(name) in failure_text(error)
+        else f"{workspace.components.title(name)}: {failure_text(error)}"
+    )
 
 
 def measure(workspace: Workspace, name: str) -> Standing:
     """Trains the recommender if need be."""
 
     def build() -> Standing:
-        results = [workspace.accuracy(name, k) for k in ACCURACY_CUTOFFS]
+        results = [workspace.accuracy(name, k) for k in CUTOFFS]
         intervals = {
             m: Interval(mean, math.nan, math.nan) for one in results for m, mean in one.overall.items()
         }
-        per_user = {m: values for one in results for m, values in one.per_user.items() if m in _METRICS}
+        per_user = {m: values for one in results for m, values in one.values.items() if m in _METRICS}
         intervals |= {metric: bootstrap_interval(values) for metric, values in per_user.items()}
-        learnt = workspace.recommender(name).learnt if name in RECOMMENDERS else {}
+        learnt = workspace.recommender(name).learnt
         training: Record = {
-            key: learnt[key] for key in ("fit_seconds", "curve", "best_epoch", "stopped") if key in learnt
+            key: learnt[key]
+            for key in ("fit_seconds", "curve", "best_epoch", "stopped")
+            if learnt.get(key) is not None
         }
-        return Standing(name, workspace.title(name), len(results[0].users), intervals, training)
+        return Standing(name, workspace.components.title(name), len(results[0].users), intervals, training)
 
-    return _measured.get((name, workspace.measured_lists_key(name)), build)
+    return cache.remember("results", (name, workspace.pipeline.measured_lists(name).key), build)
 
 
 def _measure_all(workspace: Workspace, names: Sequence[str]) -> tuple[list[Standing], list[str], str]:
@@ -64,11 +64,17 @@ def _measure_all(workspace: Workspace, names: Sequence[str]) -> tuple[list[Stand
     for name in names:
         try:
             standings.append(measure(workspace, name))
-        except KgxError as error:
+        except Cancelled:
+            raise
+        except Exception as error:  # a plug-in that fails costs only its own row
             problems.append(refusal(workspace, name, error))
     if {"kgat", "bganr"} <= {standing.name for standing in standings if standing.users}:
-        key = ("verdict", workspace.measured_lists_key("kgat"), workspace.measured_lists_key("bganr"))
-        verdict = _measured.get(key, lambda: bganr.compare(workspace, models=()).verdict())
+        key = (
+            "verdict",
+            workspace.pipeline.measured_lists("kgat").key,
+            workspace.pipeline.measured_lists("bganr").key,
+        )
+        verdict = cache.remember("results", key, lambda: bganr.compare(workspace, models=()).verdict())
     return standings, problems, verdict
 
 
@@ -99,15 +105,23 @@ def show(workspace: Workspace, names: Sequence[str]) -> None:
     text.caption(
         "The whole catalogue is ranked, less each user's history. Lines are 95% intervals over users. "
         "Pooled Recall (all hits over all test items) and coverage are not means over users, and have none. "
-        + workspace.sample_note()
+        + workspace.pipeline.sample_note()
     )
     for standing in standings:
-        for note in workspace.lists(standing.name).notes if standing.name in workspace.outside_files else ():
+        for note in (
+            workspace.recommend(standing.name).lists.notes
+            if workspace.components[standing.name].is_file
+            else ()
+        ):
             text.caption(note)
     if verdict:
         text.notice(verdict)
     _curves([standing for standing in standings if standing.training.get("curve")])
-    _table(ranked, workspace.sample_note(), departures(workspace, [one.name for one in standings]))
+    _table(
+        ranked,
+        workspace.pipeline.sample_note(),
+        departures(workspace.pipeline, [one.name for one in standings]),
+    )
 
 
 def _curves(standings: Sequence[Standing]) -> None:

@@ -82,10 +82,10 @@ def user_map(workspace: Workspace, name: str, explainer: EmbeddingExplainer[Any]
             st.selectbox,
             "Recommender",
             "recommender",
-            workspace.recommenders(),
+            workspace.components.recommenders(),
             DEFAULT_RECOMMENDER,
             ["item"],
-            format_func=workspace.title,
+            format_func=workspace.components.title,
             width=170,
         )
         view = person.choose_user(

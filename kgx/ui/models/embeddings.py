@@ -6,19 +6,21 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from kgx.embeddings.link_prediction import HITS
+from kgx.embeddings.link_prediction import HITS, METRICS
 from kgx.experiments import embeddings
 from kgx.experiments.departures import as_note
 from kgx.experiments.embeddings import PUBLISHED, Table2
 from kgx.experiments.paper import PAPER_MODELS
 from kgx.figures import theme
-from kgx.figures.embeddings import TITLES, link_chart
+from kgx.figures.embeddings import link_chart
 from kgx.figures.training import curve_chart
+from kgx.metrics import describe
 from kgx.talks.slides import file_stem
 from kgx.ui import background, settings_form, text, url, widgets
 from kgx.ui.models import embedding_space
 from kgx.workspace import Workspace
 
+_TITLES = {name: describe(name).title for name in (*METRICS, "loss")}
 _VIEWS = {"links": "Link prediction", "neighbours": "Nearest neighbours", "map": "Map of a user's paths"}
 
 
@@ -26,7 +28,7 @@ def render(workspace: Workspace) -> None:
     if not len(workspace.dataset.graph.triples):
         text.notice("There are no facts to embed: the dataset has none, or the settings leave them all out.")
         return
-    names = embeddings.embedding_names()
+    names = embeddings.embedding_names(workspace)
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         view = url.one_of(
             st.segmented_control, "Show", "vectors", list(_VIEWS), format_func=_VIEWS.get, required=True
@@ -39,13 +41,19 @@ def render(workspace: Workspace) -> None:
                 names,
                 PAPER_MODELS,
                 selection_mode="multi",
-                format_func=workspace.title,
+                format_func=workspace.components.title,
             )
         else:
             first = url.get("explainer") if url.get("explainer") in names else "rotate"
             chosen = [
                 url.one_of(
-                    st.pills, "Model", "embedding", names, first, format_func=workspace.title, required=True
+                    st.pills,
+                    "Model",
+                    "embedding",
+                    names,
+                    first,
+                    format_func=workspace.components.title,
+                    required=True,
                 )
             ]
         _settings(workspace, names, chosen)
@@ -54,7 +62,9 @@ def render(workspace: Workspace) -> None:
         _link_prediction(workspace, chosen)
         return
     key = background.key_of(workspace, "embeddings", chosen)
-    fitted = background.wait(key, lambda: {name: embeddings.embedding(workspace, name) for name in chosen})
+    fitted = background.wait(
+        key, lambda: {name: embeddings.embedding(workspace, name).result() for name in chosen}
+    )
     if view == "map":
         embedding_space.user_map(workspace, chosen[0], fitted[chosen[0]])
     elif chosen:
@@ -77,8 +87,8 @@ def _link_prediction(workspace: Workspace, names: Sequence[str]) -> None:
     )
     for note in table.notes:
         text.notice(note)
-    frame = table.to_frame().rename(columns={**TITLES, "epochs": "best epoch", "seconds": "training, s"})
-    formats = {**dict.fromkeys(TITLES.values(), "%.3f"), "training, s": "%.1f", "queries": "localized"}
+    frame = table.to_frame().rename(columns={**_TITLES, "epochs": "best epoch", "seconds": "training, s"})
+    formats = {**dict.fromkeys(_TITLES.values(), "%.3f"), "training, s": "%.1f", "queries": "localized"}
     columns = {name: st.column_config.NumberColumn(format=form) for name, form in formats.items()}
     widgets.table(frame, "link-prediction", notes=as_note(table.departures), column_config=columns)
     text.caption(
@@ -95,9 +105,9 @@ def _link_prediction(workspace: Workspace, names: Sequence[str]) -> None:
     with st.container(horizontal=True, gap="medium"):
         for name in names:
             widgets.download(
-                f"{workspace.title(name)} vectors",
+                f"{workspace.components.title(name)} vectors",
                 partial(embeddings.export, workspace, name),
-                f"{file_stem(workspace.variant_title(name) or name)}.npz",
+                f"{file_stem(workspace.components[name].label)}.npz",
             )
     with st.expander("What the first paper reports"):
         text.caption(
@@ -110,7 +120,7 @@ def _link_prediction(workspace: Workspace, names: Sequence[str]) -> None:
 
 
 def _curves(workspace: Workspace, names: Sequence[str]) -> None:
-    learnt = {name: embeddings.embedding(workspace, name).learnt for name in names}
+    learnt = {name: embeddings.embedding(workspace, name).result().learnt for name in names}
     runs = {name: record for name, record in learnt.items() if "curve" in record}
     if not runs:
         return
@@ -120,11 +130,11 @@ def _curves(workspace: Workspace, names: Sequence[str]) -> None:
         "Learning curve",
         "embedding_curve",
         ["mrr", "hits@10", "loss"] if validated else ["loss"],
-        format_func=TITLES.get,
+        format_func=_TITLES.get,
         required=True,
     )
     titled = [
         (embeddings.title(workspace, name), theme.colour_of(name), record) for name, record in runs.items()
     ]
-    y_title = TITLES[measure] if measure == "loss" else f"{TITLES[measure]} on validation triples"
+    y_title = _TITLES[measure] if measure == "loss" else f"{_TITLES[measure]} on validation triples"
     widgets.chart(curve_chart(titled, measure, y_title), "embedding-curves")

@@ -3,9 +3,8 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from kgx.errors import KgxError
 from kgx.experiments import bganr
-from kgx.recommenders import PAPER_RECOMMENDERS, RECOMMENDERS
+from kgx.recommenders import PAPER_RECOMMENDERS
 from kgx.ui import background, sample, settings_form, text, url
 from kgx.ui.models.accuracy import measure, refusal, show
 from kgx.workspace import Workspace
@@ -14,8 +13,12 @@ _CHOICE = "shown"
 
 
 def render(workspace: Workspace) -> None:
-    names = workspace.recommenders()
-    fitted = [name for name in names if workspace.is_fitted(name)]
+    names = workspace.components.recommenders()
+    fitted = [
+        name
+        for name in names
+        if (model := workspace.pipeline.recommender(name)).is_stored() or model.component.is_file
+    ]
     chosen, buttons = _choose(workspace, names, fitted)
     with buttons:
         workspace = sample.choose(workspace)
@@ -26,7 +29,7 @@ def render(workspace: Workspace) -> None:
         if problem := outcomes.get(keys[name]):
             text.notice(problem, "error")
     usable = [name for name in chosen if not outcomes.get(keys[name])]
-    ranked = [name for name in fitted if workspace.has_lists(name, users=workspace.sample(name))]
+    ranked = [name for name in fitted if workspace.pipeline.measured_lists(name).is_stored()]
     ready = [name for name in usable if name in ranked or keys[name] in outcomes]
     waiting = [name for name in usable if name not in ready]
     # Stops the training of a recommender that was removed, or whose settings have changed since.
@@ -41,7 +44,7 @@ def render(workspace: Workspace) -> None:
             try:
                 background.wait(keys[waiting[0]], lambda: measure(workspace, waiting[0]))
                 outcomes[keys[waiting[0]]] = None
-            except KgxError as error:
+            except Exception as error:
                 outcomes[keys[waiting[0]]] = refusal(workspace, waiting[0], error)
         st.rerun()
 
@@ -53,7 +56,7 @@ def _choose(workspace: Workspace, names: list[str], fitted: list[str]) -> tuple[
         _CHOICE,
         names,
         fitted,
-        format_func=workspace.title,
+        format_func=workspace.components.title,
         help="Those that are ready are shown at first. Adding another trains it.",
     )
     groups = {"Zanon et al.'s six": PAPER_RECOMMENDERS, "Ning et al.'s six": bganr.MODELS, "All": names}
@@ -69,6 +72,10 @@ def _choose(workspace: Workspace, names: list[str], fitted: list[str]) -> tuple[
     if panel.open:
         url.update({_CHOICE: chosen})  # or a change would make a model untrained, and drop it from the page
         with panel:
-            tunable = [name for name in RECOMMENDERS if settings_form.schema_of(name)]
+            tunable = [
+                name
+                for name in names
+                if workspace.components.is_algorithm(name) and settings_form.schema_of(workspace, name)
+            ]
             settings_form.of_any(workspace, "tune", tunable, chosen)
     return chosen, buttons

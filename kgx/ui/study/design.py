@@ -64,9 +64,9 @@ def _plan(workspace: Workspace, recommender: str) -> tuple[dict[str, Any], dict[
             st.multiselect,
             "Explainers",
             "compared",
-            workspace.explainers(recommender),
+            workspace.components.explainers(recommender),
             _FIRST_EXPLAINERS,
-            format_func=workspace.title,
+            format_func=workspace.components.title,
             max_selections=max(MAX_EXPLAINERS, len(url.get_list("compared"))),
         )
         hint = "Within: each person compares explainers side by side. Between: each rates just one."

@@ -17,7 +17,6 @@ NEW, UNSTORED = "+", "~"  # no stored study can have these names
 
 _HELD = "study.held"
 _TABS = {"files": "Files and key", "preview": "Preview", "flags": "Flags", "results": "Results"}
-_opened = cache.Memory(4)
 
 
 def choose() -> str:
@@ -85,7 +84,7 @@ def _delete(name: str) -> None:
 
 def _stored(name: str) -> Study:
     changed = store.stored_file(name).stat().st_mtime_ns
-    return _opened.get((name, changed), lambda: store.read_stored(name))
+    return cache.remember("large", (name, changed), lambda: store.read_stored(name))
 
 
 def show(name: str) -> None:

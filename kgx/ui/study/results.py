@@ -6,7 +6,7 @@ import streamlit as st
 
 from kgx.figures.study import diverging_bars
 from kgx.io.tables.writing import csv_bytes
-from kgx.storage import cache
+from kgx.storage.fingerprint import fingerprint
 from kgx.study.analysis import Analysis, analyse
 from kgx.study.model import Study
 from kgx.study.report import report_html
@@ -36,7 +36,7 @@ def show(study: Study) -> None:
         return found
 
     # Two studies that show the same have one id, but may have different keys.
-    name = cache.fingerprint(hashlib.sha256(study.to_bytes()).hexdigest(), list(uploads), encoding)
+    name = fingerprint(hashlib.sha256(study.to_bytes()).hexdigest(), list(uploads), encoding)
     if analysis := parts.remembered("study.analysis", name, work):
         _results(analysis)
 

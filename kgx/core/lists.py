@@ -1,0 +1,29 @@
+"""Ranked lists of items."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kgx.core.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Lists:
+    """One ranked list a row. A short list is padded with item -1."""
+
+    users: Ints
+    items: Ints
+    scores: Floats
+    notes: Sequence[str] = ()  # who or what was left out, for the reader
+    deepest_cutoff: int | None = None  # of a file's lists: accuracy means nothing beyond it
+
+    def top(self, row: int, k: int | None = None) -> Ints:
+        """The first `k` items of one list, without padding."""
+        items = self.items[row, :k]
+        return items[items >= 0]
+
+    def part(self, k: int | None = None, users: Ints | None = None) -> "Lists":
+        """The top `k`, of all users or of those among `users`."""
+        rows = slice(None) if users is None else np.isin(self.users, users)
+        return replace(self, users=self.users[rows], items=self.items[rows, :k], scores=self.scores[rows, :k])

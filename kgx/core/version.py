@@ -1,0 +1,3 @@
+"""kgx's version, which the build reads from here."""
+
+VERSION = "0.1.0"

@@ -1,0 +1,108 @@
+"""The stages of one run specification, by the names of its components."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+from kgx.core.arrays import Ints
+from kgx.core.dataset import Dataset
+from kgx.errors import KgxError
+from kgx.pipeline.components import Components
+from kgx.pipeline.spec import RunSpec
+from kgx.pipeline.stages import Accuracy, Data, Explain, Faithfulness, Fit, Measure, Recommend
+from kgx.recommenders import DEFAULT_RECOMMENDER
+from kgx.recommenders.accuracy import CUTOFFS
+from kgx.storage.fingerprint import code_fingerprint, fingerprint
+from kgx.text.sentences import Wording
+
+
+class Pipeline:
+    """Builds stages, and runs none: ask a stage for its `result`, or hand many to a `Scheduler`."""
+
+    def __init__(self, spec: RunSpec, data: Data | None = None) -> None:
+        """`data` is another pipeline's, if that has the same dataset, data settings and seed."""
+        self.spec, self.components = spec, Components(spec)
+        self.data: Data = data or Data(spec.dataset, self.components.settings_of("data"), spec.seed)
+
+    def changed(self, settings: Mapping[str, object] | None = None, seed: int | None = None) -> Pipeline:
+        """The same run under further settings or another seed."""
+        return Pipeline(
+            self.spec.changed(settings=settings or {}, seed=self.spec.seed if seed is None else seed)
+        )
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.data.dataset
+
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording.of(self.components.settings_of("sentences"))
+
+    def recommender(self, name: str) -> Fit:
+        return Fit(self.data, self.components.recommender(name))
+
+    def explainer(self, name: str, recommender: str = DEFAULT_RECOMMENDER) -> Fit:
+        """`recommender` matters only to an explainer that asks it."""
+        component = self.components.explainer(name)
+        if not getattr(component.kind, "asks_recommender", False):
+            return Fit(self.data, component)
+        self.components.pairs([recommender], [name])
+        return Fit(self.data, component, self.recommender(recommender))
+
+    def lists(self, recommender: str, k: int = 5, users: Ints | None = None) -> Recommend:
+        """The lists of all users, or of those among `users`. They are deep enough for accuracy too."""
+        check_length(k)
+        depth = min(max(k, *CUTOFFS), len(self.dataset.items))
+        return Recommend(self.data, self.recommender(recommender), depth, users)
+
+    def measured_lists(self, recommender: str, k: int = 5) -> Recommend:
+        """The lists that metrics are taken over: those of `metrics.sample` users, or everyone's."""
+        size = self.components.settings_of("metrics").sample
+        if not size or size >= len(listed := self.listed_users(recommender)):
+            return self.lists(recommender, k)
+        # One order for all recommenders, seeds and folds, so that their results can be paired by user.
+        order = np.random.default_rng(0).permutation(len(self.dataset.users))
+        return self.lists(recommender, k, np.sort(order[np.isin(order, listed)][:size]))
+
+    def explanations(self, lists: Recommend, explainer: str, k: int = 5) -> Explain:
+        recommender = lists.model.component.name
+        self.components.pairs([recommender], [explainer])
+        fit = self.explainer(explainer, recommender)
+        return Explain(self.data, lists, fit, k)
+
+    def accuracy(self, recommender: str, k: int) -> Accuracy:
+        return Accuracy(self.data, self.measured_lists(recommender, k), k)
+
+    def quality(self, recommender: str, explainer: str, k: int = 5) -> Measure:
+        explained, metrics = (
+            self.explanations(self.measured_lists(recommender, k), explainer, k),
+            self.components.metrics,
+        )
+        code = fingerprint([(name, code_fingerprint(one.compute)) for name, one in metrics.items()])
+        return Measure(self.data, explained, self.components.settings_of("metrics"), metrics, code)
+
+    def faithfulness(self, recommender: str, explainer: str, k: int = 5) -> Faithfulness:
+        self.components.check_serves(recommender)
+        explained = self.explanations(self.measured_lists(recommender, k), explainer, k)
+        return Faithfulness(
+            self.data, explained, self.components.settings_of("metrics"), explained.lists.model
+        )
+
+    def listed_users(self, recommender: str) -> Ints:
+        """The users who have a list. A file may have only a few."""
+        model = self.recommender(recommender)
+        return np.asarray(model.result().users) if model.component.is_file else self.dataset.active_users
+
+    def sample_note(self) -> str:
+        """What a reader of sampled figures must know; empty if all users are measured."""
+        size, users = self.components.settings_of("metrics").sample, len(self.dataset.active_users)
+        note = f"Measured on {size:,} of the {users:,} users, drawn at random; catalogue coverage is of their lists."
+        return note if 0 < size < users else ""
+
+
+def check_length(k: int) -> None:
+    if k < 1:
+        raise KgxError(f"A list needs at least one item; k is {k}.")
