@@ -10,7 +10,7 @@ import numpy as np
 
 import kgx
 from benchmarks.harness import LASTFM, MOVIELENS, command, empty_store, show, timed
-from kgx.experiments.embeddings import baseline
+from kgx.experiments.embeddings import Table2
 from kgx.experiments.paper import PAPER_MODELS
 
 BAR = 0.17  # filtered Hits@10
@@ -81,11 +81,11 @@ def main():
             workspace.explainer(name)
             explaining(workspace, name)
         peer_seconds = min(seconds_to(curve, BAR) for curve in pykeen_curves(workspace))
-        show("most frequent answer: test Hits@10", baseline(workspace)["hits@10"])
+        show("most frequent answer: test Hits@10", Table2.of(workspace, []).rows[0]["hits@10"])
         for name in PAPER_MODELS:
             training(workspace, name, peer_seconds)
         lastfm = kgx.open(LASTFM)
-        show("Last.fm, most frequent answer: test Hits@10", baseline(lastfm)["hits@10"])
+        show("Last.fm, most frequent answer: test Hits@10", Table2.of(lastfm, []).rows[0]["hits@10"])
         for name in PAPER_MODELS:
             show(f"Last.fm, {name}: test Hits@10", lastfm.explainer(name).link_prediction()["hits@10"])
             values = lastfm.quality("ease", name).values

@@ -80,11 +80,15 @@ def python(source):
 
     for name in ("ease", "userknn", "pagerank"):
         workspace.recommend(name, history=workspace.dataset.items.ids[:1])  # builds its matrices
-        per_user(name, workspace.measured_lists, name, 21)  # deeper than the cached lists
+        per_user(name, workspace.pipeline.measured_lists(name, 21).result)  # deeper than the cached lists
     for name in TRAINED:
         brief = {"epochs": 2, "refit": 0, "warm_start": 0}
         workspace = workspace.changed(
-            {f"{name}.{o}": v for o, v in brief.items() if o in options.settings_schema(name)}
+            {
+                f"{name}.{o}": v
+                for o, v in brief.items()
+                if o in workspace.components.settings_type(name).model_fields
+            }
         )
         show(f"Python: an epoch of {name}", workspace.recommender(name).learnt["epoch_seconds"], "s")
     transe = workspace.explainer("transe")

@@ -24,7 +24,9 @@ _SHARED: Registries = (RECOMMENDERS, EXPLAINERS, METRICS)
 _RESERVED = ("data", "metrics", "sentences", "none")
 _MODULE = "kgx_plugin_"
 
-_loaded: dict[Path, tuple[dict[Path, str], list[str]]] = {}  # by file: its sources' digests, and its names
+_loaded: dict[
+    Path, tuple[dict[Path, str], list[Plugin]]
+] = {}  # by file: its sources' digests, and what it defines
 _loading = threading.RLock()
 
 
@@ -35,19 +37,19 @@ def load_plugin(file: Path | str) -> list[str]:
     """
     file = Path(file).resolve()
     with _loading:
-        digests, names = _loaded.get(file, ({}, []))
-        if digests and all(path.exists() and content_digest(path) == old for path, old in digests.items()):
-            return names
-        files = set(map(str, digests))
-        for name, module in list(sys.modules.items()):  # so that the file imports its helpers afresh
-            if isinstance(module, ModuleType) and vars(module).get("__file__") in files:
-                del sys.modules[name]
-        plugins = _run(file)
-        for registry in _SHARED:
-            registry.remove(names)
-        digests = {path: content_digest(path) for path in source_files(file)}
-        _loaded[file] = (digests, [register(plugin, _SHARED) for plugin in plugins])
-        return _loaded[file][1]
+        digests, plugins = _loaded.get(file, ({}, []))
+        if not digests or any(
+            not path.exists() or content_digest(path) != old for path, old in digests.items()
+        ):
+            files, before = set(map(str, digests)), plugins
+            for name, module in list(sys.modules.items()):  # so that the file imports its helpers afresh
+                if isinstance(module, ModuleType) and vars(module).get("__file__") in files:
+                    del sys.modules[name]
+            plugins = _run(file)
+            _loaded[file] = ({path: content_digest(path) for path in source_files(file)}, plugins)
+            for registry in _SHARED:
+                registry.remove(map(plugin_name, before))
+        return [register(plugin, _SHARED) for plugin in plugins]
 
 
 def taken_names() -> list[str]:

@@ -3,6 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from kgx.explainers import EXPLAINERS
+from kgx.metrics import METRICS
+from kgx.recommenders import RECOMMENDERS
+
 IN_CI = bool(os.environ.get("CI"))
 
 
@@ -29,6 +33,14 @@ def home(tmp_path, monkeypatch):
     """An empty store for one test."""
     monkeypatch.setenv("KGX_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def forget_plugins():
+    """What one test registers is not offered to the next."""
+    yield
+    for registry in (RECOMMENDERS, EXPLAINERS, METRICS):
+        registry.added.clear()
 
 
 @pytest.fixture(scope="session")

@@ -76,7 +76,7 @@ class Experiment:
             else list(dict.fromkeys(metrics or self.spec.metrics or usual))
         )
         if unknown := [name for name in names if name not in self.metrics()]:
-            hint = " Accuracy is always measured, and a run without explainers gives its table." * (
+            hint = " Accuracy is always measured, and `--explainer none` gives its table." * (
                 "@" in unknown[0]
             )
             raise KgxError(

@@ -23,7 +23,7 @@ def test_only_what_is_asked_for_is_trained(server, visit):
     workspace = kgx.open(settings=brief)
     page = visit(server, "models", brief)
     expect(rows_of(page).filter(has_text=workspace.components.title("popular"))).to_have_count(1)
-    assert not workspace.pipeline.fit("bganr").is_stored()
+    assert not workspace.pipeline.recommender("bganr").is_stored()
 
     for title in ("BGANR", "KGAT"):
         page.get_by_role("combobox", name="Recommenders").fill(title)
@@ -50,7 +50,7 @@ def test_changing_a_setting_trains_the_model_again(server, visit):
     expect(page).to_have_url(re.compile(r"bpr\.epochs=2"))
     wait_until_drawn(page)
     expect(rows_of(page).filter(has_text="BPR")).to_have_count(1)
-    assert kgx.open(settings={"bpr.epochs": 2}).is_fitted("bpr")
+    assert kgx.open(settings={"bpr.epochs": 2}).pipeline.recommender("bpr").is_stored()
 
 
 def test_a_failure_and_a_cancelled_training_leave_the_rest_on_show(server, visit):
@@ -63,4 +63,4 @@ def test_a_failure_and_a_cancelled_training_leave_the_rest_on_show(server, visit
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_role("button", name="Start again")).to_be_visible()
     expect(rows_of(page)).to_have_count(1)
-    assert not kgx.open(settings=endless).is_fitted("ncf")
+    assert not kgx.open(settings=endless).pipeline.recommender("ncf").is_stored()

@@ -1,9 +1,11 @@
 import pytest
 
 from kgx import KgxError
+from kgx.pipeline.components import Components
+from kgx.pipeline.spec import RunSpec
 from kgx.views import bounds, launch
 
-LAUNCHED = {"ease.memory_limit": "1", "rotate.epochs": "10"}
+LAUNCHED = RunSpec(settings={"ease.memory_limit": "1", "rotate.epochs": "10"})
 
 
 @pytest.mark.parametrize(
@@ -30,7 +32,7 @@ LAUNCHED = {"ease.memory_limit": "1", "rotate.epochs": "10"}
 def test_a_visitor_cannot_exceed_the_launch(asked):
     key, value = asked.split("=")
     with pytest.raises(KgxError, match=f"On this shared server {key.partition('.')[0]}"):
-        bounds.check({**LAUNCHED, key: value}, LAUNCHED)
+        bounds.check(LAUNCHED.changed(settings={key: value}), LAUNCHED)
 
 
 @pytest.mark.parametrize(
@@ -48,16 +50,23 @@ def test_a_visitor_cannot_exceed_the_launch(asked):
     ],
 )
 def test_what_costs_no_more_is_allowed(asked):
-    assert bounds.allows(LAUNCHED | dict([asked.split("=")]), LAUNCHED)
+    assert bounds.allows(LAUNCHED.changed(settings=dict([asked.split("=")])), LAUNCHED)
+
+
+def test_a_variant_is_bounded_as_its_algorithm_is():
+    second = LAUNCHED.changed(variants={"big": "ease"})
+    assert not bounds.allows(second, LAUNCHED)  # the default limit is above the owner's
+    assert bounds.allows(second.changed(settings={"big.memory_limit": 1}), LAUNCHED)
 
 
 def test_no_whole_number_of_an_algorithm_that_trains_is_free():
-    learners = [name for name in options.owners() if (kind := options.algorithm(name)) and kind.learns()]
+    known = Components(RunSpec())
+    learners = [name for name in known.owners() if known.is_algorithm(name) and known[name].kind.learns()]
     free = {
         option
         for name in learners
-        for option, field in options.settings_schema(name).items()
-        if field.get("type") in ("integer", "array") and bounds.bound(name, option) == "free"
+        for option, field in known.settings_type(name).model_json_schema()["properties"].items()
+        if field.get("type") in ("integer", "array") and bounds.bound(known, name, option) == "free"
     }
     assert free == {"sharing"}  # it regroups the negatives that are drawn anyway
 

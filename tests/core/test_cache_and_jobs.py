@@ -17,7 +17,7 @@ import pytest
 import kgx
 from kgx import progress
 from kgx.errors import Cancelled, KgxError
-from kgx.pipeline import jobs, steps
+from kgx.pipeline import jobs
 from kgx.storage import cache
 from kgx.storage.files import atomic_write, content_digest
 from kgx.views import launch
@@ -26,7 +26,7 @@ RECORD = {"array": np.arange(500.0), "text": ["007", "é"]}
 
 SLOW_WRITER = """
 import sys, time
-from kgx import cache
+from kgx.storage import cache
 def compute():
     print("computing", flush=True)
     time.sleep(float(sys.argv[1]))
@@ -155,7 +155,7 @@ def test_a_digest_follows_an_edit_that_keeps_the_size_and_date(tmp_path):
 
 
 def test_threads_that_ask_together_build_once_and_a_failure_passes_the_turn():
-    memory, builds, waiting = cache.Memory(4), [], threading.Event()
+    builds, waiting = [], threading.Event()
 
     def build():
         builds.append(1)
@@ -166,7 +166,7 @@ def test_threads_that_ask_together_build_once_and_a_failure_passes_the_turn():
 
     def ask():
         with progress.listening(lambda *_: waiting.set()):
-            return memory.get("model", build)
+            return cache.remember("results", "built once", build)
 
     with ThreadPoolExecutor(6) as pool:
         asked = [pool.submit(ask) for _ in range(6)]
@@ -176,7 +176,7 @@ def test_threads_that_ask_together_build_once_and_a_failure_passes_the_turn():
 
 
 def test_old_models_leave_memory_when_they_weigh_too_much(home, monkeypatch):
-    monkeypatch.setattr(steps, "_SPARE_BYTES", 1_000_000)  # room for one more of the demo's EASE
+    monkeypatch.setattr(cache, "_SPARE_BYTES", 1_000_000)  # room for one more of the demo's EASE
     workspaces = [kgx.open(settings={"ease.regularisation": value}) for value in (1, 2, 3)]
     inverses = [weakref.ref(one.recommender("ease").learnt["inverse"]) for one in workspaces]
     gc.collect()

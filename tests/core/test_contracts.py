@@ -7,15 +7,20 @@ import kgx
 from kgx.core.explanation import BROADER, INTERACTED, Kind
 from kgx.explainers import EXPLAINERS
 from kgx.metrics import METRICS
-from kgx.plugins import load_plugin
 from kgx.recommenders import RECOMMENDERS, Queries
 from kgx.settings import as_text
+from kgx.workspace import Workspace
+from tests.core.test_plugins import Walker
 from tests.folders import random_tables, write_folder
+
+KNOWN = Workspace().components
 
 
 @pytest.fixture(scope="module")
 def workspace(tmp_path_factory):
-    brief = {f"{name}.epochs": 2 for name in options.owners() if "epochs" in options.settings_schema(name)}
+    brief = {
+        f"{name}.epochs": 2 for name in KNOWN.owners() if "epochs" in KNOWN.settings_type(name).model_fields
+    }
     return kgx.open(write_folder(tmp_path_factory.mktemp("contract"), **random_tables(1)), settings=brief)
 
 
@@ -45,7 +50,8 @@ def test_a_users_scores_do_not_depend_on_who_else_is_asked(workspace, name):
 @pytest.mark.parametrize("name", list(EXPLAINERS))
 def test_an_explainer_gives_real_paths_from_the_history(workspace, name):
     data, explained = workspace.dataset, 0
-    for shown in workspace.explain((*EXPLAINERS[name].reads, "ease")[0], name):
+    source = next((one for one in ("ease", *RECOMMENDERS) if KNOWN.applies(one, name)), Walker)
+    for shown in workspace.explain(source, name):
         assert all(sentence.endswith(".") for sentence in shown.sentences())
         for found in shown.explanations:
             assert bool(found.paths) == (found.reason is None)
@@ -65,31 +71,13 @@ def test_an_explainer_gives_real_paths_from_the_history(workspace, name):
     assert explained > 30
 
 
-@pytest.mark.parametrize("name", options.owners())
+@pytest.mark.parametrize("name", KNOWN.owners())
 def test_settings_are_described_and_survive_the_address_bar(name):
-    defaults = options.components.settings_of(name, {})
+    defaults = KNOWN.settings_of(name)
     typed = {f"{name}.{option}": as_text(value) for option, value in defaults if value is not None}
-    assert options.components.settings_of(name, typed) == defaults
-    assert all(field.get("description") for field in options.settings_schema(name).values())
+    assert Workspace(settings=typed).components.settings_of(name) == defaults
+    assert all(field.description for field in type(defaults).model_fields.values())
 
 
 def test_every_metric_states_its_definition():
     assert all(len(METRICS[name].definition) > 20 for name in METRICS)
-
-
-def test_editing_a_plugin_renews_its_results(tmp_path, monkeypatch):
-    monkeypatch.setattr(RECOMMENDERS, "_added", [])
-    source = """
-import numpy as np
-from kgx.recommenders import Recommender
-class Mine(Recommender):
-    def scores(self, queries):
-        return {} * np.tile(np.arange(queries.histories.shape[1]), (len(queries), 1))
-"""
-    tops = []
-    for sign in ("1", "-1"):
-        (tmp_path / "mine.py").write_text(source.format(sign))
-        load_plugin.cache_clear()
-        assert load_plugin(tmp_path / "mine.py") == ["mine"]
-        tops.append(kgx.open().recommend("mine", user="1").lists.items[0, 0])
-    assert tops[0] > 300 > 10 > tops[1]

@@ -145,7 +145,7 @@ def test_an_attribute_shows_the_counts_that_the_explainer_used():
                 tooltip = tooltips[shown.wording.label(shown.dataset, found.key)]
                 counts = list(map(int, re.findall(r"^(\d+) of ", tooltip, re.MULTILINE)))
                 assert counts == [terms["history items"], terms["catalogue items"]]
-                widened += not found.shared_class and "narrower kinds" in tooltip
+                widened += not found.classes and "narrower kinds" in tooltip
     assert widened
 
 

@@ -11,7 +11,8 @@ import pytest
 
 import kgx
 from kgx.core.explanation import BROADER, Kind, Reason
-from kgx.metrics.quality import measure_all
+from kgx.metrics import METRICS, Case
+from kgx.metrics.base import MetricSettings, measure_list
 from tests import plain
 from tests.folders import random_tables, write_folder
 
@@ -89,7 +90,10 @@ def test_metrics(world, method):
         ]
         expected = graph.metrics(plain.history_of(workspace.dataset, shown.history.user), rows)
         relations = {found.paths[0].edges[-1].relation for found in shown.explanations if found.paths}
-        measured = measure_all(workspace.case(shown.history, shown.explanations))
+        measured = measure_list(
+            {name: METRICS[name] for name in METRICS},
+            Case.of(shown.dataset, MetricSettings(), shown.history, shown.explanations),
+        )
         assert measured == pytest.approx(
             {**expected, "ptd": len(relations) / len(rows)}, nan_ok=True, abs=1e-6
         )

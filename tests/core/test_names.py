@@ -5,14 +5,12 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from kgx.experiments.recipe import plugin_files
 
 import kgx
 from kgx.cli import main
 from kgx.errors import KgxError
-from kgx.experiments.config import Description
-from kgx.explainers import EXPLAINERS
-from kgx.plugins import load_plugin
+from kgx.experiments.config import read_config
+from kgx.plugins import load_plugin, plugin_file
 from kgx.recommenders import RECOMMENDERS
 from kgx.talks import store
 from kgx.talks.tours import Tour
@@ -31,10 +29,8 @@ def folder_named_demo(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def plugin(tmp_path, monkeypatch):
-    """Writes a plug-in, whose algorithms are forgotten after the test."""
-    for registry in (RECOMMENDERS, EXPLAINERS):
-        monkeypatch.setattr(registry, "_added", list(registry._added))
+def plugin(tmp_path):
+    """Writes a plug-in."""
 
     def write(name, code):
         file = tmp_path / name
@@ -54,7 +50,7 @@ def test_a_path_means_the_folder_even_if_a_dataset_has_its_name():
 @pytest.mark.usefixtures("folder_named_demo")
 def test_an_experiment_file_can_name_such_a_folder():
     Path("run.toml").write_text('dataset = "./demo"')
-    assert kgx.open(Description.read(Path("run.toml")).dataset).dataset.users.ids == ["ann", "bob"]
+    assert kgx.open(read_config(Path("run.toml")).dataset).dataset.users.ids == ["ann", "bob"]
 
 
 @pytest.mark.usefixtures("folder_named_demo")
@@ -69,7 +65,7 @@ def test_two_plugins_may_have_one_file_name(plugin):
     files = [plugin(f"{name}/model.py", RECOMMENDER.format(name)) for name in ("First", "Second")]
     for file in files:
         load_plugin(file)
-    assert plugin_files(["first", "second"]) == list(map(str, files))
+    assert [plugin_file(RECOMMENDERS[name]) for name in ("first", "second")] == list(map(str, files))
     assert sys.modules[RECOMMENDERS["first"].__module__].First is RECOMMENDERS["first"]
 
 
@@ -77,7 +73,7 @@ def test_two_plugins_may_have_one_file_name(plugin):
     "code", [EXPLAINER.format("Popular"), RECOMMENDER.format("Pem"), RECOMMENDER.format("Data")]
 )
 def test_a_plugin_may_not_take_a_name_whose_settings_are_anothers(plugin, code):
-    with pytest.raises(KgxError, match="Rename the class"):
+    with pytest.raises(KgxError, match="Rename the plug-in"):
         load_plugin(plugin("clash.py", code))
 
 

@@ -98,7 +98,7 @@ def test_items_that_the_user_never_had_are_counted_and_marked(data):
     ]
     assert [row[3] for row in shown.rows()] == ["2|6", "nosuch", "1"]
     assert [found.is_unverified for found in shown.explanations] == [True, True, False]
-    assert [len(found.without_miscited().paths) for found in shown.explanations] == [1, 0, 1]
+    assert [len(found.as_measured(shown.dataset.graph).paths) for found in shown.explanations] == [1, 0, 1]
     measured = workspace.quality("f", "f").summary()
     assert (measured["coverage"].mean, measured["lid"].mean) == (2 / 3, 1)
     diagram = path_diagram(shown)
@@ -158,7 +158,10 @@ def test_of_many_paths_the_most_probable_is_kept(data):
         f"1,{item},{score},{p},{STEP} {middle} by movie {item}\n" for item, score, p, middle in rows
     )
     workspace = opened(data, "user_id,product_id,path_score,path_prob,path\n" + content, "explanations")
-    assert [row[2:5] for row in workspace.explain("f", "f").rows()] == [("4", "2", "Ben"), ("3", "1", "Ada")]
+    assert [row[2:5] for row in workspace.explain("f", "f")[0].rows()] == [
+        ("4", "2", "Ben"),
+        ("3", "1", "Ada"),
+    ]
     assert "best row is kept: 1." in notes(workspace)
 
 
@@ -168,7 +171,7 @@ def test_of_many_paths_the_most_probable_is_kept(data):
 )
 def test_a_path_that_does_not_fit_its_row_is_refused(data, path, message):
     with pytest.raises(KgxError, match=f"line 2.*{message}"):
-        opened(data, f"uid,pid,path\n1,4,{path}\n", "explanations").lists("f")
+        opened(data, f"uid,pid,path\n1,4,{path}\n", "explanations").recommend("f")
 
 
 def test_an_import_of_format_1_opens(data, home):

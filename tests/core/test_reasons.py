@@ -121,7 +121,7 @@ def test_only_a_hierarchy_matched_by_name_loses_classes(tmp_path):
     by_name = replace(data, graph=replace(data.graph, classes_by_name=True))
 
     def is_explained(dataset, **settings):
-        kind = type(kgx.open().unfitted_explainer("explod2"))
+        kind = type(kgx.open().pipeline.explainer("explod2").unfitted())
         explainer = kind(dataset, kind.settings_type(**settings))
         return bool(explainer.explain(data.train.history(0), data.items.indices(["r"]))[0].paths)
 

@@ -29,7 +29,7 @@ def small(tmp_path):
 
 @pytest.mark.parametrize("more_users", [False, True])
 def test_ease_is_stecks_closed_form(small, more_users):
-    workspace = kgx.open("demo", settings=small.settings) if more_users else small
+    workspace = kgx.open("demo", settings=small.spec.settings) if more_users else small
     x = workspace.dataset.train.matrix.toarray().astype(float)
     assert (x.shape[0] > x.shape[1]) == more_users
     p = np.linalg.inv(x.T @ x + 2 * np.eye(x.shape[1]))
@@ -46,7 +46,7 @@ def test_the_inverse_over_several_blocks(precision, tolerance):
     np.testing.assert_allclose(inverse @ gram, np.eye(1200), atol=tolerance)
 
 
-def test_ease_refuses_what_would_not_fit():
+def test_ease_refuses_what_would_not_fit(home):
     with pytest.raises(kgx.KgxError, match=r"EASE needs .* GB .* Use userknn or bpr"):
         kgx.open(settings={"ease.memory_limit": 1e-4}).recommend("ease")
 

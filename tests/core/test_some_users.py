@@ -46,7 +46,7 @@ def test_a_sample_is_those_rows_of_the_whole(asked):
 
 def test_a_sample_is_the_same_under_every_seed_and_grows_by_adding():
     few, again, more = (
-        kgx.open(settings={"metrics.sample": size}, seed=seed).sample("ease")
+        kgx.open(settings={"metrics.sample": size}, seed=seed).pipeline.measured_lists("ease").users
         for size, seed in ((30, 0), (30, 1), (60, 0))
     )
     assert few.tolist() == again.tolist()
@@ -56,8 +56,8 @@ def test_a_sample_is_the_same_under_every_seed_and_grows_by_adding():
 
 def test_a_sample_of_everyone_shares_their_results():
     everyone = kgx.open(settings={"metrics.sample": 400})
-    assert everyone.quality_key("ease", "pem") == kgx.open().quality_key("ease", "pem")
-    assert not everyone.sample_note()
+    assert everyone.pipeline.quality("ease", "pem").key == kgx.open().pipeline.quality("ease", "pem").key
+    assert not everyone.pipeline.sample_note()
 
 
 def test_a_file_with_few_users_is_sampled_among_them(tmp_path):

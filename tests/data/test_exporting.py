@@ -78,9 +78,9 @@ def test_the_page_tells_explanations_from_lists(tmp_path, command, kind):
     kgx(command, "--recommender", "popular", "--user", 1, "--out", tmp_path / "mine.csv")
     script = """
 import streamlit as st, kgx
-from kgx.ui import data_store
+from kgx.ui.data import stored
 if "data.news" not in st.session_state:
-    data_store.outside(kgx.open())
+    stored.outside(kgx.open())
 """
     shown = AppTest.from_string(script, default_timeout=60).run()
     upload(shown, {"mine.csv": (tmp_path / "mine.csv").read_bytes()})

@@ -12,9 +12,9 @@ from tests.data.support import pairs, read
 
 SCRIPT = """
 import streamlit as st
-from kgx.ui import data_import
+from kgx.ui.data import importing
 if "data.news" not in st.session_state:
-    data_import.show(None)
+    importing.show(None)
 """
 
 

@@ -171,14 +171,14 @@ def test_bad_lists_are_refused(content, message, tmp_path):
 
 
 @settings(derandomize=True)
-@given(st.pipeline.lists(IDS, max_size=4).result())
+@given(st.lists(IDS, max_size=4))
 def test_joined_ids_come_apart_again(ids):
     assert split_ids(join_ids(ids)) == tuple(ids)
 
 
 @pytest.mark.parametrize("ending", [".csv", ".json", ".parquet"])
 @settings(derandomize=True, max_examples=15, deadline=None)
-@given(user=IDS, item=IDS, cited=st.pipeline.lists(IDS, max_size=3).result(), attribute=IDS)
+@given(user=IDS, item=IDS, cited=st.lists(IDS, max_size=3), attribute=IDS)
 def test_exports_are_read_back_exactly(ending, tmp_path_factory, user, item, cited, attribute):
     path = tmp_path_factory.getbasetemp() / f"exported{ending}"
     row = {"user": user, "rank": 1, "item": item, "history_items": join_ids(cited)}

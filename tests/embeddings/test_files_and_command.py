@@ -32,7 +32,7 @@ def test_written_vectors_explain_the_same_when_brought_back(tmp_path):
         kgx.open().explain("ease", "rotate", user="7").to_frame(),
     )
     assert "come from a file" in brought.explainer("transe").link_prediction()["note"]
-    assert options.names_a_file("transe.vectors")
+    assert brought.components.names_a_file("transe.vectors")
 
 
 def test_items_that_are_attributes_too_go_through_a_file(tmp_path):
@@ -106,7 +106,7 @@ def test_mistakes_end_with_a_message(arguments, message):
 
 def test_the_search_covers_the_papers_four_settings(small, tmp_path):
     arguments = ("--search", "--set", "transe.epochs=1", "--table", tmp_path / "trials.csv")
-    result = embed("--dataset", small.source, "--model", "transe", *arguments)
+    result = embed("--dataset", small.spec.dataset, "--model", "transe", *arguments)
     trials = pd.read_csv(tmp_path / "trials.csv")
     assert len(trials[["size", "learning_rate", "batch_size", "negatives"]].drop_duplicates()) == 16
     assert trials.mrr.is_monotonic_decreasing

@@ -97,8 +97,10 @@ def test_the_heaviest_user_is_searched_in_bounded_memory(reference):
     workspace = kgx.open(reference / "data" / "movielens")
     data, graph = workspace.dataset, workspace.dataset.graph
     table = np.random.default_rng(0).normal(size=(graph.n_entities + len(graph.relations), 128))
-    explainer = workspace.changed({"transe.commonplace": 1, "transe.sensitive": True}).unfitted_explainer(
-        "transe"
+    explainer = (
+        workspace.changed({"transe.commonplace": 1, "transe.sensitive": True})
+        .pipeline.explainer("transe")
+        .unfitted()
     )
     explainer.learnt = {"table": table.astype(np.float32)}
     user = int(data.train.user_counts.argmax())

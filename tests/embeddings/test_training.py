@@ -25,7 +25,10 @@ from tests.folders import write_folder
 def fit(workspace, name, **settings):
     """Trains anew, past the cache."""
     return (
-        workspace.changed({f"{name}.{key}": settings[key] for key in settings}).unfitted_explainer(name).fit()
+        workspace.changed({f"{name}.{key}": settings[key] for key in settings})
+        .pipeline.explainer(name)
+        .unfitted()
+        .fit()
     )
 
 
@@ -101,7 +104,10 @@ def test_orienting_changes_no_score_and_makes_explanations_more_specific(name):
     np.testing.assert_allclose(oriented(model, graph, tables[0], 3), tables[1], atol=1e-4)
     before, after = (w.quality("ease", name.lower()).values["specificity"].mean() for w in (plain, leaning))
     assert after > before
-    assert (plain.title(name.lower()), leaning.title(name.lower())) == (name, f"{name} (oriented)")
+    assert (plain.components.title(name.lower()), leaning.components.title(name.lower())) == (
+        name,
+        f"{name} (oriented)",
+    )
 
 
 @pytest.mark.parametrize("name", PAPER_MODELS)
@@ -138,7 +144,7 @@ def test_early_stopping_keeps_the_best_epoch():
 
 def test_only_the_graph_the_training_settings_and_the_seed_key_a_fit():
     def key(settings=None, seed=None):
-        return kgx.open().changed(settings, seed).unfitted_explainer("rotate").fit_key
+        return kgx.open().changed(settings, seed).pipeline.explainer("rotate").key
 
     assert key() == key({"rotate.commonplace": 1}) == key({"data.split": "random"})
     assert len({key(), key({"rotate.size": 8}), key(seed=1), key({"data.exclude": "genre"})}) == 4
@@ -150,12 +156,12 @@ def test_divergence_is_an_error_and_is_not_cached(home, name, rate):
     workspace = kgx.open(settings={f"{name}.learning_rate": rate})
     with pytest.raises(KgxError, match="diverged at a learning rate"):
         workspace.explainer(name)
-    assert not workspace.pipeline.fit(name).is_stored()
+    assert not workspace.pipeline.explainer(name).is_stored()
 
 
 def test_training_reports_progress_and_can_be_cancelled(home):
     workspace, seen = kgx.open(), []
-    key = workspace.pipeline.explainer("transe").unfitted().fit_key
+    key = workspace.pipeline.explainer("transe").key
 
     def listener(_task, fraction):
         seen.append(fraction)
@@ -204,7 +210,8 @@ def test_cached_vectors_and_figures_need_no_torch():
     Table2.of(kgx.open(), ["rotate"])
     program = (
         "import sys, kgx; from kgx.experiments.embeddings import Table2; w = kgx.open(); "
-        "w.explain('ease', 'rotate', user='1').to_frame(); Table2.of(w, ['rotate']); w.components.settings_of('pykeen'); "
+        "w.explain('ease', 'rotate', user='1').to_frame(); Table2.of(w, ['rotate']); "
+        "w.components.settings_of('pykeen'); "
         "sys.exit('torch' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

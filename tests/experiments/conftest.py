@@ -4,9 +4,6 @@ import pytest
 from click.testing import CliRunner
 
 from kgx.cli import main
-from kgx.explainers import EXPLAINERS
-from kgx.plugins import load_plugin
-from kgx.recommenders import RECOMMENDERS
 
 HOSTILE = "<img src=//example.invalid/x> & 100%_$a$"
 
@@ -71,13 +68,9 @@ def small(tmp_path_factory):
 
 @pytest.fixture
 def plugin(tmp_path, monkeypatch):
-    """The plug-in's file. What it registers is forgotten after the test."""
-    for registry in (RECOMMENDERS, EXPLAINERS):
-        monkeypatch.setattr(registry, "_added", list(registry._added))
     monkeypatch.setenv("FITS", str(tmp_path / "fits.log"))
     (tmp_path / "mine.py").write_text(PLUGIN)
-    yield tmp_path / "mine.py"
-    load_plugin.cache_clear()
+    return tmp_path / "mine.py"
 
 
 @pytest.fixture

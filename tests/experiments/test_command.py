@@ -108,7 +108,7 @@ def test_accuracy_alone(evaluate, small):
     ("arguments", "message"),
     [
         ("--recommender eas", "no recommender 'eas'"),
-        ("--explainer attention", "kgat or bganr"),
+        ("--explainer attention", "kgat, bganr"),
         ("--seeds 0", "one seed"),
         ("--seeds a,b", "how many"),
         ("--seeds 1,-1", "seed must be"),
@@ -142,12 +142,11 @@ def test_a_mistake_in_the_file(evaluate, text, message):
 
 def test_presets_yield_to_settings_and_are_recognised(small):
     explainers = list(PAPER_EXPLAINERS)
+    spec = kgx.open(small).spec.choosing(recommenders="ease", explainers=explainers)
     for preset in (None, *paper.PRESETS):
-        workspace = Experiment(kgx.open(small), "ease", explainers, preset=preset).workspace
+        workspace = Experiment(spec.changed(preset=preset)).pipeline
         assert paper.preset_of(workspace, explainers) == preset
-    own = Experiment(
-        kgx.open(small, settings={"explod.beta": 0.3}), "ease", explainers, preset="paper"
-    ).workspace
+    own = Experiment(spec.changed(settings={"explod.beta": 0.3}, preset="paper")).pipeline
     assert (own.components.settings_of("explod").beta, own.components.settings_of("explod").commonplace) == (
         0.3,
         1,

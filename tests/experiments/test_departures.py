@@ -1,6 +1,7 @@
 """A table names every way in which its figures depart from the papers, and its marks agree with its tests."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,12 +16,12 @@ from kgx.experiments.grid import Cell
 
 
 def under(preset, settings=None):
-    return Experiment(kgx.open(settings=settings), "ease", [], preset=preset).workspace
+    return Experiment(kgx.open(settings=settings).spec.changed(recommenders=["ease"], preset=preset)).pipeline
 
 
 @pytest.mark.parametrize("preset", paper.PRESETS)
 def test_the_preset_gives_the_authors_settings_to_recommenders_and_explainers(preset):
-    of = under(preset).settings_of
+    of = under(preset).components.settings_of
     assert (of("bpr").size, of("bpr").hardness, of("bpr").negatives) == (32, 0, 1)
     assert (of("ncf").size, of("ncf").layers, of("ncf").negatives, of("ncf").hardness) == (
         32,
@@ -46,7 +47,7 @@ def test_the_preset_leaves_only_the_departures_that_it_cannot_undo():
 
 def changes(name):
     """Another value for each of the algorithm's options."""
-    for option, field in options.settings_schema(name).items():
+    for option, field in under(None).components.settings_type(name).model_json_schema()["properties"].items():
         value = getattr(under("paper-recipe").components.settings_of(name), option)
         if "enum" in field:
             yield (
@@ -120,7 +121,7 @@ def planted(evaluation, values):
     """Put these values of SEP in place of what each explainer measured."""
     for explainer, sep in values.items():
         (old,) = evaluation.cells["ease", explainer].qualities
-        quality = Quality(old.users, {**old.values, "sep": np.array(sep, float)}, old.keys, old.relations)
+        quality = replace(old, values={**old.values, "sep": np.array(sep, float)})
         evaluation.cells["ease", explainer] = Cell([[quality]], len(old.users))
 
 

@@ -9,7 +9,7 @@ import kgx
 from kgx.experiments import breakdowns, tables
 from kgx.experiments.evaluation import Evaluation
 from kgx.experiments.experiment import Experiment
-from kgx.pipeline.scheduler import Run
+from kgx.pipeline.scheduler import Scheduler
 
 EXPLAINERS = ["explod", "pem", "balanced"]
 
@@ -86,9 +86,9 @@ def test_the_highest_and_lowest_are_marked(evaluation):
 
 
 def test_marks_wait_for_the_whole_row(workspace):
-    experiment = Experiment(workspace, "ease", EXPLAINERS)
-    run = Run(experiment.goals()[:3])
-    run.work()
+    experiment = Experiment(workspace.spec.choosing(recommenders="ease", explainers=EXPLAINERS))
+    run = Scheduler(experiment.goals()[:4])
+    run.run()
     entries = tables.results_table(Evaluation(experiment, run), ["etd"]).rows[0].entries
     assert [(entry.state, entry.mark) for entry in entries] == [("done", ""), ("done", ""), ("pending", "")]
 

@@ -16,7 +16,7 @@ import kgx
 from kgx import progress
 from kgx.errors import Cancelled
 from kgx.experiments.experiment import Experiment
-from kgx.pipeline.scheduler import Run
+from kgx.pipeline.scheduler import Scheduler
 from kgx.plugins import load_plugin
 from kgx.storage import cache
 
@@ -34,21 +34,23 @@ def test_a_failure_spoils_only_what_needs_it(evaluate, small, plugin, home):
 
 def test_an_interrupted_run_resumes_from_the_cache(small, plugin, fits, home, tmp_path, monkeypatch):
     load_plugin(plugin)
-    experiment = Experiment(kgx.open(small), ["lucky", "ease"], ["fragile", "explod"])
-    first = Run(experiment.goals())
+    experiment = Experiment(
+        kgx.open(small).spec.choosing(recommenders=["lucky", "ease"], explainers=["fragile", "explod"])
+    )
+    first = Scheduler(experiment.goals())
 
     def interrupt(*_):
-        if first.settled == 3:
+        if first.settled == 7:
             raise Cancelled
 
     with progress.listening(interrupt), pytest.raises(Cancelled):
-        first.work()
+        first.run()
     assert not first.failures
     assert fits() == ["fragile 0", "lucky 0"]
     monkeypatch.setenv("KGX_HOME", str(shutil.copytree(home, tmp_path / "later")))  # nothing is in memory
-    second, told = Run(experiment.goals()), []
+    second, told = Scheduler(experiment.goals()), []
     with progress.listening(lambda task, _: told.append(task)):
-        second.work()
+        second.run()
     assert second.is_over
     assert fits() == []
     assert told

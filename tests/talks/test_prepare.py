@@ -5,6 +5,7 @@ import pytest
 from kgx.errors import KgxError
 from kgx.experiments.embeddings import Table2
 from kgx.explainers import EXPLAINERS
+from kgx.pipeline.components import Components
 from kgx.recommenders import RECOMMENDERS
 from kgx.storage import cache
 from kgx.talks import store
@@ -71,7 +72,7 @@ def test_a_refusal_is_skipped_unless_it_was_asked_for(folder, home, monkeypatch)
         raise KgxError("Too large.")
 
     monkeypatch.setattr(EXPLAINERS["pem"], "fit", refuse)
-    monkeypatch.setattr(Workspace, "explainers", lambda *_: ["pem", "explod"])
+    monkeypatch.setattr(Components, "explainers", lambda *_: ["pem", "explod"])
     steps = list(prepare(Workspace(folder), ["popular"]))
     assert [(step.title, step.skipped) for step in steps if "PEM" in step.title] == [("PEM", "Too large.")]
     assert steps[-1].title.endswith("with ExpLOD")

@@ -74,7 +74,7 @@ def test_choices_are_spelt_out_and_never_name_a_file(tmp_path):
     assert {"dataset", "recommender", "explainer", "user"} < set(view.choices)
     assert not {"tour", "present", "sentences.file"} & set(view.choices)
     again = workspace_for(view.choices, Workspace())
-    assert (again.seed, again.components.settings_of("ease").regularisation) == (3, 7)
+    assert (again.spec.seed, again.components.settings_of("ease").regularisation) == (3, 7)
     with pytest.raises(KgxError, match="--dataset"):
         workspace_for({"dataset": str(tmp_path)}, Workspace())
 
@@ -82,7 +82,7 @@ def test_choices_are_spelt_out_and_never_name_a_file(tmp_path):
 def test_a_folder_is_not_taken_for_the_dataset_of_its_name(tmp_path):
     mine = Workspace(write_folder(tmp_path / "demo", **random_tables(0)))
     choices = capture(mine, "data", {}).choices
-    assert workspace_for(choices, mine).source == mine.source
+    assert workspace_for(choices, mine).spec.dataset == mine.spec.dataset
     with pytest.raises(KgxError, match="--dataset"):
         workspace_for(choices, Workspace())
 

@@ -191,5 +191,5 @@ def test_attention_is_offered_only_where_it_applies():
         "kgat",
         "bganr",
     ]
-    with pytest.raises(kgx.KgxError, match="kgat or bganr"):
+    with pytest.raises(kgx.KgxError, match="kgat, bganr"):
         workspace.explain("ease", "attention")

@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 import kgx
 from kgx.cli import main
-from kgx.experiments.bganr import METRICS, MODELS, Contest, Run, ablate
+from kgx.experiments.bganr import METRICS, MODELS, Contest, ablate
 from tests.folders import random_tables, write_folder
 
 BRIEF = {f"{name}.epochs": 1 for name in MODELS} | {f"{name}.warm_start": 0 for name in MODELS[1:]}
@@ -46,7 +46,7 @@ def test_compare_agrees_with_evaluate(folder, tmp_path):
 def test_the_ablations_corners_are_kgat_and_bganr(folder):
     workspace = kgx.open(folder, settings=BRIEF, seed=4)
     contest = ablate(workspace, seeds=2, alphas=[0])
-    assert list(contest.runs) == [
+    assert contest.names == [
         "alpha 0, fixed slope",
         "alpha 1, fixed slope",
         "alpha 0, PReLU",
@@ -54,7 +54,8 @@ def test_the_ablations_corners_are_kgat_and_bganr(folder):
     ]
     for variant, name in ((contest.baseline, "kgat"), (contest.challenger, "bganr")):
         curves = [workspace.changed(seed=seed).recommender(name).learnt["curve"] for seed in (4, 5)]
-        assert [one.curve for one in contest.runs[variant]] == curves
+        drawn = contest.curves().set_index(["model", "seed"]).sort_index(kind="stable")
+        assert [drawn.loc[[(variant, seed)]].to_dict("records") for seed in (4, 5)] == curves
 
 
 @pytest.mark.parametrize(
@@ -67,11 +68,14 @@ def test_the_ablations_corners_are_kgat_and_bganr(folder):
     ],
 )
 def test_a_verdict_needs_users_and_seeds_to_agree(leads, noise, finding):
-    def runs(shifts, spread):
-        columns = [np.append(0.2 + shift + spread * np.tile([1, -1], 50), np.nan) for shift in shifts]
-        return [Run(0, dict.fromkeys(METRICS, column), 0, []) for column in columns]
+    class Planted(Contest):
+        def _values(self, name, metric):
+            shifts, spread = (leads, noise) if name == "bganr" else ([0] * len(leads), 0)
+            return np.ma.masked_invalid(
+                [np.append(0.2 + s + spread * np.tile([1, -1], 50), np.nan) for s in shifts]
+            )
 
-    contest = Contest({"kgat": runs([0] * len(leads), 0), "bganr": runs(leads, noise)}, "kgat", "bganr")
+    contest = Planted(None, "kgat", "bganr")
     assert contest.verdict().startswith(finding)
 
 

@@ -71,7 +71,7 @@ def test_cancelled_training_stores_nothing(camps_folder, home):
     assert len(workspace.dataset.users) == 60
     with progress.listening(cancel), pytest.raises(Cancelled):
         workspace.recommender("bpr")
-    assert not workspace.pipeline.fit("bpr").is_stored()
+    assert not workspace.pipeline.recommender("bpr").is_stored()
 
 
 @pytest.mark.parametrize("rate", [100, 1e30])
@@ -81,7 +81,7 @@ def test_diverging_is_an_error_and_stores_nothing(camps_folder, name, rate):
     workspace = kgx.open(camps_folder, settings=settings)
     with pytest.raises(kgx.KgxError, match="diverged"):
         workspace.recommend(name)
-    assert not workspace.pipeline.fit(name).is_stored()
+    assert not workspace.pipeline.recommender(name).is_stored()
 
 
 def test_asking_for_a_missing_gpu_says_so(camps, monkeypatch):
