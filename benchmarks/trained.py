@@ -21,8 +21,8 @@ from kgx.recommenders.accuracy import accuracy
 from kgx.recommenders.bpr import Bpr
 from kgx.recommenders.networks import training  # noqa: F401  (so that no timing includes importing torch)
 from kgx.recommenders.networks.batches import split
+from kgx.recommenders.networks.settings import TrainingSettings
 from kgx.recommenders.ranking import rank
-from kgx.recommenders.trained import TrainingSettings
 
 # Recall@20 at least, and seconds at most.
 TARGETS = {

@@ -14,16 +14,14 @@ from torch import Tensor
 
 from kgx import progress
 from kgx.core.arrays import Floats, Ints
-from kgx.embeddings.link_prediction import LinkPrediction, Scorer, measure
+from kgx.embeddings.link_prediction import LinkPrediction, Scorer, Split, measure
 from kgx.embeddings.models import MODELS
 from kgx.embeddings.settings import TrainingSettings
-from kgx.embeddings.split import Split
-from kgx.embeddings.training import VALIDATION_TRIPLES
+from kgx.embeddings.training import VALIDATION_TRIPLES, Monitor
 from kgx.embeddings.vectors import is_usable
 from kgx.errors import KgxError
 from kgx.storage.cache import Record
 from kgx.training.device import torch_device
-from kgx.training.early_stopping import Watch
 
 # Importing PyKEEN makes folders for datasets and checkpoints, which we never use, in the user's home.
 _SCRATCH = tempfile.TemporaryDirectory(prefix="kgx-pykeen-")
@@ -40,7 +38,7 @@ from pykeen.utils import NoRandomSeedNecessary  # noqa: E402
 _SCORED_AS_OURS = ("RotatE", "ComplEx")
 _SLOW_VALIDATION_TRIPLES, _SLOW_TEST_TRIPLES = 200, 1000  # for the others, which PyKEEN itself must score
 
-_turn = threading.Lock()
+_generator_lock = threading.Lock()
 
 
 def train(name: str, split: Split, settings: TrainingSettings, seed: int) -> Record:
@@ -60,8 +58,8 @@ def train(name: str, split: Split, settings: TrainingSettings, seed: int) -> Rec
         fast = name in _SCORED_AS_OURS
         width = 1 if fast else real_vectors(model)[0].shape[1]
         sample = split.validation[: VALIDATION_TRIPLES if fast else _SLOW_VALIDATION_TRIPLES]
-        watch = Watch(name, settings, LinkPrediction(split, sample, width))
-        watcher = _Watcher(watch, name, math.ceil(len(split.train) / settings.batch_size))
+        monitor = Monitor(name, settings, LinkPrediction(split, sample, width))
+        callback = _Callback(monitor, name, math.ceil(len(split.train) / settings.batch_size))
         loop = SLCWATrainingLoop(
             model=model,
             triples_factory=triples,
@@ -77,17 +75,17 @@ def train(name: str, split: Split, settings: TrainingSettings, seed: int) -> Rec
                     settings.epochs,
                     settings.batch_size,
                     use_tqdm=False,
-                    callbacks=watcher,
+                    callbacks=callback,
                     pin_memory=device.type == "cuda",
                 )
         except NonFiniteLossError:
-            watch.check(healthy=False)
-        model.load_state_dict(watcher.best_weights)
+            monitor.check(healthy=False)
+        model.load_state_dict(callback.best_weights)
         table = split.table(*(part.cpu().numpy() for part in real_vectors(model)))
-        watch.check(is_usable(table))
-        learnt = {"table": table, "device": device.type, **watch.outcome()}
+        monitor.check(is_usable(table))
+        learnt = {"table": table, "device": device.type, **monitor.outcome(monitor.stopped)}
         if not fast:
-            learnt["validation"] = watch.best_quality
+            learnt["validation"] = monitor.best_metrics
             learnt["test"] = measure(split, split.test[:_SLOW_TEST_TRIPLES], own_scorer(model), name, width)
     return learnt
 
@@ -128,28 +126,30 @@ class _Finished(Exception):
     """Leaves PyKEEN's loop. Its own stopper would pickle the best model to a file."""
 
 
-class _Watcher(TrainingCallback):
-    def __init__(self, watch: Watch, name: str, steps: int) -> None:
+class _Callback(TrainingCallback):
+    def __init__(self, monitor: Monitor, name: str, steps: int) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self._watch, self._name, self._steps = watch, name, steps
+        self._monitor, self._name, self._steps = monitor, name, steps
         self.best_weights: dict[str, Tensor] = {}
 
     def on_batch(self, epoch: int, batch: Any, batch_loss: float, **kwargs: Any) -> None:
-        self._watch.step(batch_loss, self._steps)
+        self._monitor.after_step(batch_loss, self._steps)
 
     def post_epoch(self, epoch: int, epoch_loss: float, **kwargs: Any) -> None:
         model = self.model.eval()
         fast = self._name in _SCORED_AS_OURS
-        if self._watch.epoch(MODELS[self._name].scorer(*real_vectors(model)) if fast else own_scorer(model)):
+        if self._monitor.after_epoch(
+            MODELS[self._name].scorer(*real_vectors(model)) if fast else own_scorer(model)
+        ):
             self.best_weights = {name: value.clone() for name, value in model.state_dict().items()}
-        if self._watch.finished:
+        if self._monitor.stopped:
             raise _Finished
 
 
 @contextmanager
 def _seeded(seed: int, device: torch.device) -> Iterator[None]:
     """PyKEEN draws from torch's global generator, so its runs take turns, and leave that as they found it."""
-    while not _turn.acquire(timeout=0.2):
+    while not _generator_lock.acquire(timeout=0.2):
         progress.report("Waiting for another training by PyKEEN", 0)
     try:
         with torch.random.fork_rng([torch.cuda.current_device()] if device.type == "cuda" else []):
@@ -158,4 +158,4 @@ def _seeded(seed: int, device: torch.device) -> Iterator[None]:
                 torch.cuda.manual_seed(seed)
             yield
     finally:
-        _turn.release()
+        _generator_lock.release()

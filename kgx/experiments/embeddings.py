@@ -10,10 +10,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, cast, get_args
 
 from kgx.embeddings import link_prediction
-from kgx.embeddings.files import vectors_file
-from kgx.embeddings.link_prediction import METRICS
+from kgx.embeddings.link_prediction import METRICS, split_triples
 from kgx.embeddings.settings import PykeenModel
-from kgx.embeddings.split import split_triples
+from kgx.embeddings.vectors import vectors_file
 from kgx.errors import KgxError
 from kgx.experiments.departures import of_training
 from kgx.experiments.paper import PAPER_MODELS

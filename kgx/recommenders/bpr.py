@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from kgx.recommenders.folding import FoldingIn
-from kgx.recommenders.trained import PAPER, ZANON, TrainingSettings
+from kgx.recommenders.networks.settings import PAPER, ZANON, TrainingSettings
 from kgx.settings import Presets
 
 
@@ -19,5 +19,5 @@ class Bpr(FoldingIn[BprSettings]):
 
     title = "BPR"
     settings_type = BprSettings
-    network = "bpr:BprNetwork"
+    network = "base:BprNetwork"
     uses_graph = False

@@ -2,7 +2,8 @@
 
 from pydantic import Field
 
-from kgx.recommenders.trained import DotProduct, TranslationSettings
+from kgx.recommenders.networks.settings import TranslationSettings
+from kgx.recommenders.trained import DotProduct
 from kgx.settings import default
 
 
@@ -21,4 +22,4 @@ class Cfkg(DotProduct[CfkgSettings]):
 
     title = "CFKG"
     settings_type = CfkgSettings
-    network = "cfkg:CfkgNetwork"
+    network = "translation:CfkgNetwork"

@@ -1,7 +1,7 @@
 """Zhang et al., "Collaborative knowledge base embedding for recommender systems", 2016."""
 
 from kgx.recommenders.folding import FoldingIn
-from kgx.recommenders.trained import TranslationSettings
+from kgx.recommenders.networks.settings import TranslationSettings
 from kgx.settings import default
 
 
@@ -19,4 +19,4 @@ class Cke(FoldingIn[CkeSettings]):
 
     title = "CKE"
     settings_type = CkeSettings
-    network = "cke:CkeNetwork"
+    network = "translation:CkeNetwork"

@@ -10,7 +10,8 @@ from typing import ClassVar
 from pydantic import Field
 
 from kgx.recommenders.collaborative import Edges, entity_edges
-from kgx.recommenders.trained import DotProduct, TranslationSettings
+from kgx.recommenders.networks.settings import TranslationSettings
+from kgx.recommenders.trained import DotProduct
 from kgx.settings import Presets, Sizes, default
 
 

@@ -6,8 +6,9 @@ import numpy as np
 from pydantic import Field
 
 from kgx.core.arrays import Floats, Ints
+from kgx.recommenders.networks.settings import PLAIN, ZANON, TrainingSettings
 from kgx.recommenders.perceptron import later_layers
-from kgx.recommenders.trained import PLAIN, ZANON, Trained, TrainingSettings
+from kgx.recommenders.trained import Trained
 from kgx.settings import Presets, Sizes, default
 from kgx.storage.cache import Record
 
@@ -41,7 +42,7 @@ class Ncf(Trained[NcfSettings]):
 
     title = "NCF"
     settings_type = NcfSettings
-    network = "ncf:NcfNetwork"
+    network = "perceptrons:NcfNetwork"
     uses_graph = False
 
     @staticmethod

@@ -4,8 +4,9 @@ import numpy as np
 from pydantic import Field
 
 from kgx.core.arrays import Floats, Ints
+from kgx.recommenders.networks.settings import GraphSettings
 from kgx.recommenders.perceptron import later_layers
-from kgx.recommenders.trained import GraphSettings, Trained
+from kgx.recommenders.trained import Trained
 from kgx.settings import Sizes, default
 from kgx.storage.cache import Record
 
@@ -27,7 +28,7 @@ class Nfm(Trained[NfmSettings]):
 
     title = "NFM"
     settings_type = NfmSettings
-    network = "nfm:NfmNetwork"
+    network = "perceptrons:NfmNetwork"
 
     @staticmethod
     def score_users(arrays: Record, users: Ints) -> Floats:

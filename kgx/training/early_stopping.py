@@ -1,68 +1,60 @@
-"""What is done around every training, whoever runs the loop: progress, validation, stopping, divergence."""
+"""What every training loop keeps track of: its learning curve, its best epoch, and when to stop."""
 
 import math
-import time
 
 from kgx import progress
-from kgx.embeddings.link_prediction import LinkPrediction, Scorer
-from kgx.embeddings.settings import TrainingSettings
 from kgx.errors import KgxError
 from kgx.storage.cache import Record
 
-_BLOWN_UP = 10  # times the untrained loss; adaptive optimisers can fail without ever reaching infinity
-
 
 class Diverged(KgxError):
-    """The loss blew up."""
+    """The loss or the parameters grew out of bounds."""
 
 
-class Watch:
-    def __init__(self, title: str, settings: TrainingSettings, validation: LinkPrediction) -> None:
-        self.title, self.settings = title, settings
-        self.curve: list[Record] = []  # each epoch's `seconds` leave its validation out
+class EarlyStopping:
+    """The learning curve of one training, which should stop `patience` epochs after its best one.
+
+    With a patience of 0 it never stops early, and the latest epoch counts as the best.
+    """
+
+    def __init__(self, title: str, learning_rate: float, patience: int) -> None:
+        self.curve: list[Record] = []  # a point for each validation
         self.best_epoch = 0
-        self.best_quality: Record = {}
-        self._validation = validation
-        self._losses: list[float] = []
-        self._untrained_loss = math.nan
-        self._started = time.perf_counter()
+        self._title, self._learning_rate, self._patience = title, learning_rate, patience
+        self._best_quality = -math.inf
+        self._first_loss = 0.0
 
-    def step(self, loss: float, of_steps: int) -> None:
-        """Note one step's mean loss. This is where training is cancelled."""
-        if not self.curve and not self._losses:
-            self._untrained_loss = loss
-        self._losses.append(loss)
-        self.check(math.isfinite(loss))
-        self._report(len(self._losses) / of_steps)
-
-    def epoch(self, scorer: Scorer) -> bool:
-        """Note the end of an epoch, and say whether these are the vectors to keep so far."""
-        loss = math.fsum(self._losses) / len(self._losses)
-        self.check(loss <= _BLOWN_UP * max(self._untrained_loss, 1))
-        point = {"epoch": len(self.curve) + 1, "seconds": time.perf_counter() - self._started, "loss": loss}
-        quality = self._validation.metrics(scorer, lambda _: self._report(1))
-        self.curve.append({**point, "hits@10": quality["hits@10"], "mrr": quality["mrr"]})
-        self._losses, self._started = [], time.perf_counter()
-        judged = self.settings.patience and self._validation.n_queries and self.best_epoch
-        if not judged or quality["mrr"] > self.best_quality["mrr"]:
-            self.best_epoch, self.best_quality = len(self.curve), quality
-        return self.best_epoch == len(self.curve)
+    def record(self, point: Record, quality: float) -> bool:
+        """Add a point, which names its `epoch`, to the curve. Returns whether it is the best so far."""
+        self.curve.append(point)
+        if is_best := not self._patience or quality > self._best_quality:
+            self.best_epoch, self._best_quality = point["epoch"], quality
+        return is_best
 
     @property
-    def finished(self) -> bool:
-        done = len(self.curve)
-        return done == self.settings.epochs or 0 < self.settings.patience <= done - self.best_epoch
+    def is_out_of_patience(self) -> bool:
+        return bool(self.curve) and 0 < self._patience <= self.curve[-1]["epoch"] - self.best_epoch
 
-    def outcome(self) -> Record:
-        stopped = "epochs" if len(self.curve) == self.settings.epochs else "patience"
-        return {"curve": self.curve, "best_epoch": self.best_epoch, "stopped": stopped}
+    def outcome(self, stopped: str) -> Record:
+        """What is stored beside a trained model. `stopped` names the setting that ended the training."""
+        best = {"best_epoch": self.best_epoch} if self.curve else {}
+        return {"curve": self.curve, **best, "stopped": stopped}
+
+    def report(self, done: float) -> None:
+        """Report progress. This is also where a cancelled training ends."""
+        progress.report(f"Training {self._title}", done)
+
+    def check_loss(self, loss: float, growth: float = math.inf) -> None:
+        """Raise `Diverged` unless the loss is below `growth` times the first one, or times 1 if that is more.
+
+        Adaptive optimisers take bounded steps, so their loss can grow huge and yet stay finite.
+        """
+        self._first_loss = self._first_loss or max(loss, 1)
+        self.check(math.isfinite(loss) and loss < growth * self._first_loss)
 
     def check(self, healthy: bool) -> None:
         if not healthy:
             raise Diverged(
-                f"Training {self.title} diverged at a learning rate of {self.settings.learning_rate:g}. "
+                f"Training {self._title} diverged at a learning rate of {self._learning_rate:g}. "
                 "Lower learning_rate."
             )
-
-    def _report(self, of_epoch: float) -> None:
-        progress.report(f"Training {self.title}", (len(self.curve) + of_epoch) / self.settings.epochs)

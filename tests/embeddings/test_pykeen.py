@@ -8,10 +8,9 @@ import torch
 import kgx
 from kgx import KgxError, progress
 from kgx.embeddings import pykeen_bridge  # before PyKEEN, which it keeps out of the user's home
-from kgx.embeddings.link_prediction import HITS, LinkPrediction
+from kgx.embeddings.link_prediction import HITS, LinkPrediction, split_triples
 from kgx.embeddings.models import MODELS
 from kgx.embeddings.settings import PykeenModel
-from kgx.embeddings.split import split_triples
 from kgx.errors import Cancelled
 from tests.embeddings.plain import score
 from tests.embeddings.test_training import fit

@@ -8,11 +8,10 @@ import torch
 
 import kgx
 from kgx import KgxError, progress
-from kgx.embeddings.link_prediction import NO_TEST, LinkPrediction, most_frequent
+from kgx.embeddings.link_prediction import NO_TEST, LinkPrediction, Split, most_frequent, split_triples
 from kgx.embeddings.models import MODELS
 from kgx.embeddings.orientation import oriented
 from kgx.embeddings.settings import TrainingSettings
-from kgx.embeddings.split import Split, split_triples
 from kgx.embeddings.training import Learner
 from kgx.errors import Cancelled
 from kgx.experiments.embeddings import Table2
@@ -73,7 +72,7 @@ def test_the_gradients_are_those_of_the_stated_loss(small, name):
     expected = torch.autograd.grad(sum(losses) + penalty, (entities, relations))
     found = [torch.zeros_like(entities), torch.zeros_like(relations)]
     for rows, total in zip((learner.entities, learner.relations), found, strict=True):
-        rows.descend = lambda which, gradients, total=total: total.index_add_(0, which, gradients)
+        rows.step = lambda which, gradients, total=total: total.index_add_(0, which, gradients)
     assert learner.step(batch) == pytest.approx((sum(losses) / len(losses)).item(), rel=1e-5)
     if name == "RotatE":  # both keep to the unit circle, so only the gradient along it counts
         along = torch.cat([-relations[:, 3:], relations[:, :3]], 1)

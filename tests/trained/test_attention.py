@@ -13,7 +13,7 @@ from kgx.core.explanation import INTERACTED, Kind
 from kgx.explainers.attention import Attention, AttentionSettings
 from kgx.recommenders.collaborative import Edges
 from kgx.recommenders.kgat import BganrSettings
-from kgx.recommenders.networks.attention import EdgeAttention
+from kgx.recommenders.networks.kgat import EdgeAttention
 from kgx.recommenders.networks.sparse import Pairs
 from kgx.settings import resolve
 from tests.folders import random_tables, write_folder

@@ -5,8 +5,8 @@ import torch
 import kgx
 from kgx.recommenders.collaborative import entity_edges
 from kgx.recommenders.networks.batches import KeySet, Sampler, split
+from kgx.recommenders.networks.settings import TrainingSettings
 from kgx.recommenders.networks.sparse import Pairs
-from kgx.recommenders.trained import TrainingSettings
 from tests.trained.conftest import CPU, write_linked
 
 

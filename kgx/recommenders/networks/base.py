@@ -1,7 +1,7 @@
-"""What the training loop asks of a network, and the parts that networks share."""
+"""What the training loop asks of a network, the parts that networks share, and the simplest of them."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Generic
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,15 +12,15 @@ from torch.nn import functional
 from kgx.core.dataset import Dataset
 from kgx.core.interactions import Interactions
 from kgx.recommenders.networks.batches import Batch
+from kgx.recommenders.networks.settings import TrainingSettings
 from kgx.recommenders.networks.sparse import Pairs
-from kgx.recommenders.trained import TrainingT
 
 
-class Network(nn.Module, ABC, Generic[TrainingT]):
-    """Everything random comes from `rng`: torch's own layers would draw from a generator that all share."""
+class Network(nn.Module, ABC):
+    """A model to train. It draws only from `rng`: torch's own layers would use the global generator."""
 
     def __init__(
-        self, dataset: Dataset, settings: TrainingT, rng: np.random.Generator, device: torch.device
+        self, dataset: Dataset, settings: TrainingSettings, rng: np.random.Generator, device: torch.device
     ) -> None:
         super().__init__()
         self.settings, self.rng, self.device = settings, rng, device
@@ -103,3 +103,20 @@ class Network(nn.Module, ABC, Generic[TrainingT]):
 def squares(vectors: Tensor) -> Tensor:
     """The squared length of each vector."""
     return (vectors * vectors).sum(dim=-1)
+
+
+class BprNetwork(Network):
+    """Matrix factorisation: the simplest network, which also gives the others a warm start."""
+
+    def build(self, dataset: Dataset) -> None:
+        self.users = self.vectors(self.n_users, self.settings.size)
+        self.items = self.vectors(self.n_items, self.settings.size)
+
+    def forward(self, pairs: Pairs) -> Tensor:
+        return pairs.dots(self.users, self.items)
+
+    def free_vectors(self) -> tuple[Tensor, Tensor]:
+        return self.users, self.items
+
+    def export(self) -> dict[str, Tensor]:
+        return {"user_vectors": self.users, "item_vectors": self.items}

@@ -12,8 +12,8 @@ from kgx.core.arrays import Bools, Ints, row_starts
 from kgx.core.interactions import Interactions
 from kgx.io.settings import DataSettings
 from kgx.io.splits import held_out
+from kgx.recommenders.networks.settings import TrainingSettings
 from kgx.recommenders.networks.sparse import Pairs
-from kgx.recommenders.trained import TrainingSettings
 
 _STEPS_PER_EPOCH = 8  # unless a batch size is given; the same learning rate then suits data of any size
 _LARGEST_BATCH = 100_000  # which bounds memory
@@ -28,7 +28,7 @@ def split(train: Interactions, share: float, seed: int) -> tuple[Interactions, I
 
 
 class KeySet:
-    """Tells quickly which of many integers are members. A hash table clears most; the rest are searched."""
+    """A set of integers that tests many at once. A hash table rules most out, and the rest are searched."""
 
     def __init__(self, keys: Ints) -> None:
         self._keys = np.append(np.sort(keys), np.iinfo(np.int64).max)
@@ -58,7 +58,7 @@ class Batch:
 
 
 class Sampler:
-    """Draws each negative once. One that the user has is ignored, not redrawn, so sampling always ends."""
+    """Makes batches. A negative that the user has is ignored, not drawn again, so sampling always ends."""
 
     def __init__(self, train: Interactions, settings: TrainingSettings, device: torch.device) -> None:
         self._train, self._settings, self._device = train, settings, device

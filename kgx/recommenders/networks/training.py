@@ -1,37 +1,49 @@
-"""The one training loop.
+"""The training loop of all networks.
 
 It holds out part of the training data, trains on the rest until validation stops improving, returns to the
 best epoch, and then refits: more epochs on all the training data, while the learning rate falls to zero.
 Test data is never read.
 """
 
+from __future__ import annotations
+
 import math
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
+from torch.optim.adam import adam
 
-from kgx import progress
 from kgx.core.arrays import Ints
 from kgx.core.interactions import Interactions
-from kgx.errors import KgxError
 from kgx.recommenders.accuracy import accuracy
-from kgx.recommenders.networks.adam import Adam
-from kgx.recommenders.networks.base import Network
+from kgx.recommenders.networks.base import BprNetwork, Network
 from kgx.recommenders.networks.batches import Sampler, split
-from kgx.recommenders.networks.bpr import BprNetwork
+from kgx.recommenders.networks.settings import CURVE_K, GraphSettings, TrainingSettings
 from kgx.recommenders.ranking import Queries, rank
-from kgx.recommenders.trained import CURVE_K, GraphSettings, Trained, TrainingSettings
 from kgx.storage.cache import Record
 from kgx.training.device import torch_device
+from kgx.training.early_stopping import EarlyStopping
 
-_BLOW_UP = 100  # Adam's steps are bounded, so a diverging loss grows huge long before it becomes NaN
+if TYPE_CHECKING:
+    from kgx.recommenders.trained import Trained
+
+_MOST_GROWTH = 100  # of one step's loss over the first step's, before training counts as diverged
+_DENSE_RATE = 0.005  # a dense layer touches every score, so it can't take the steps that one vector can
+_ADAM: dict[str, Any] = {
+    "beta1": 0.9,
+    "beta2": 0.999,
+    "eps": 1e-8,
+    "weight_decay": 0,
+    "amsgrad": False,
+    "maximize": False,
+}
 
 
-def train(model: Trained[Any], network_type: type[Network[Any]]) -> Record:
+def train(model: Trained[Any], network_type: type[Network]) -> Record:
     """The network's exported arrays, its learning curve and how training ended."""
     settings: TrainingSettings = model.settings
     started, budget = time.perf_counter(), settings.time_budget or math.inf
@@ -49,12 +61,12 @@ def train(model: Trained[Any], network_type: type[Network[Any]]) -> Record:
                 vectors.data.copy_(first.data)
         trainer = Trainer(network, model.title, started + budget)
         if len(judged):
-            trainer.search(fitting, partial(_validate, model, fitting, held_out, judged))
+            trainer.fit(fitting, partial(_validate, model, fitting, held_out, judged))
             trainer.anneal(model.dataset.train, math.ceil(settings.refit * len(trainer.seconds)))
         else:
             trainer.anneal(model.dataset.train, settings.epochs)
         timing = {"epoch_seconds": float(np.median(trainer.seconds)), "device": device.type}
-        return {**trainer.export(), **trainer.outcome, **timing}
+        return {**trainer.export(), **trainer.stopping.outcome(trainer.stopped), **timing}
 
 
 def _validate(
@@ -66,34 +78,53 @@ def _validate(
     return {name: float(per_user[f"{name}@{CURVE_K}"].mean()) for name in ("recall", "ndcg")}
 
 
+class Adam:
+    """torch's fused Adam, called as a function. Its class imports torch's compiler, which takes a second."""
+
+    def __init__(self, network: Network) -> None:
+        self.parameters = [value for value in network.parameters() if value.requires_grad]
+        rate, tables = network.settings.learning_rate, set(network.tables)
+        self._rates = [rate if value in tables else min(rate, _DENSE_RATE) for value in self.parameters]
+        self._states = [(torch.zeros_like(v), torch.zeros_like(v), v.new_zeros(())) for v in self.parameters]
+
+    def step(self, loss: torch.Tensor, rate_share: float) -> None:
+        """One optimiser step, at this share of the learning rate."""
+        gradients = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
+        for value, gradient, rate, (mean, square, steps) in zip(
+            self.parameters, gradients, self._rates, self._states, strict=True
+        ):
+            tensors = [value.data], [gradient.contiguous()], [mean], [square]
+            adam(*tensors, [], [steps], fused=True, lr=rate * rate_share, **_ADAM)
+
+
 class Trainer:
-    def __init__(self, network: Network[Any], title: str, deadline: float) -> None:
-        self.network, self.title, self.deadline = network, title, deadline
-        self.settings: TrainingSettings = network.settings
-        self.outcome: Record = {"curve": [], "stopped": "epochs"}
+    """Runs one network's epochs, until they are done or the clock reaches `deadline`."""
+
+    def __init__(self, network: Network, title: str, deadline: float) -> None:
+        self.network, self.deadline = network, deadline
+        self.settings = network.settings
+        patience = self.settings.patience * self.settings.validate_every
+        self.stopping = EarlyStopping(title, self.settings.learning_rate, patience)
+        self.stopped = "epochs"  # the setting that ended the training
         self.seconds: list[float] = []  # of each epoch
         self._adam = Adam(network)
-        self._first_loss: float | None = None
         self._done = 0.0
 
-    def search(self, fitting: Interactions, validate: Callable[[Record], dict[str, float]]) -> None:
+    def fit(self, fitting: Interactions, validate: Callable[[Record], dict[str, float]]) -> None:
         """Train while Recall + NDCG on validation data improves, and leave the network at its best."""
         settings, sampler = self.settings, self._use(fitting)
         now, share = time.perf_counter(), 1 / (1 + settings.refit)
         deadline = now + share * (self.deadline - now)
-        best, best_quality = [], -math.inf
         for epoch in range(1, settings.epochs + 1):
             loss = self._epoch(sampler, (1, 1), deadline, share * epoch / settings.epochs)
             late = time.perf_counter() > deadline
             if epoch % settings.validate_every and epoch not in (1, settings.epochs) and not late:
                 continue
             quality = validate(self.export())
-            self.outcome["curve"].append({"epoch": epoch, "loss": loss, **quality})
-            if sum(quality.values()) > best_quality:
-                best_quality, self.outcome["best_epoch"] = sum(quality.values()), epoch
+            if self.stopping.record({"epoch": epoch, "loss": loss, **quality}, sum(quality.values())):
                 best = [value.detach().clone() for value in self._adam.parameters]
-            if late or epoch - self.outcome["best_epoch"] >= settings.patience * settings.validate_every:
-                self.outcome["stopped"] = "time_budget" if late else "patience"
+            if late or self.stopping.is_out_of_patience:
+                self.stopped = "time_budget" if late else "patience"
                 break
         for value, saved in zip(self._adam.parameters, best, strict=True):
             value.data.copy_(saved)
@@ -105,7 +136,7 @@ class Trainer:
             before, after = epoch / epochs, (epoch + 1) / epochs
             self._epoch(sampler, (1 - before, 1 - after), self.deadline, done + (1 - done) * after)
             if time.perf_counter() > self.deadline:
-                self.outcome["stopped"] = "time_budget"
+                self.stopped = "time_budget"
                 break
 
     def export(self) -> Record:
@@ -113,33 +144,28 @@ class Trainer:
             arrays = {
                 name: value.detach().cpu().numpy().copy() for name, value in self.network.export().items()
             }
-        self._check(all(np.abs(array).max(initial=0) < 1e9 for array in arrays.values()))
+        self.stopping.check(all(np.abs(array).max(initial=0) < 1e9 for array in arrays.values()))
         return arrays
 
     def _use(self, train: Interactions) -> Sampler:
         self.network.use(train)
         return Sampler(train, self.settings, self.network.device)
 
-    def _epoch(self, sampler: Sampler, paces: tuple[float, float], deadline: float, done: float) -> float:
-        """One pass, whose share of the learning rate moves between the two `paces`. Returns the mean loss."""
+    def _epoch(self, sampler: Sampler, shares: tuple[float, float], deadline: float, done: float) -> float:
+        """One pass over the data. Returns its mean loss.
+
+        The learning rate moves from the first of its `shares` to the second, and progress up to `done`.
+        """
         started, losses = time.perf_counter(), []
         self.network.start_epoch()
         for step, batch in enumerate(sampler.epoch(self.network.rng)):
             self._done += (done - self._done) / (sampler.steps - step)
-            progress.report(f"Training {self.title}", self._done)
+            self.stopping.report(self._done)
             loss = self.network.loss(batch)
             losses.append(loss.item())
-            self._first_loss = self._first_loss or max(losses[-1], 1)
-            self._check(losses[-1] < _BLOW_UP * self._first_loss)
-            self._adam.descend(loss, paces[0] + (paces[1] - paces[0]) * step / sampler.steps)
+            self.stopping.check_loss(losses[-1], _MOST_GROWTH)
+            self._adam.step(loss, shares[0] + (shares[1] - shares[0]) * step / sampler.steps)
             if time.perf_counter() > deadline:
                 break
         self.seconds.append(time.perf_counter() - started)
         return float(np.mean(losses))
-
-    def _check(self, healthy: bool) -> None:
-        if not healthy:
-            rate = self.settings.learning_rate
-            raise KgxError(
-                f"Training {self.title} diverged at a learning rate of {rate:g}. Lower learning_rate."
-            )

@@ -15,7 +15,7 @@ from kgx.figures.training import Standing, accuracy_chart, curve_chart, time_cha
 from kgx.metrics import describe
 from kgx.metrics.statistics import Interval, bootstrap_interval
 from kgx.recommenders.accuracy import CUTOFFS
-from kgx.recommenders.trained import CURVE_K
+from kgx.recommenders.networks.settings import CURVE_K
 from kgx.storage import cache
 from kgx.storage.cache import Record
 from kgx.ui import background, text, url, widgets
