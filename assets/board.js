@@ -3,30 +3,24 @@
 // kgxBoard(root, {html, graphs, chosen}, onPick) fills `root` with the HTML and draws graphs[n] in its n-th
 // .kgx-graph. Clicking a node, or anything with data-pick, chooses that pick, and so
 // does the keyboard. A drawn graph gets data-drawn.
+// A graph is a pyvis network's nodes, edges and options (kgx/figures/network.py), which give every shape,
+// colour and width. This script adds what vis-network lacks: labels beside marks, captions, and lighting.
 // The HTML comes from escaping templates. Labels reach the canvas and the tooltips only as text.
 (() => {
   const FONT = '"Source Sans", "Source Sans 3", Helvetica, Arial, sans-serif';
-  const LINE = 16, MARK = 11, FAINT = 0.42, LARGEST_ZOOM = 1.2;
+  const LINE = 16, MARK = 11, UNLIT_MARK = 0.42, UNLIT_BOX = 0.16, LARGEST_ZOOM = 1.2;
   const CARD_SIZES = [1.08, 1, 0.94, 0.88];
-  const ROUNDING = { attribute: 13, class: 13, item: 3, user: 8 };
-  const COLOURS = ["ink", "muted", "paper", "faint", "history", "attribute", "recommended", "neutral"];
+  const [MUTED, PAPER, UNLIT] = ["muted", "paper", "faint"].map((name) => `var(--kgx-${name})`);
   const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-  const OPTIONS = {
-    physics: false,
-    autoResize: false,
-    layout: { improvedLayout: false, randomSeed: 1 },
-    interaction: { hover: true, tooltipDelay: 120, dragNodes: false, dragView: false, zoomView: false, selectable: false },
-    edges: { chosen: false, smooth: { type: "cubicBezier", forceDirection: "horizontal", roundness: 0.5 } },
-  };
-
   class Graph {
-    constructor(onPick) {
+    constructor(options, onPick) {
       this.element = Object.assign(document.createElement("div"), { className: "kgx-canvas" });
       Object.assign(this.element, { tabIndex: 0, role: "application", ariaLabel: "Graph. The arrow keys move between nodes, and Enter chooses one." });
-      this.network = new vis.Network(this.element, {}, OPTIONS);
+      this.network = new vis.Network(this.element, {}, options);
       this.element.firstChild.removeAttribute("tabindex");
       this.cursor = this.element.appendChild(Object.assign(document.createElement("div"), { className: "kgx-cursor", ariaLive: "polite" }));
+      this.probe = this.element.appendChild(Object.assign(document.createElement("i"), { hidden: true }));
       this.network.on("afterDrawing", (context) => this.drawHeadings(context));
       // Further clicks on a shared node step through the items that it serves.
       const choose = (picks) => picks?.length && onPick(picks[(picks.indexOf(this.chosen) + 1) % picks.length]);
@@ -55,18 +49,20 @@
       return this.chosen == null || look.picks.includes(this.chosen);
     }
 
-    readColours() {
-      const probe = this.element.appendChild(document.createElement("i"));
-      const read = (name) => ((probe.style.color = `var(--kgx-${name})`), getComputedStyle(probe).color);
-      this.colours = Object.fromEntries(COLOURS.map((name) => [name, read(name)]));
-      probe.remove();
+    // A canvas can't read CSS variables, so an element resolves them.
+    colour(css) {
+      if (!this.colours[css]) {
+        this.probe.style.color = css;
+        this.colours[css] = getComputedStyle(this.probe).color;
+      }
+      return this.colours[css];
     }
 
     // Python fixes order and spacing. Here the picture is zoomed to fit, and its gaps take up what room is left.
     draw() {
       const { clientWidth: width, clientHeight: height } = this.element, data = this.data;
       if (!data || !width || !height) return;
-      this.readColours();
+      this.colours = {}; // the theme may have changed
       const largest = Number(getComputedStyle(this.element).getPropertyValue("--kgx-zoom")) || LARGEST_ZOOM;
       this.zoom = Math.min(width / data.width, height / data.height, largest);
       this.room = { x: width / this.zoom, y: height / this.zoom };
@@ -76,12 +72,12 @@
       const stretch = Math.min((this.room.y - top) / (data.height - top), 2.2);
       const down = (this.room.y - top - stretch * (data.height - top)) / 2;
       const place = (x, y) => ({ x: x + left + gap * xs.indexOf(x), y: top + down + (y - top) * stretch });
-      this.nodes = data.nodes.map((node) => ({
-        ...node,
-        ...place(node.x, node.y),
+      this.nodes = data.nodes.map((node) => ({ ...node, ...place(node.x, node.y) }));
+      const drawn = this.nodes.map((node) => ({
+        id: node.id, x: node.x, y: node.y, title: node.title, shape: "custom",
         ctxRenderer: ({ ctx, x, y }) => ({
-          drawNode: () => this.drawNode(ctx, node.look, x, y),
-          nodeDimensions: ROUNDING[node.look.role] ? node.look : { width: 2 * MARK, height: 2 * MARK },
+          drawNode: () => this.drawNode(ctx, node, x, y),
+          nodeDimensions: node.shape === "box" ? node.look : { width: 2 * MARK, height: 2 * MARK },
         }),
       }));
       // An edge meets a shape at its side, and crosses a column in its lane, through unseen nodes.
@@ -91,19 +87,20 @@
         return ports.set(id, { id, x, y, shape: "dot", size: 0, borderWidth: 0, color: "transparent" }), id;
       };
       const port = (id, otherId) => {
-        const { x, y, look } = byId[id], side = Math.sign(byId[otherId].x - x);
-        return ROUNDING[look.role] ? unseen(x + side * (look.width / 2 - 2), y) : id;
+        const { x, y, shape, look } = byId[id], side = Math.sign(byId[otherId].x - x);
+        return shape === "box" ? unseen(x + side * (look.width / 2 - 2), y) : id;
       };
+      const { color: usual, highlight } = data.options.edges.color;
       const edges = data.edges.flatMap((edge) => {
         const lit = this.isLit(edge.look), strong = lit && this.chosen != null;
-        const color = strong ? this.colours.ink : lit ? this.colours.neutral : this.colours.faint;
+        const color = this.colour(strong ? highlight : lit ? usual : UNLIT);
         const lanes = edge.look.lanes.flatMap(([x, y, half]) => [-half, half].map((end) => unseen(place(x, y).x + end, place(x, y).y)));
         const stops = [port(edge.from, edge.to), ...lanes, port(edge.to, edge.from)];
-        return stops.slice(1).map((to, n) => ({ ...edge, from: stops[n], to, color, lit, width: edge.look.weight * (strong ? 2.1 : 1.4) }));
+        return stops.slice(1).map((to, n) => ({ ...edge, from: stops[n], to, color, lit, width: edge.width + strong * edge.selectionWidth }));
       });
       edges.sort((a, b) => a.lit - b.lit);
       this.network.setSize(`${width}px`, `${height}px`);
-      this.network.setData({ nodes: [...ports.values(), ...this.nodes], edges });
+      this.network.setData({ nodes: [...ports.values(), ...drawn], edges });
       this.network.moveTo({ position: { x: this.room.x / 2, y: this.room.y / 2 }, scale: this.zoom });
       this.network.redraw();
       this.drawnSize = this.size();
@@ -111,52 +108,51 @@
       this.element.parentElement.dataset.drawn = this.chosen ?? "";
     }
 
-    write(context, text, x, y, { size = 14.5, weight = 400, align = "center", colour = "ink", width, halo }) {
+    write(context, text, x, y, { size, weight = 400, align = "center", colour, width, halo }) {
       Object.assign(context, { font: `${weight} ${size}px ${FONT}`, textAlign: align, textBaseline: "middle" });
       if (halo) {
-        Object.assign(context, { strokeStyle: this.colours.paper, lineWidth: 4, lineJoin: "round" });
+        Object.assign(context, { strokeStyle: this.colour(PAPER), lineWidth: 4, lineJoin: "round" });
         context.strokeText(text, x, y, width);
       }
-      context.fillStyle = this.colours[colour] ?? colour;
+      context.fillStyle = this.colour(colour);
       context.fillText(text, x, y, width);
     }
 
-    drawNode(context, look, x, y) {
-      const { role, width, height } = look, lit = this.isLit(look);
+    drawNode(context, { look, shape, size, color, opacity, borderWidth, shapeProperties, font }, x, y) {
+      const { width, height } = look, { borderRadius, borderDashes } = shapeProperties, lit = this.isLit(look);
       const label = (at, style) =>
         look.lines.forEach((line, n) =>
-          this.write(context, line, at, y + 0.5 + (n - (look.lines.length - 1) / 2) * LINE, { width, ...style }));
+          this.write(context, line, at, y + 0.5 + (n - (look.lines.length - 1) / 2) * LINE, { width, size: font.size, colour: lit ? font.color : MUTED, ...style }));
       const fill = (colour, alpha) => {
-        Object.assign(context, { fillStyle: colour, globalAlpha: alpha });
+        Object.assign(context, { fillStyle: this.colour(colour), globalAlpha: alpha });
         context.fill();
       };
-      const opacity = lit ? 1 : FAINT, words = lit ? "ink" : "muted";
       const notes = look.notes.filter(([, picks]) => this.isLit({ picks })).map(([text]) => text);
       const caption = (at, align) =>
-        this.write(context, [...new Set([look.caption, ...notes])].filter(Boolean).join(" · "), at, y - height / 2 - 7.5, { size: 11.5, colour: "muted", align, halo: true });
+        this.write(context, [...new Set([look.caption, ...notes])].filter(Boolean).join(" · "), at, y - height / 2 - 7.5, { size: 11.5, colour: MUTED, align, halo: true });
       context.save();
       context.beginPath();
-      if (role === "history") context.arc(x, y, 7, 0, 2 * Math.PI);
-      else if (role === "recommended") context.roundRect(x - MARK, y - MARK, 2 * MARK, 2 * MARK, 4);
-      else context.roundRect(x - width / 2, y - height / 2, width, height, ROUNDING[role]);
-      fill(this.colours.paper, 1); // hides the ends of the edges
-      if (ROUNDING[role]) {
-        const colour = role === "attribute" || role === "class" ? this.colours.attribute : this.colours.neutral;
-        const solid = role === "attribute" && lit;
-        fill(colour, solid ? 1 : 0.16);
-        Object.assign(context, { strokeStyle: colour, lineWidth: 1.5, globalAlpha: lit ? 1 : 0.55 });
-        context.setLineDash(role === "class" || role === "user" ? [5, 3] : []);
+      if (shape === "dot") context.arc(x, y, size, 0, 2 * Math.PI);
+      else if (shape === "square") context.roundRect(x - size, y - size, 2 * size, 2 * size, borderRadius);
+      else context.roundRect(x - width / 2, y - height / 2, width, height, borderRadius);
+      fill(PAPER, 1); // hides the ends of the edges
+      fill(color.background, lit ? opacity : shape === "box" ? UNLIT_BOX : UNLIT_MARK);
+      if (borderWidth) {
+        Object.assign(context, { strokeStyle: this.colour(color.border), lineWidth: borderWidth, globalAlpha: lit ? 1 : 0.55 });
+        context.setLineDash(borderDashes || []);
         context.stroke();
         context.setLineDash([]);
-        context.globalAlpha = 1;
-        label(x, { colour: solid ? "#1b2030" : words, weight: lit ? 600 : 400, width: width - 12 });
+      }
+      context.globalAlpha = 1;
+      if (shape === "box") {
+        label(x, { weight: lit ? 600 : 400, width: width - 12 });
         caption(x, "center");
+      } else if (look.role === "history") {
+        label(x - MARK - 2, { align: "right", weight: lit && this.chosen != null ? 600 : 400 });
+        caption(x - MARK - 2, "right");
       } else {
-        fill(this.colours[role], opacity);
-        context.globalAlpha = 1;
-        if (role === "history") label(x - MARK - 2, { align: "right", colour: words, weight: lit && this.chosen != null ? 600 : 400 });
-        else label(x + MARK + 7, { align: "left", colour: words, weight: lit ? 700 : 400 });
-        caption(...(role === "history" ? [x - MARK - 2, "right"] : [x + MARK + 7, "left"]));
+        label(x + MARK + 7, { align: "left", weight: lit ? 700 : 400 });
+        caption(x + MARK + 7, "left");
         this.write(context, look.mark, x, y + 0.5, { size: 13, weight: 700, colour: "#fff" });
       }
       context.restore();
@@ -167,7 +163,7 @@
       const xs = this.nodes.map((node) => node.x), first = Math.min(...xs), last = Math.max(...xs);
       const places = [[first + 7, "right"], [(first + last) / 2, "center"], [last - MARK, "left"]];
       this.data.headings.forEach((heading, n) =>
-        this.write(context, heading.toUpperCase(), places[n][0], 18, { size: 11, weight: 600, colour: "muted", align: places[n][1] }));
+        this.write(context, heading.toUpperCase(), places[n][0], 18, { size: 11, weight: 600, colour: MUTED, align: places[n][1] }));
     }
 
     // How far a node reaches from its centre, counting its label.
@@ -247,7 +243,7 @@
       const slots = this.root.querySelectorAll(".kgx-graph");
       this.graphs.splice(graphs.length).forEach((graph) => graph.destroy());
       graphs.forEach((data, n) => {
-        this.graphs[n] ??= new Graph((pick) => this.pick(pick));
+        this.graphs[n] ??= new Graph(data.options, (pick) => this.pick(pick));
         slots[n].append(Object.assign(this.graphs[n], { data }).element);
         slots[n].graph = this.graphs[n]; // lets a test find where a node is
       });

@@ -7,7 +7,7 @@ from kgx.explainers.explained import ExplainedList
 from kgx.figures.markup import render
 from kgx.figures.network import content_of
 from kgx.figures.paths import path_diagram
-from kgx.figures.svg import diagram_svg
+from kgx.figures.pictures import diagram_svg
 from kgx.text.sentences import Part
 
 

@@ -6,15 +6,35 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 from statistics import fmean
-from typing import Literal
+from typing import Literal, NamedTuple
 
-# History and recommended items are marks with a label outside. The others are shapes around their label.
 Role = Literal["history", "recommended", "attribute", "class", "item", "user"]
 
 FONT_SIZE, LINE_HEIGHT, CAPTION_HEIGHT = 14, 16, 15
 MARK = 11  # half the width of a recommended item's mark
 _ROW_GAP, _COLUMN_GAP, _HEADING_HEIGHT, _MARGIN = 10, 26, 34, 10
 _SWEEPS = 4
+
+
+class Style(NamedTuple):
+    """How the nodes of one role look."""
+
+    shape: Literal["dot", "square", "box"]  # vis-network's names; a box holds its label
+    colour: str  # a name in the palette
+    size: int = 0  # half the width of a dot or a square
+    rounding: int = 0
+    opacity: float = 1  # of the fill
+    dashes: tuple[int, ...] = ()  # of the border
+
+
+STYLES: dict[Role, Style] = {
+    "history": Style("dot", "history", size=7),
+    "recommended": Style("square", "recommended", size=MARK, rounding=4),
+    "attribute": Style("box", "attribute", rounding=13),
+    "class": Style("box", "attribute", rounding=13, opacity=0.16, dashes=(5, 3)),
+    "item": Style("box", "neutral", rounding=3, opacity=0.16),
+    "user": Style("box", "neutral", rounding=8, opacity=0.16, dashes=(5, 3)),
+}
 
 
 @dataclass(eq=False)
@@ -132,7 +152,7 @@ def _routes(columns: list[list[Box]], links: list[Link], by_id: dict[str, Box]) 
 
 
 def _measure(box: Box, narrow: bool) -> None:
-    outside = box.role in ("history", "recommended")
+    outside = STYLES[box.role].shape != "box"
     room = {"history": 170, "recommended": 130}.get(box.role, 130) * (0.72 if narrow else 1)
     characters = max(int(room * len(box.label) / max(text_width(box.label), 1)), 4)
     characters = max(characters, min(max(map(len, box.label.split()), default=0), 24) * box.label.isascii())

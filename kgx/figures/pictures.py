@@ -5,10 +5,12 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from kgx.core.escaping import join_ids
 from kgx.errors import KgxError
+from kgx.figures import diagram as sizes
+from kgx.figures import theme
 from kgx.figures.diagram import Diagram
-from kgx.figures.svg import diagram_svg
+from kgx.figures.markup import render
+from kgx.figures.network import to_networkx
 from kgx.storage.files import atomic_write
 
 _PRINT_SCALE = 4  # over 400 dots per inch across a page's width
@@ -17,6 +19,12 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # XML has no 
 
 def _xml(text: str) -> bytes:
     return _NOT_XML.sub("\ufffd", text).encode()
+
+
+def diagram_svg(diagram: Diagram, chosen: str | None = None) -> str:
+    """The picture, on white. With a `chosen` item, its paths are strong and the rest faint."""
+    boxes = {box.id: box for box in diagram.boxes}
+    return str(render("diagram.svg", diagram=diagram, boxes=boxes, chosen=chosen, theme=theme, sizes=sizes))
 
 
 def diagram_svg_file(diagram: Diagram, chosen: str | None = None) -> bytes:
@@ -42,29 +50,10 @@ def diagram_png(diagram: Diagram, chosen: str | None = None, scale: float = _PRI
 
 
 def diagram_graphml(diagram: Diagram, chosen: str | None = None) -> bytes:
-    """Nodes and edges with their labels and positions. `items` names the items that each serves.
-
-    An edge runs from its fact's head to its tail. A diagram that knows no directions gives an undirected graph.
-    """
     import networkx as nx
 
-    def serving(picks: list[str]) -> dict[str, object]:
-        return {"items": join_ids(picks), "highlighted": chosen is None or chosen in picks}
-
-    directed = any(link.fact for link in diagram.links)
-    graph: nx.MultiGraph[str] = nx.MultiDiGraph() if directed else nx.MultiGraph()
-    for box in diagram.boxes:
-        rank = {"rank": int(box.mark)} if box.mark.isdecimal() else {}
-        place = {"x": float(box.x), "y": float(box.y)}
-        graph.add_node(
-            box.id, label=box.label, role=box.role, details=box.tooltip, **rank, **place, **serving(box.picks)
-        )
-    for number, link in enumerate(diagram.links):
-        head, relation, tail = link.fact or (link.source, link.label, link.target)
-        look = {"label": relation, "weight": float(link.weight), "dashed": link.dashed}
-        graph.add_edge(head, tail, f"e{number}", **look, **serving(link.picks))
     file = io.BytesIO()
-    nx.write_graphml_xml(graph, file)
+    nx.write_graphml_xml(to_networkx(diagram, chosen), file)
     return _xml(file.getvalue().decode())
 
 

@@ -13,13 +13,18 @@ from kgx.core.explanation import Explanation
 from kgx.core.interactions import History
 from kgx.core.lists import Lists
 from kgx.core.measurements import Summary
+from kgx.errors import KgxError
 from kgx.explainers import AnyExplainer
 from kgx.explainers.explained import COLUMNS, ExplainedList
+from kgx.figures import network
+from kgx.figures.paths import path_diagram
 from kgx.pipeline.stages import Explain
 from kgx.text.sentences import Wording
 
 if TYPE_CHECKING:
+    import networkx as nx
     import pandas as pd
+    from pyvis.network import Network
 
 _NOTEBOOK_USERS = 3
 
@@ -65,6 +70,16 @@ class Recommendations:
         return self.to_frame().to_html(index=False, max_rows=20)
 
 
+class DrawableList(ExplainedList):
+    """An `ExplainedList` that also gives the graph of its paths."""
+
+    def to_pyvis(self) -> Network:
+        return network.to_pyvis(path_diagram(self))
+
+    def to_networkx(self) -> nx.MultiGraph[str]:
+        return network.to_networkx(path_diagram(self))
+
+
 @dataclass(frozen=True, eq=False)
 class Explanations:
     """A sequence of `ExplainedList`. Each is worked out as it is read, so any number fits in memory."""
@@ -77,13 +92,13 @@ class Explanations:
     def __len__(self) -> int:
         return len(self.recommendations)
 
-    def __getitem__(self, row: int) -> ExplainedList:
+    def __getitem__(self, row: int) -> DrawableList:
         history = self.recommendations.history(row)
         return self._explained(
             row, history, self.explainer.explain(history, self.recommendations.lists.top(row))
         )
 
-    def __iter__(self) -> Iterator[ExplainedList]:
+    def __iter__(self) -> Iterator[DrawableList]:
         if self.stage is None:
             return map(self.__getitem__, range(len(self)))
         return (
@@ -94,9 +109,24 @@ class Explanations:
     def to_frame(self) -> pd.DataFrame:
         return _frame([row for explained in self for row in explained.rows()], COLUMNS)
 
-    def _explained(self, row: int, history: History, found: Sequence[Explanation]) -> ExplainedList:
+    def to_pyvis(self) -> Network:
+        """The paths of one person's list, as a pyvis network."""
+        return self._only().to_pyvis()
+
+    def to_networkx(self) -> nx.MultiGraph[str]:
+        """The paths of one person's list, as a networkx graph."""
+        return self._only().to_networkx()
+
+    def _only(self) -> DrawableList:
+        if len(self) != 1:
+            raise KgxError(
+                f"A graph shows one list, and these are {len(self):,}. Pass user=, or take one with [0]."
+            )
+        return self[0]
+
+    def _explained(self, row: int, history: History, found: Sequence[Explanation]) -> DrawableList:
         dataset, scores = self.recommendations.dataset, self.recommendations.lists.scores[row, : len(found)]
-        return ExplainedList(dataset, self.wording, history, scores, found, self.explainer.counted())
+        return DrawableList(dataset, self.wording, history, scores, found, self.explainer.counted())
 
     def _repr_html_(self) -> str:
         from kgx.figures.cards import notebook_html

@@ -1,9 +1,13 @@
+import io
+
 import networkx as nx
 import pandas as pd
 from PIL import Image
 from playwright.sync_api import expect
 
+from kgx.figures import theme
 from kgx.workspace import Workspace
+from tests.folders import write_folder
 
 
 def download(page, place, label):
@@ -50,3 +54,32 @@ def test_the_data_page_exports_a_neighbourhood(visit, server):
     facts = {(names[head], relation, names[tail]) for head, tail, relation in graph.edges(data="label")}
     assert graph.is_directed()
     assert ("Memento", "director", "Christopher Nolan") in facts
+
+
+def test_a_pyvis_network_draws_by_itself_and_shows_markup_as_text(visit, tmp_path, monkeypatch):
+    label = '</script><a href="x">千</a>'
+    folder = write_folder(
+        tmp_path / "data",
+        train=[("u", "a"), ("v", "b")],
+        test=[("u", "b")],
+        kg=[("a", "r", label), ("b", "r", label)],
+    )
+    network = Workspace(folder).explain("popular", "explod", user="u").to_pyvis()
+    network.heading = label
+    (out := tmp_path / "out").mkdir()
+    monkeypatch.chdir(out)
+    network.show("paths.html")
+    assert [file.name for file in out.iterdir()] == ["paths.html"]
+    assert (out / "paths.html").read_bytes().isascii()
+
+    page = visit(out.as_uri(), "paths.html", wait=False)
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    node = next(node for node in network.nodes if node["shape"] == "box")
+    place = page.evaluate("(id) => network.canvasToDOM(network.getPosition(id))", node["id"])
+    page.locator("canvas").hover(position=place)
+    expect(page.locator(".vis-tooltip")).to_contain_text(label)
+    expect(page.locator("h1")).to_have_text(label)
+    assert page.locator("a").count() == 0
+    pixels = Image.open(io.BytesIO(page.screenshot())).convert("RGB").getcolors(1 << 24)
+    areas = {"#{:02x}{:02x}{:02x}".format(*colour): count for count, colour in pixels}
+    assert min(areas.get(colour, 0) for colour in (theme.HISTORY, theme.ATTRIBUTE, theme.RECOMMENDED)) > 50

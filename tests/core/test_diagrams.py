@@ -15,8 +15,7 @@ from kgx.explainers.explained import ExplainedList
 from kgx.figures.diagram import extent
 from kgx.figures.network import network_data
 from kgx.figures.paths import path_diagram
-from kgx.figures.pictures import diagram_graphml
-from kgx.figures.svg import diagram_svg
+from kgx.figures.pictures import diagram_graphml, diagram_svg
 from kgx.talks.tours import Tour
 from tests.folders import random_tables, write_folder
 from tests.test_sentences import WORDING, build
@@ -155,3 +154,24 @@ def test_a_triple_between_two_items_is_counted_once(tmp_path):
         (tmp_path / name).write_text(text)
     diagram = path_diagram(kgx.open(tmp_path).explain("popular", "explod", user=0, k=1)[0])
     assert {link.tooltip.split("\n")[1] for link in diagram.links} == {"2 facts of this kind in the graph"}
+
+
+def test_pyvis_and_networkx_state_the_facts_of_the_files(tmp_path):
+    tables = random_tables(5)
+    true = {*tables["kg"], *((narrow, "kind of", broad) for narrow, broad in tables["hierarchy"])}
+    workspace = kgx.open(write_folder(tmp_path, **tables))
+    everyone = workspace.explain("ease", "explod2")
+    with pytest.raises(kgx.KgxError, match="shows one list"):
+        everyone.to_pyvis()
+    shown = next(one for one in everyone if all(found.paths for found in one.explanations))
+    graph, network = shown.to_networkx(), workspace.explain("ease", "explod2", user=shown.user).to_pyvis()
+    names = dict(graph.nodes(data="label"))
+    assert {(names[head], label, names[tail]) for head, tail, label in graph.edges(data="label")} <= true
+    assert [names[node] for node, rank in graph.nodes(data="rank") if rank] == shown.item_ids
+    arrows = [
+        (edge["from"], edge["to"]) if "to" in edge["arrows"] else (edge["to"], edge["from"])
+        for edge in network.edges
+    ]
+    assert sorted(arrows) == sorted(graph.edges())
+    shapes = {(graph.nodes[node["id"]]["role"], node["shape"]) for node in network.nodes}
+    assert shapes >= {("history", "dot"), ("attribute", "box"), ("recommended", "square")}
