@@ -71,7 +71,7 @@ def to_pyvis(diagram: Diagram) -> Network:
             node["font"].update(vadjust=-7, strokeWidth=3)
         # vis-network's own opacity would fade the border too, and let the edges show through.
         node["color"]["background"] = _over_white(node["color"]["background"], node.pop("opacity"))
-        node["color"] |= dict.fromkeys(("hover", "highlight"), dict(node["color"]))  # or they are light blue
+        node["color"] |= {state: dict(node["color"]) for state in ("hover", "highlight")}  # or light blue
     last = {box.id for box in diagram.boxes if box.role == "recommended"}
     for edge, link in zip(network.edges, diagram.links, strict=True):
         if link.fact:
