@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import io
 import logging
+import math
 import sys
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import click
 
@@ -19,35 +21,60 @@ from kgx.io.tables.writing import cell_text, write_table
 
 if TYPE_CHECKING:
     import pandas as pd
+    from tqdm import tqdm
 
 log = logging.getLogger("kgx")
 
 _QUIET_SECONDS = 0.5  # quick work needs no progress
-_BAR_WIDTH = 20
+_ON_TERMINAL = {"bar_format": "{percentage:3.0f}%|{bar:20}| {remaining} left  {desc}", "dynamic_ncols": True}
+_IN_LOG = {"bar_format": "{desc}: {percentage:.0f}%, {remaining} left", "mininterval": 3}
+
+
+class _Lines(io.TextIOBase):
+    """A file for tqdm that prints each state of a bar as a line of its own."""
+
+    def write(self, text: str) -> int:
+        if text.strip():
+            click.echo(text.strip(), err=True)
+        return len(text)
 
 
 class _Progress:
-    """One line that rewrites itself on a terminal; in a log, a line every few seconds."""
+    """One tqdm bar for all the tasks of a command. Quick work shows none, and does not even import tqdm."""
 
     def __init__(self) -> None:
-        self._due = time.monotonic() + _QUIET_SECONDS
-        self._showing = False
+        self._bar: tqdm[NoReturn] | None = None
+        self._quiet_until = math.inf
+
+    def __enter__(self) -> Self:
+        self._quiet_until = time.monotonic() + _QUIET_SECONDS
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+        self._bar = None
 
     def __call__(self, task: str, fraction: float) -> None:
-        if time.monotonic() < self._due:
+        if time.monotonic() < self._quiet_until:
             return
-        if sys.stderr.isatty():
-            bar = ("█" * round(fraction * _BAR_WIDTH)).ljust(_BAR_WIDTH, "░")
-            click.echo(f"\r\x1b[K{bar} {fraction:4.0%} {task}", err=True, nl=False)
-            self._due, self._showing = time.monotonic() + 0.1, True
-        else:
-            click.echo(f"{task}: {fraction:.0%}", err=True)
-            self._due = time.monotonic() + 3
+        if self._bar is None:
+            from tqdm import tqdm
+
+            tqdm.set_lock(threading.RLock())  # its own lock is one between processes
+            look: dict[str, Any] = _ON_TERMINAL if sys.stderr.isatty() else {**_IN_LOG, "file": _Lines()}
+            self._bar = tqdm(
+                desc=task, total=1, initial=fraction, leave=False, miniters=0, smoothing=0, **look
+            )
+        bar = self._bar
+        if not fraction or fraction < bar.n:  # another task has begun, so the time left is estimated anew
+            bar.initial, bar.last_print_n, bar.start_t = fraction, fraction, time.time()
+        bar.desc, bar.n = task, fraction
+        bar.update(0)
 
     def clear(self) -> None:
-        if self._showing:
-            click.echo("\r\x1b[K", err=True, nl=False)
-            self._showing = False
+        if self._bar is not None:
+            self._bar.clear()
 
 
 _line = _Progress()
@@ -72,11 +99,10 @@ def standard_error() -> Iterator[None]:
     """Show progress and notes there while a command runs."""
     log.addHandler(notes := _Notes())
     try:
-        with progress.listening(_line):
+        with _line, progress.listening(_line):
             yield
     finally:
         log.removeHandler(notes)
-        _line.clear()
 
 
 def write_unicode() -> None:
