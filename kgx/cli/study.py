@@ -198,7 +198,7 @@ def list_stored() -> None:
     """List the studies that were made in the app."""
     from kgx.study import store
 
-    say("\n".join(store.stored()) or "No study is stored.")
+    say("\n".join(store.STUDIES.names()) or "No study is stored.")
 
 
 @study.command("drafts")
@@ -209,8 +209,8 @@ def list_drafts(unwanted: tuple[str, ...], yes: bool) -> None:
     from kgx.study import drafts
 
     for id_ in unwanted:
-        if yes or id_ not in drafts.stored() or click.confirm(f"Delete the draft {id_} for good?", err=True):
-            drafts.delete(id_)
+        if yes or id_ not in drafts.DRAFTS or click.confirm(f"Delete the draft {id_} for good?", err=True):
+            drafts.DRAFTS.delete(id_)
     kept = drafts.stored()
     for id_, changed in kept.items():
         try:

@@ -4,28 +4,35 @@ import re
 import secrets
 import textwrap
 from datetime import datetime
-from pathlib import Path
 
-import pydantic
+from pydantic import Field
 
-from kgx.errors import KgxError
-from kgx.storage import cache, locations
-from kgx.storage.documents import check_format, parse_json, validated
-from kgx.storage.files import read_file, trying_to, write_file
+from kgx.storage import cache
+from kgx.storage.store import Store, Versioned
 from kgx.study.questionnaire import texts_in
 from kgx.views import launch
 
-FORMAT = 1
 
+class Draft(Versioned):
+    description = "a draft, or it is damaged"
 
-class Draft(pydantic.BaseModel):
-    format: int = FORMAT
+    format: int = 1
     uploaded: dict[str, object] | None = None  # the changes in a questionnaire file
-    typed: dict[str, str] = {}  # by field, just as typed, even if it is not yet valid
+    typed: dict[str, str] = Field({})  # by field, just as typed, even if it is not yet valid
 
     def excerpt(self) -> str:
         """The start of its own words, to tell it from other drafts."""
         return textwrap.shorten(" ".join(texts_in([self.typed, self.uploaded])), 70, placeholder=" …")
+
+
+DRAFTS = Store(
+    "draft",
+    "study-drafts",
+    "[0-9a-f]" * 16 + ".json",
+    "{}.json".format,
+    lambda path: path.stem,
+    Draft.from_bytes,
+)
 
 
 def new_id() -> str:
@@ -41,39 +48,17 @@ def find(id_: str) -> Draft:
 
     A read-only server knows only its visitors' drafts, and none that its owner has stored.
     """
-    file, read_only = _file(id_), launch.current().read_only
-
-    def read() -> Draft:
-        if read_only or not file.exists():
-            return Draft()
-        name = f"The draft {id_}"
-        stored = parse_json(read_file(file), name)
-        check_format(name, stored.get("format"), FORMAT)
-        return validated(Draft, stored, f"{name} is damaged. ")
-
-    return cache.remember("drafts", (file, read_only), read)
+    read_only = launch.current().read_only
+    return cache.remember(
+        "drafts", (id_, read_only), lambda: DRAFTS.load(id_) if not read_only and id_ in DRAFTS else Draft()
+    )
 
 
 def save(id_: str) -> None:
-    write_file(_file(id_), find(id_).model_dump_json().encode())
+    DRAFTS.save(id_, find(id_))
 
 
 def stored() -> dict[str, datetime]:
     """When each kept draft was last changed, by id, newest first."""
-    times = {file.stem: file.stat().st_mtime for file in _folder().glob("*.json") if is_id(file.stem)}
-    return {id_: datetime.fromtimestamp(times[id_]) for id_ in sorted(times, key=times.__getitem__)[::-1]}
-
-
-def delete(id_: str) -> None:
-    if id_ not in stored():
-        raise KgxError(f"There is no draft {id_!r}. `kgx study drafts` lists them.")
-    with trying_to(f"delete the draft {id_}"):
-        _file(id_).unlink()
-
-
-def _folder() -> Path:
-    return locations.home() / "study-drafts"
-
-
-def _file(id_: str) -> Path:
-    return _folder() / f"{id_}.json"
+    times = {id_: datetime.fromtimestamp(file.stat().st_mtime) for id_, file in DRAFTS.listing()[0].items()}
+    return {id_: times[id_] for id_ in sorted(times, key=times.__getitem__, reverse=True)}

@@ -6,9 +6,8 @@ from typing import Annotated, Self
 import pandas as pd
 from pydantic import AfterValidator, Field, model_validator
 
-from kgx.errors import KgxError
 from kgx.figures.diagram import Diagram
-from kgx.storage.documents import check_format, parse_json, validated
+from kgx.storage.store import Versioned
 from kgx.study.questionnaire import Design, Frozen, Prompt, Questionnaire
 from kgx.text.phrasebook import Part
 
@@ -64,7 +63,9 @@ class Participant(Frozen):
     pages: tuple[tuple[str, ...], ...]  # each page's explainers, from left to right
 
 
-class Study(Frozen):
+class Study(Frozen, Versioned):
+    description = "a study's study.json, or it is damaged"
+
     format: int = FORMAT
     id: str = Field(pattern=r"^s[0-9a-f]*$")  # a digest of what participants see, and of nothing else
     design: Design
@@ -128,28 +129,22 @@ class Study(Frozen):
         )
 
     def to_bytes(self) -> bytes:
-        return self.model_dump_json().encode() + b"\n"
+        return super().to_bytes() + b"\n"
 
-    @classmethod
-    def from_bytes(cls, content: bytes, name: str) -> "Study":
-        stored = parse_json(content, name)
-        if not isinstance(stored.get("format"), int):
-            raise KgxError(f"{name} is not a study's study.json, or it is damaged.")
-        check_format(name, stored["format"], FORMAT)
-        study = validated(cls, stored, f"{name} is damaged. ")
-        return _from_format_1(study) if study.format == 1 else study
-
-
-def _from_format_1(study: Study) -> Study:
-    """Then, kgx's own training always oriented the vectors, and no title said so."""
-    oriented = [
-        name for name in ("transe", "rotate", "complex") if study.made_with.get(f"{name}.trainer") != "pykeen"
-    ]
-    explainers = tuple(
-        Method(name=one.name, title=f"{one.title} (oriented)") if one.name in oriented else one
-        for one in study.explainers
-    )
-    return study.model_copy(update={"format": FORMAT, "explainers": explainers})
+    def migrated(self) -> Self:
+        """In format 1, kgx's own training always oriented the vectors, and no title said so."""
+        if self.format != 1:
+            return self
+        oriented = [
+            name
+            for name in ("transe", "rotate", "complex")
+            if self.made_with.get(f"{name}.trainer") != "pykeen"
+        ]
+        explainers = tuple(
+            Method(name=one.name, title=f"{one.title} (oriented)") if one.name in oriented else one
+            for one in self.explainers
+        )
+        return self.model_copy(update={"format": FORMAT, "explainers": explainers})
 
 
 def _counted(count: int, noun: str) -> str:

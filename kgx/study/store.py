@@ -6,20 +6,29 @@ import shutil
 import uuid
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
 from kgx.errors import KgxError
 from kgx.io.store import check_name
 from kgx.io.tables import limits
-from kgx.storage import files, locations
+from kgx.storage import files
 from kgx.storage.files import trying_to, write_file
+from kgx.storage.store import Store
 from kgx.study import handouts, key
 from kgx.study.forms import forms, survey
 from kgx.study.model import Study
 
 Files = Iterable[tuple[str, bytes]]
+
+STUDIES = Store(
+    "study",
+    "studies",
+    f"[!.]*/{key.STUDY_FILE}",
+    lambda name: f"{name}/{key.STUDY_FILE}",
+    lambda path: path.parent.name,
+    Study.from_bytes,
+)
 
 
 def participants_files(study: Study) -> Iterator[tuple[str, bytes]]:
@@ -47,11 +56,11 @@ def zipped(contents: Files) -> bytes:
 def check_free(folder: Path) -> None:
     """Refuse a folder that holds anything but what an interrupted writing of a study left there."""
     with trying_to(f"read {folder}"):
-        if not folder.is_dir() or set(folder.iterdir()) != set(_drafts(folder, "")):
+        if not folder.is_dir() or set(folder.iterdir()) != set(_partial_folders(folder, "")):
             files.check_free(folder)
 
 
-def _drafts(folder: Path, prefix: str) -> list[Path]:
+def _partial_folders(folder: Path, prefix: str) -> list[Path]:
     pattern = re.compile(rf"{re.escape(prefix)}\.[0-9a-f]{{32}}\.part")
     return [entry for entry in folder.iterdir() if pattern.fullmatch(entry.name) and entry.is_dir()]
 
@@ -72,13 +81,13 @@ def _write_whole(folder: Path, contents: Files) -> None:
                     (draft / name).write_bytes(content)
             if not existed:
                 draft.rename(folder)  # fails, and harms nothing, if another study just took the name
-            elif set(folder.iterdir()) != set(_drafts(folder, "")):
+            elif set(folder.iterdir()) != set(_partial_folders(folder, "")):
                 raise KgxError(f"Something else was written to {folder} meanwhile. Name another folder.")
             else:
                 for entry in sorted(draft.iterdir()):
                     entry.rename(folder / entry.name)
             # They hold participants' likes. Only now is it certain that no other writer can still finish.
-            for abandoned in _drafts(place, prefix):
+            for abandoned in _partial_folders(place, prefix):
                 shutil.rmtree(abandoned, ignore_errors=True)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
@@ -87,11 +96,11 @@ def _write_whole(folder: Path, contents: Files) -> None:
 def read(source: str | Path) -> Study:
     """The study in a folder, in its study.json, in the zip of its key, or of this name in the store."""
     path = Path(source)
-    if not path.is_file() and not (path / key.STUDY_FILE).is_file() and str(source) in stored():
-        return read_stored(str(source))
+    if not path.is_file() and not (path / key.STUDY_FILE).is_file() and str(source) in STUDIES:
+        return STUDIES.load(str(source))
     file = path / key.STUDY_FILE if path.is_dir() else path
     if not file.is_file():
-        names = ", ".join(stored()) or "none"
+        names = ", ".join(STUDIES.names()) or "none"
         raise KgxError(
             f"There is no study at {source}. Name the folder with study.json, or a stored study: {names}."
         )
@@ -116,35 +125,8 @@ def own_files(source: str | Path) -> list[Path]:
     return [Path(source), Path(source) / key.STUDY_FILE, Path(source) / "key.csv"]
 
 
-def _root() -> Path:
-    return locations.home() / "studies"
-
-
-def stored() -> list[str]:
-    folders = (file.parent.name for file in _root().glob(f"*/{key.STUDY_FILE}"))
-    return sorted((name for name in folders if not name.startswith(".")), key=str.casefold)
-
-
 def save(study: Study, name: str) -> None:
     """Keep the study in the store. Its other files can be written from it at any time."""
-    if check_name(name).casefold() in map(str.casefold, stored()):
-        raise KgxError(f"There is already a study named {name}. Choose another name.")
-    _write_whole(_root() / name, [(key.STUDY_FILE, study.to_bytes())])
-
-
-def stored_file(name: str) -> Path:
-    if name not in stored():
-        raise KgxError(f"There is no stored study {name!r}. Stored: {', '.join(stored()) or 'none'}.")
-    return _root() / name / key.STUDY_FILE
-
-
-def read_stored(name: str) -> Study:
-    return Study.from_bytes(limits.read_bytes(stored_file(name)), f"The study {name}")
-
-
-def delete(name: str) -> None:
-    file = stored_file(name)
-    with trying_to(f"delete {name}"):
-        file.unlink()
-    with suppress(OSError):  # anything else in the folder was put there by its owner, and stays
-        file.parent.rmdir()
+    with STUDIES.lock():
+        STUDIES.check_unused(check_name(name))
+        _write_whole(STUDIES.path(name).parent, [(key.STUDY_FILE, study.to_bytes())])

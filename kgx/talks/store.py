@@ -1,80 +1,63 @@
 """The stored tours: one file each. A change holds a lock, so two people saving at once lose nothing."""
 
 import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 from itertools import count
 from pathlib import Path
 
-from filelock import FileLock
-
 from kgx.errors import KgxError
-from kgx.storage import locations
-from kgx.storage.files import read_file, trying_to, write_file
+from kgx.storage.files import read_file
 from kgx.storage.fingerprint import fingerprint
+from kgx.storage.store import Store
 from kgx.talks.tours import MOST_VIEWS, NAME_LENGTH, SavedView, Tour, checked_name, labelled
 
 DEFAULT_TOUR = "My tour"
 
-
-def folder() -> Path:
-    return locations.home() / "tours"
-
-
-def _path(name: str) -> Path:
-    return folder() / f"{fingerprint(name.strip())}.json"  # so that any text can be a name
+_parsed = lru_cache(maxsize=32)(Tour.from_bytes)
 
 
 def read(path: Path) -> Tour:
     return _parsed(read_file(path), str(path))
 
 
-@lru_cache(maxsize=32)
-def _parsed(content: bytes, source: str) -> Tour:
-    return Tour.from_bytes(content, source)
+# A file is named by a digest, so that any text can be a tour's name.
+TOURS = Store(
+    "tour",
+    "tours",
+    "*.json",
+    lambda name: f"{fingerprint(name.strip())}.json",
+    lambda path: read(path).name,
+    _parsed,
+)
+load, remove_tour = TOURS.load, TOURS.delete
 
 
 def stored() -> tuple[dict[str, Tour], list[str]]:
-    """The tours by name, and a message for each file that can't be opened, which hides none of the others."""
-    tours, problems = [], []
-    for path in folder().glob("*.json"):
-        try:
-            tour = read(path)
-        except KgxError as error:
-            problems.append(str(error))
-            continue
-        if path == _path(tour.name):
-            tours.append(tour)
-        else:
-            problems.append(f"{path} was not stored by kgx. Import it to use it.")
-    return {tour.name: tour for tour in sorted(tours, key=lambda tour: tour.name.casefold())}, problems
-
-
-def load(name: str) -> Tour:
-    if not _path(name).exists():
-        raise KgxError(f"There is no tour named {name!r}. The tours: {', '.join(stored()[0]) or 'none yet'}.")
-    return _parsed(read_file(_path(name)), f"The tour {name!r}")
+    """The tours by name, and a message for each file that can't be opened."""
+    read_once = cache(read)
+    files, problems = TOURS.listing(lambda path: read_once(path).name)
+    return {name: read_once(file) for name, file in files.items()}, problems
 
 
 def find(name_or_file: str) -> Tour:
-    """For the command line, where a tour is a stored one's name or a file."""
-    is_file = not _path(name_or_file).exists() and name_or_file.lower().endswith(".json")
+    """The stored tour of this name, or the one in this file."""
+    is_file = name_or_file not in TOURS and name_or_file.lower().endswith(".json")
     return read(Path(name_or_file)) if is_file else load(name_or_file)
 
 
 def add_tour(tour: Tour) -> Tour:
     """Store an imported tour. It takes a numbered name rather than replace another."""
-    with _turn():
+    with TOURS.lock():
         numbered = (f"{tour.name[: NAME_LENGTH - 8]} ({number})" for number in count(2))
-        name = next(n for n in numbered if not _path(n).exists()) if _path(tour.name).exists() else tour.name
+        name = next(n for n in numbered if n not in TOURS) if tour.name in TOURS else tour.name
         return _write(name, list(map(_with_new_id, tour.views)))
 
 
 def add_view(name: str, view: SavedView) -> Tour:
     """Put the view at the end of a tour, which starts if it is new."""
-    with _turn():
-        views = load(name).views if _path(name).exists() else []
+    with TOURS.lock():
+        views = load(name).views if name in TOURS else []
         if len(views) >= MOST_VIEWS:
             raise KgxError(f"A tour has at most {MOST_VIEWS} views. Start another.")
         return _write(checked_name(name, "tour"), [*views, _with_new_id(view)])
@@ -97,23 +80,17 @@ def relabel_view(name: str, view_id: str, view_name: str, note: str) -> None:
 
 def rename_tour(name: str, new_name: str) -> str:
     new_name = checked_name(new_name, "tour")
-    with _turn():
+    with TOURS.lock():
         if new_name != name:
-            if _path(new_name).exists():
-                raise KgxError(f"There is already a tour named {new_name!r}.")
+            TOURS.check_unused(new_name)
             _write(new_name, load(name).views)
-            _path(name).unlink()
+            TOURS.delete(name)
     return new_name
 
 
-def remove_tour(name: str) -> None:
-    with _turn():
-        _path(load(name).name).unlink()
-
-
 def _change(name: str, view_id: str, change: Callable[[list[SavedView], int], object]) -> None:
-    """Views are found by id, since someone else may have changed their order."""
-    with _turn():
+    """Apply `change` to the views and one's place. It is found by id, since others may have moved it."""
+    with TOURS.lock():
         views = list(load(name).views)
         ids = [view.id for view in views]
         if view_id not in ids:
@@ -127,12 +104,4 @@ def _with_new_id(view: SavedView) -> SavedView:
 
 
 def _write(name: str, views: list[SavedView]) -> Tour:
-    tour = Tour(name=name, views=views)
-    write_file(_path(name), tour.to_bytes())
-    return tour
-
-
-@contextmanager
-def _turn() -> Iterator[None]:
-    with trying_to(f"write in {folder()}"), FileLock(folder() / ".lock"):
-        yield
+    return TOURS.save(name, Tour(name=name, views=views))

@@ -1,4 +1,4 @@
-"""The tour format. A saved view holds its choices and what they showed, as plain data and never as HTML.
+"""The tour format. A saved view holds its query parameters and what they showed, as plain data and never as HTML.
 
 A tour's file may come from anyone, so every field has a type and a bound.
 """
@@ -11,18 +11,17 @@ from pydantic import Field, StringConstraints
 from kgx.errors import KgxError
 from kgx.figures.diagram import Box, Diagram, Link, Role, arrange
 from kgx.storage import locations
-from kgx.storage.documents import check_format, parse_json, validated
+from kgx.storage.store import Versioned
 from kgx.text.sentences import Part
 from kgx.views.view import MAX_K
 
-VERSION = 1
 NAME_LENGTH, NOTE_LENGTH, MOST_VIEWS = 80, 500, 200
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=NAME_LENGTH)]
 
 
 def pages() -> list[str]:
-    """The app's pages, by their names in its addresses, with the home page first."""
+    """The app's pages, by their names in its URLs, with the home page first."""
     names = sorted(script.stem for script in (locations.APP_ROOT / "pages").glob("*.py"))
     return sorted(names, key=lambda name: name != "explore")
 
@@ -96,7 +95,7 @@ class Item(Data):
 
 
 class Panel(Data):
-    """One explainer's account of the list."""
+    """The list as one explainer explains it."""
 
     explainer: str
     title: str
@@ -119,7 +118,7 @@ class Content(Data):
 
 
 class SavedView(Data):
-    """Without `content`, the view is only an address, and the running app draws it."""
+    """A page with its query parameters, the `choices`. Without `content`, the running app must draw it."""
 
     id: str = Field("", pattern=r"^[0-9a-f]{0,32}$")  # given when it is stored
     name: Name
@@ -136,23 +135,13 @@ class SavedView(Data):
         return page
 
 
-class Tour(Data):
+class Tour(Data, Versioned):
+    description = "a tour. Tours are the JSON files that kgx exports"
+
     format: Literal["kgx-tour"] = "kgx-tour"
     version: Literal[1] = 1
     name: Name
     views: list[SavedView] = Field([], max_length=MOST_VIEWS)
-
-    def to_bytes(self) -> bytes:
-        return self.model_dump_json().encode()
-
-    @classmethod
-    def from_bytes(cls, content: bytes, source: str) -> Self:
-        """`source` names the file in messages."""
-        stored = parse_json(content, source)
-        if stored.get("format") != "kgx-tour" or "version" not in stored:
-            raise KgxError(f"{source} is not a tour. Tours are the JSON files that kgx exports.")
-        check_format(source, stored["version"], VERSION)
-        return validated(cls, stored, f"{source} is damaged. ")
 
 
 def checked_name(name: str, of: str) -> str:

@@ -108,10 +108,10 @@ def test_a_planted_effect_survives_the_round_trip(visit, server, offline, tmp_pa
 
     click(page, "Delete this study")
     expect(page.get_by_role("dialog")).to_contain_text("round-trip")
-    assert "round-trip" in store.stored()
+    assert "round-trip" in store.STUDIES.names()
     page.get_by_role("dialog").get_by_role("button", name="Delete", exact=True).click()
     expect(page.get_by_role("button", name="Create study")).to_be_visible()
-    assert "round-trip" not in store.stored()
+    assert "round-trip" not in store.STUDIES.names()
 
 
 def test_the_questionnaire_works_by_keyboard_and_keeps_answers_over_a_reload(offline, tmp_path):
@@ -223,12 +223,12 @@ def test_uploaded_answers_outlast_tabs_pages_and_a_bad_file(visit, server, tmp_p
     wait_until_drawn(page)
     click(page, "Study", "link")
     expect(page.get_by_text("11 of 12 participants count")).to_be_visible()
-    store.delete("bit-by-bit")
+    store.STUDIES.delete("bit-by-bit")
 
 
 def test_a_read_only_server_builds_from_likes_and_neither_shows_nor_stores_studies(visit, tmp_path):
     store.save(study.create(kgx.open(), ["explod", "pem"], 2, pictures=False), "private")
-    before, draft = store.stored(), drafts.new_id()
+    before, draft = store.STUDIES.names(), drafts.new_id()
     drafts.find(draft).typed["study.text.all.title"] = "Unpublished"
     drafts.save(draft)
     (tmp_path / "likes.csv").write_text("participant,item\nann,Inception\nann,Zardoz!\nbob,Toy Story\n")
@@ -255,8 +255,8 @@ def test_a_read_only_server_builds_from_likes_and_neither_shows_nor_stores_studi
         click(page, "Open a file")
         page.get_by_role("dialog").locator("input[type=file]").set_input_files(key)
         expect(page.get_by_text("2 participants, their own likes")).to_be_visible()
-    assert store.stored() == before
-    store.delete("private")
+    assert store.STUDIES.names() == before
+    store.STUDIES.delete("private")
 
 
 def test_edited_wording_survives_the_theme_link_and_a_reload(visit, server, tmp_path):

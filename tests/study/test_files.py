@@ -266,7 +266,7 @@ def test_stored_studies_are_never_replaced_and_outlive_the_cache(run, within, be
     assert "30 of 30" in run("analyse", "pilot", answers)
     (tmp_path / "key.zip").write_bytes(store.zipped(key.files(within)))
     assert zipfile.is_zipfile(tmp_path / "key.zip") and study.read(tmp_path / "key.zip").id == within.id
-    store.delete("pilot")
+    store.STUDIES.delete("pilot")
     assert "no study at pilot" in run("analyse", "pilot", answers, status=2)
 
 

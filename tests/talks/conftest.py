@@ -14,4 +14,4 @@ def run_kgx(*arguments, status=0, **options):
 @pytest.fixture
 def no_tours(tmp_path, monkeypatch):
     """An empty list of tours, while models stay in the shared cache."""
-    monkeypatch.setattr(store, "folder", lambda: tmp_path / "tours")
+    monkeypatch.setitem(vars(store.TOURS), "subfolder", tmp_path / "tours")

@@ -133,7 +133,7 @@ def test_export_import_and_remove(no_tours, tmp_path):
 
 def test_a_damaged_tour_hides_no_other_and_is_not_overwritten(no_tours):
     store.add_view("Hurt", SavedView(name="a"))
-    [file] = store.folder().glob("*.json")
+    [file] = store.TOURS.folder().glob("*.json")
     file.write_text("{")
     store.add_view("Talk", SavedView(name="a"))
     tours, problems = store.stored()

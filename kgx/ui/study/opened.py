@@ -22,7 +22,7 @@ _TABS = {"files": "Files and key", "preview": "Preview", "flags": "Flags", "resu
 def choose() -> str:
     """Draw the menu of studies. A read-only server's stored ones hold keys, and stay hidden."""
     titles = {NEW: "New study"} | ({UNSTORED: "This visit's study"} if _HELD in st.session_state else {})
-    titles |= {name: name for name in ([] if launch.current().read_only else store.stored())}
+    titles |= {name: name for name in ([] if launch.current().read_only else store.STUDIES.names())}
     look: dict[str, Any] = {"format_func": titles.get, "label_visibility": "collapsed", "width": 220}
     name = url.one_of(st.selectbox, "Study", "study", list(titles), resets=("step", "participant"), **look)
     if st.button("Open a file", icon=":material/folder_open:"):
@@ -74,7 +74,7 @@ def _name(study: Study) -> None:
 
 def _delete(name: str) -> None:
     def delete() -> None:
-        store.delete(name)
+        store.STUDIES.delete(name)
         _turn_to(None)
 
     confirm.deletion(
@@ -83,8 +83,8 @@ def _delete(name: str) -> None:
 
 
 def _stored(name: str) -> Study:
-    changed = store.stored_file(name).stat().st_mtime_ns
-    return cache.remember("large", (name, changed), lambda: store.read_stored(name))
+    changed = store.STUDIES.existing(name).stat().st_mtime_ns
+    return cache.remember("large", (name, changed), lambda: store.STUDIES.load(name))
 
 
 def show(name: str) -> None:
