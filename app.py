@@ -19,7 +19,7 @@ def main() -> None:
         ]
     )
     if drawn:
-        saving.buttons(st.session_state["url.page"] or "explore")
+        saving.buttons()
 
 
 # A callable, because Streamlit would otherwise serve a first deep link without running this file.

@@ -18,12 +18,12 @@ SECTIONS = {
     "export": ("Export", results.export),
 }
 
-selection = sidebar.choose(recommender=False, explainer=False, tuned=choices.named())
+state = sidebar.choose(recommender=False, explainer=False)
 st.html(locations.ASSETS / "compare.css")
 header = st.container(horizontal=True, vertical_alignment="center", key="off-stage-header")
 with header:
     text.heading("Compare", "Which explainer is better over all users, and is the difference real?")
-experiment = choices.experiment(selection, header)
+experiment = choices.experiment(state, header)
 choices.on_stage(experiment)
 
 with st.container():  # always there, so that the charts below keep their place in the page when it empties

@@ -20,10 +20,10 @@ PANELS: dict[str, tuple[str, Callable[[View, ExplainedList, str], None]]] = {
     "export": ("Export", export.panel),
 }
 
-selection = sidebar.choose()
+state = sidebar.choose()
 header = person.header()
 with header:
-    view = person.choose_user(selection)
+    view = person.choose_user(state)
 
 shown = person.explained(view) if view.has_list else None
 if shown and not shown.explanations:

@@ -1,10 +1,7 @@
 """How do the explainers differ on the same list?"""
 
-from dataclasses import replace
-
 import streamlit as st
 
-from kgx.explainers import DEFAULT_EXPLAINER
 from kgx.figures.cards import cards
 from kgx.figures.markup import render
 from kgx.figures.network import content_of
@@ -12,34 +9,21 @@ from kgx.figures.paths import path_diagram
 from kgx.figures.person import Tile
 from kgx.figures.theme import colour_of
 from kgx.metrics import METRICS, PAPER_METRICS
-from kgx.talks.capture import first_compared
-from kgx.ui import person, sidebar, text, url
+from kgx.ui import person, sidebar, text
 from kgx.ui.board import board
 from kgx.ui.explore import export
 
-first_seen = first_compared(url.get("explainer", DEFAULT_EXPLAINER))
-selection = sidebar.choose(explainer=False, tuned=url.get_list("explainers") or first_seen)
-workspace = selection.workspace
+state = sidebar.choose(explainer=False)
+workspace = state.workspace
 
 header = person.header()
 with header:
-    view = person.choose_user(selection)
-offered = workspace.components.explainers(selection.recommender)
-names = url.some_of(
-    st.multiselect,
-    "Explainers",
-    "explainers",
-    offered,
-    first_seen,
-    format_func=workspace.components.title,
-    placeholder="Explainers",
-    label_visibility="collapsed",
-)
-if not names:
+    view = person.choose_user(state)
+if not sidebar.algorithms(state, state.explainers(), "Explainers", label_visibility="collapsed"):
     text.notice("Choose the explainers to set side by side.")
     st.stop()
 
-views = [replace(view, explainer=name) for name in names]
+views = state.views()
 lists = [person.explained(one) for one in views]
 with header:
     person.summary(view, lists[0])

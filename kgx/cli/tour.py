@@ -37,13 +37,13 @@ def tour(context: click.Context) -> None:
 def list_(name: str | None) -> None:
     """Show the stored tours and their views, or those of one tour or file."""
     from kgx.talks import store
-    from kgx.talks.slides import address
+    from kgx.talks.slides import link
 
     tours, problems = ({name: store.find(name)}, []) if name else store.stored()
     for one in tours.values():
         say(click.style(one.name, bold=True))
         for number, view in enumerate(one.views, 1):
-            say(f"  {number:>2}  {view.name}  /{address(view)}")
+            say(f"  {number:>2}  {view.name}  /{link(view)}")
     for problem in problems:
         log.warning(problem)
     if not tours:

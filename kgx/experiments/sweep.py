@@ -13,6 +13,11 @@ WEIGHTS = ("diversity", "popularity", "specificity", "recency")
 _VALUES = (0, 0.05, 0.1, 0.2, 0.4, 1, 2)
 
 
+def traceable(experiment: Experiment) -> list[str]:
+    """The experiment's explainers that have such a curve: `balanced` and its variants."""
+    return [name for name in experiment.explainers if experiment.components[name].method == EXPLAINER]
+
+
 def sweep(experiment: Experiment, recommender: str, weight: str, explainer: str = EXPLAINER) -> pd.DataFrame:
     """`weight,value` and each metric's mean. The weight's own value is among them, so the curve meets its cell."""
     if weight not in WEIGHTS:

@@ -16,11 +16,10 @@ from kgx.io.folders import DEMO, known_datasets, locate
 from kgx.pipeline.spec import RunSpec
 from kgx.pipeline.stages import UNTIMED
 from kgx.snapshots.plan import Plan, Shot, Snapshot
-from kgx.talks.capture import is_of, views_of, workspace_for
+from kgx.talks.capture import is_of, state_of
 from kgx.talks.tours import SavedView
 from kgx.views.launch import Launch
 from kgx.views.view import View
-from kgx.workspace import Workspace
 
 
 def take(plan: Plan) -> Snapshot:
@@ -30,11 +29,11 @@ def take(plan: Plan) -> Snapshot:
         spec = RunSpec(dataset=sources[0], settings=plan.settings, seed=plan.seed).with_files(
             "lists", plan.lists
         )
-        workspaces = [Workspace.of(Launch(spec=spec).spec_for(source)) for source in sources]
+        specs = [Launch(spec=spec).spec_for(source) for source in sources]
         rows = {}
         for place, (stem, view) in enumerate(views.items()):
             progress.report(f"Explaining {view.name}", place / len(views))
-            rows[stem] = _explanations(view, workspaces)
+            rows[stem] = _explanations(view, specs)
         if not plan.pictures:
             return Snapshot(plan, "", {stem: Shot(rows[stem]) for stem in views})
         try:
@@ -70,12 +69,10 @@ def _empty_store() -> Iterator[None]:
             os.environ.update(before)
 
 
-def _explanations(saved: SavedView, workspaces: list[Workspace]) -> list[dict[str, Any]]:
-    given = next((one for one in workspaces if is_of(saved.choices, one.spec.dataset)), workspaces[0])
-    page = saved.choices.get("present", "") if saved.page == "present" else saved.page
+def _explanations(saved: SavedView, specs: list[RunSpec]) -> list[dict[str, Any]]:
+    given = next((spec for spec in specs if is_of(saved.choices, spec.dataset)), specs[0])
     try:
-        views = views_of(workspace_for(saved.choices, given), page, saved.choices)
-        return [row for view in views for row in _rows(view)]
+        return [row for view in state_of(saved, given).views() for row in _rows(view)]
     except KgxError as error:
         raise KgxError(f"{saved.name}: {error}") from error
 

@@ -8,7 +8,7 @@ from kgx import progress
 from kgx.errors import KgxError
 from kgx.snapshots.browser import chromium, running_app, wait_until_drawn
 from kgx.snapshots.plan import Plan, Shot
-from kgx.talks.slides import address
+from kgx.talks.slides import link
 from kgx.talks.tours import SavedView
 
 _PATIENCE = 3600  # seconds for one page, which may have models to train
@@ -59,7 +59,7 @@ def photograph(
         for place, (stem, view) in enumerate(views.items()):
             progress.report(f"Drawing {view.name}", place / len(views))
             try:
-                pictures[stem] = _picture(page, f"{root}/{address(view)}", plan)
+                pictures[stem] = _picture(page, f"{root}/{link(view)}", plan)
             except Error as error:
                 raise KgxError(
                     f"The browser failed on {view.name}. {error.message.splitlines()[0]}"

@@ -4,20 +4,18 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from kgx.core.escaping import split_ids
 from kgx.errors import KgxError
 from kgx.experiments import sweep
 from kgx.experiments.embeddings import Table2, embedding_names
-from kgx.experiments.experiment import MOST_FOLDS, Experiment
-from kgx.experiments.paper import PAPER_MODELS
-from kgx.explainers import EXPLAINERS
+from kgx.experiments.experiment import Experiment
 from kgx.pipeline.scheduler import Scheduler
 from kgx.pipeline.spec import RunSpec
 from kgx.pipeline.stages import Stage
-from kgx.recommenders import DEFAULT_RECOMMENDER, RECOMMENDERS
-from kgx.talks.capture import LIST_PAGES, views_of, workspace_for
+from kgx.recommenders import DEFAULT_RECOMMENDER
+from kgx.talks.capture import state_of
 from kgx.talks.tours import SavedView, Tour
-from kgx.views.view import View, sampled, whole_number
+from kgx.views.parameters import names
+from kgx.views.view import View, sampled
 from kgx.workspace import Workspace
 
 _ONLY_WHEN_NAMED = "pykeen"
@@ -75,7 +73,7 @@ def prepare(
 def prepare_tour(tour: Tour, given: Workspace) -> Iterator[Step]:
     """What the app needs to open each view. Playing the views that hold their content needs nothing."""
     for view in tour.views:
-        yield _attempt(view.name, partial(_saved_view, view, given), may_skip=False)
+        yield _attempt(view.name, partial(_saved_view, view, given.spec), may_skip=False)
 
 
 def _attempt(title: str, work: Callable[[], object], may_skip: bool) -> Step:
@@ -92,47 +90,32 @@ def _run(stages: Sequence[Stage[Any]], experiment: RunSpec) -> None:
     Scheduler([*stages, *Experiment(experiment).goals()]).run(jobs=1).check()
 
 
-def _explainer(workspace: Workspace, name: str) -> None:
-    workspace.explainer(name)
+def _explainer(workspace: Workspace, name: str, recommender: str = DEFAULT_RECOMMENDER) -> None:
+    workspace.explainer(name, recommender)
     if name in embedding_names(workspace):
         Table2.of(workspace, [name])
 
 
-def _trade_off(spec: RunSpec, recommender: str) -> None:
+def _trade_off(spec: RunSpec, recommender: str, explainer: str = sweep.EXPLAINER) -> None:
     for weight in sweep.WEIGHTS:
-        sweep.sweep(Experiment(spec), recommender, weight)
+        sweep.sweep(Experiment(spec), recommender, weight, explainer)
 
 
-def _saved_view(saved: SavedView, given: Workspace) -> None:
-    workspace = sampled(workspace_for(saved.choices, given))
-    if saved.page not in LIST_PAGES:
-        _live_view(saved, workspace)
-    for view in views_of(workspace, saved.page, saved.choices):
-        spec = workspace.spec.changed(recommenders=[view.recommender], explainers=[view.explainer], k=view.k)
+def _saved_view(saved: SavedView, given: RunSpec) -> None:
+    state = state_of(saved, given)
+    workspace = sampled(state.workspace)
+    for view in state.views():
+        spec = workspace.spec.changed(recommenders=[view.recommender], explainers=[view.explainer])
         _run([workspace.pipeline.recommender(view.recommender), view.population()], spec)
-
-
-def _live_view(saved: SavedView, workspace: Workspace) -> None:
-    """The algorithms that its address names anywhere, and those that train nothing, which pages show unasked."""
-    choices, k = saved.choices, View.of(workspace, saved.choices).k
-    named = {name for value in choices.values() for name in split_ids(value)} | {DEFAULT_RECOMMENDER}
-    components = workspace.components
-    named |= {name for name in (*RECOMMENDERS, *EXPLAINERS) if not components[name].kind.learns()}
-    named |= set(PAPER_MODELS if saved.page == "models" else ())
-    recommenders = [name for name in workspace.components.recommenders() if name in named]
-    offered = {name for recommender in recommenders for name in workspace.components.explainers(recommender)}
-    explainers = [name for name in workspace.components.explainers() if name in named & offered]
-    list(prepare(workspace, recommenders, explainers, k))
-    if saved.page == "compare":
-        seeds, folds = (whole_number(choices, name, 1, 1, MOST_FOLDS) for name in ("seeds", "folds"))
-        repeated = workspace.spec.changed(
-            recommenders=list(
-                split_ids(choices.get("recommenders", choices.get("recommender", DEFAULT_RECOMMENDER)))
-            ),
-            explainers=[name for name in explainers if name in split_ids(choices.get("explainers", name))],
-            k=k,
-            seeds=seeds,
-            folds=folds if folds > 1 else None,
-            faithfulness=choices.get("faithfulness") == "true",
-        )
-        _run([], repeated)
+    if state.page == "compare" and state.recommenders().chosen:
+        experiment = state.experiment()
+        _run([], experiment.spec)
+        if state.parameters.get("section") == "trade-off":
+            traced = state.recommender if state.recommender in experiment.recommenders else None
+            for name in sweep.traceable(experiment):
+                _trade_off(experiment.spec, traced or experiment.recommenders[0], name)
+    elif state.page in ("models", "study"):
+        chosen = state.recommenders().chosen if state.page == "models" else []
+        list(prepare(workspace, list(dict.fromkeys([state.recommender, *chosen])), [], state.spec.k))
+        for name in (*state.explainers().chosen, *names(state.parameters, "embedding")):
+            _explainer(workspace, name, state.recommender)

@@ -21,18 +21,18 @@ _ROWS = 3  # explainers on one screen
 _WIDEST, _TALLEST = 700, 470  # beyond this, a list's graph has labels under 16 pixels on a 1280×720 screen
 
 
-def address(view: SavedView) -> str:
-    """Where the app shows this view, relative to its root."""
+def link(view: SavedView) -> str:
+    """The URL at which the app shows this view, relative to its root."""
     return ("" if view.page == "explore" else view.page) + "?" * bool(view.choices) + urlencode(view.choices)
 
 
 def file_stem(name: str) -> str:
-    """A name as any system allows it in a file's."""
+    """The name as part of a file name that any system allows."""
     return "-".join(re.findall(r"[^\W_]+", name.lower()))[:50].rstrip("-") or "untitled"
 
 
 def thumbnail(view: SavedView) -> str | None:
-    """The view's graph, as the address of an image."""
+    """The view's graph, as an image's data URL."""
     if view.content is None:
         return None
     picture = diagram_svg_file(view.content.panels[0].graph.diagram(), view.choices.get("item"))
@@ -40,14 +40,14 @@ def thumbnail(view: SavedView) -> str | None:
 
 
 def deck(tour: Tour, live: bool = True) -> dict[str, Any]:
-    """A slide for each view. `live` says that the app is there to draw views that are only an address."""
+    """A slide for each view. `live` says that the app is there to draw views that are only a URL."""
     return {"name": tour.name, "slides": [_slide(view, live) for view in tour.views]}
 
 
 def _slide(view: SavedView, live: bool) -> dict[str, Any]:
     slide: dict[str, Any] = {"name": view.name, "note": view.note, "source": "", "graphs": [], "start": 0}
     if view.content is None:
-        html = render("slide_live.html", view=view, title=page_title(view.page), src=live and address(view))
+        html = render("slide_live.html", view=view, title=page_title(view.page), src=live and link(view))
         return slide | {"frames": [{"html": str(html), "graphs": [], "chosen": None}]}
     slide |= _frames(view, view.content)
     picks = [frame["chosen"] for frame in slide["frames"]]

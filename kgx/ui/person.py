@@ -12,10 +12,9 @@ from kgx.explainers.explained import ExplainedList
 from kgx.figures.markup import render
 from kgx.figures.person import Tile, likes
 from kgx.ui import background, text, url
-from kgx.ui.sidebar import Selection
+from kgx.views.state import PageState
 from kgx.views.view import View, browsed_users
 
-_OF_ONE_USER = ("item", "add", "remove")
 _LISTED = 2000  # a longer menu would slow every click; any other id can be typed
 
 
@@ -23,19 +22,17 @@ def header() -> DeltaGenerator:
     return st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall", key="person")
 
 
-def choose_user(selection: Selection) -> View:
+def choose_user(state: PageState) -> View:
     """The user picker, with previous, next and random. Call it inside the `header`."""
-    workspace, data = selection.workspace, selection.workspace.dataset
-    algorithms = {"recommender": selection.recommender, "explainer": selection.explainer}
-    view = View.of(workspace, url.current() | algorithms)
-    users = browsed_users(workspace, selection.recommender)
+    view, data = state.view(), state.workspace.dataset
+    users = browsed_users(state.workspace, state.recommender)
     known = None if view.user is None else data.users.find(view.user)
     place = 0 if known is None else min(int(np.searchsorted(users, known)), len(users) - 1)
     first = place // _LISTED * _LISTED
     listed = [data.users.ids[user] for user in users[first : first + _LISTED].tolist()]
 
     def go(to: int) -> None:
-        url.update({**dict.fromkeys(_OF_ONE_USER), "user": data.users.ids[users[to % len(users)]]})
+        url.update({"user": data.users.ids[users[to % len(users)]]})
 
     st.selectbox(
         "User",
@@ -45,7 +42,7 @@ def choose_user(selection: Selection) -> View:
         filter_mode="contains",
         label_visibility="collapsed",
         width=140,
-        **url.bound("user", view.user or "", lambda typed: typed.removeprefix("User "), _OF_ONE_USER),
+        **url.bound("user", view.user or "", lambda typed: typed.removeprefix("User ")),
     )
     steps = (
         ("previous", "chevron_left", lambda: go(place - 1)),
@@ -57,6 +54,9 @@ def choose_user(selection: Selection) -> View:
     with st.sidebar:
         for note in view.ignored:
             text.notice(note, "warning")
+        if fold := state.parameters.get("fold"):
+            text.notice(f"This is fold {fold} of the {state.repeats('folds')} that Compare measured.")
+            st.button("Use the usual split", on_click=url.update, args=({"fold": None},))
     return view
 
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import streamlit as st
 
+from kgx.errors import KgxError
 from kgx.settings import Settings, as_text
-from kgx.ui import url
+from kgx.ui import text, url
 from kgx.views import bounds, launch
 from kgx.workspace import Workspace
 
@@ -26,20 +27,30 @@ def _schema(kind: type[Settings]) -> dict[str, dict[str, Any]]:
 
 
 def form(workspace: Workspace, name: str, wanted: Callable[[str, dict[str, Any]], bool]) -> None:
+    """A widget for each wanted option of `name`. A value that is refused leaves the old one, and says why."""
     values = workspace.components.settings_of(name)
     for option, field in schema_of(workspace, name).items():
         if wanted(option, field):
-            _widget(
-                f"{name}.{option}", _within_bounds(workspace, name, option, field), getattr(values, option)
-            )
+            key = f"{name}.{option}"
+            _widget(workspace, key, _within_bounds(workspace, name, option, field), getattr(values, option))
+            if refusal := url.refusal(key):
+                text.notice(refusal, "error")
+
+
+def _check(workspace: Workspace, settings: Mapping[str, object]) -> None:
+    """Refuse settings that are invalid, or beyond a shared server's bounds."""
+    spec, started = workspace.changed(settings).spec, launch.current()
+    if started.is_shared:
+        bounds.check(spec, started.spec)
 
 
 def is_allowed(workspace: Workspace, settings: Mapping[str, object]) -> bool:
     """Whether this server lets a visitor have these settings."""
-    started = launch.current()
-    return not started.is_shared or bounds.allows(
-        started.spec.changed(variants=workspace.spec.variants, settings=settings), started.spec
-    )
+    try:
+        _check(workspace, settings)
+    except KgxError:
+        return False
+    return True
 
 
 def _within_bounds(workspace: Workspace, name: str, option: str, field: dict[str, Any]) -> dict[str, Any]:
@@ -60,7 +71,7 @@ def preset(workspace: Workspace, name: str) -> None:
     if presets := [
         preset
         for preset in workspace.components.settings_type(name).presets
-        if is_allowed(workspace, {key: preset})
+        if not launch.current().is_shared or is_allowed(workspace, {key: preset})
     ]:
         own = [f"{name}.{option}" for option in schema_of(workspace, name)]
         chosen = workspace.spec.settings.get(key, "default")
@@ -78,7 +89,14 @@ def of_any(workspace: Workspace, choice: str, names: Sequence[str], on_show: Seq
     form(workspace, name, lambda *_: True)
 
 
-def _widget(key: str, field: dict[str, Any], value: object) -> None:
+def _widget(workspace: Workspace, key: str, field: dict[str, Any], value: object) -> None:
+    def write(new: object) -> str | None:
+        # An emptied field goes back to its default, but an emptied threshold means that there is none.
+        if not (typed := as_text(new).strip()) and key != "data.threshold":
+            return None
+        _check(workspace, {key: typed})
+        return typed
+
     label, kind = field.get("title", key).capitalize(), field.get("type")
     low, high = field.get("minimum"), field.get("maximum")
     common: dict[str, Any] = {
@@ -87,16 +105,15 @@ def _widget(key: str, field: dict[str, Any], value: object) -> None:
         "disabled": "readOnly" in field,
     }
     if "enum" in field:
-        st.selectbox(options=field["enum"], **common, **url.bound(key, value, as_text))
+        st.selectbox(options=field["enum"], **common, **url.bound(key, value, write))
     elif kind == "boolean":
-        st.toggle(**common, **url.bound(key, value, as_text))
+        st.toggle(**common, **url.bound(key, value, write))
     elif kind == "number" and low is not None and high is not None and isinstance(value, int | float):
         scale = {"min_value": float(low), "max_value": float(high), "step": (high - low) / _SLIDER_STEPS}
-        st.slider(**scale, **common, **url.bound(key, float(value), as_text))
+        st.slider(**scale, **common, **url.bound(key, float(value), write))
     elif kind == "integer":
         lowest = low if "exclusiveMinimum" not in field else field["exclusiveMinimum"] + 1
-        st.number_input(min_value=lowest, max_value=high, step=1, **common, **url.bound(key, value, as_text))
-    elif key == "data.threshold":  # emptied, it stays in the address, or the dataset's own would come back
-        st.text_input(placeholder="None", **common, **url.bound(key, as_text(value), str.strip))
+        st.number_input(min_value=lowest, max_value=high, step=1, **common, **url.bound(key, value, write))
     else:
-        st.text_input(**common, **url.bound(key, as_text(value), lambda typed: typed.strip() or None))
+        hint = "None" if value is None else None
+        st.text_input(placeholder=hint, **common, **url.bound(key, as_text(value), write))

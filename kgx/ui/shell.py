@@ -54,14 +54,14 @@ def _warm_up() -> None:
 
 
 def run(pages: Sequence[StreamlitPage]) -> bool:
-    """Draw the page that the address names, and say whether that went well."""
+    """Draw the page that the URL names, and say whether that went well."""
     st.set_page_config(page_icon=locations.ASSETS / "icon.svg", layout="wide", initial_sidebar_state=264)
     page = st.navigation(pages, position="top")
     st.set_page_config(page_title=f"{page.title} · kgx")
     st.logo(locations.ASSETS / "logo.svg")
     st.html(locations.ASSETS / "board.css")
     st.html(locations.ASSETS / "app.css")
-    url.carry_over(page.url_path)
+    url.follow(page.url_path or "explore")
     try:
         page.run()
     except KgxError as error:
@@ -79,5 +79,5 @@ def _apologise(message: str) -> None:
     with st.container(horizontal=True):
         if (before := url.before()) is not None:
             st.button("Undo the last change", type="primary", on_click=url.replace, args=(before,))
-        if st.query_params:
-            st.button("Start again with the defaults", on_click=url.clear)
+        if url.current():
+            st.button("Start again with the defaults", on_click=url.replace, args=({},))

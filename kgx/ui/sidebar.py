@@ -1,48 +1,34 @@
-"""The choices that pages share: dataset, recommender, explainer and their settings."""
+"""The choices that pages share: dataset, recommender, explainer, their settings and their variants."""
 
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import filterfalse
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlencode
 
 import streamlit as st
 from markupsafe import Markup
 
 from kgx.errors import KgxError
-from kgx.explainers import DEFAULT_EXPLAINER
 from kgx.io.folders import DEMO, known_datasets
 from kgx.pipeline.components import MAX_SEED
-from kgx.recommenders import DEFAULT_RECOMMENDER
 from kgx.settings import as_text
-from kgx.ui import background, settings_form, text, url
-from kgx.views import bounds, launch
-from kgx.views.view import MAX_K, whole_number, with_choices
-from kgx.workspace import Workspace
+from kgx.storage import locations
+from kgx.talks.tours import pages
+from kgx.ui import background, confirm, settings_form, text, url
+from kgx.views import launch
+from kgx.views.state import Menu, PageState
+from kgx.views.view import MAX_K
 
-_OF_ONE_DATASET = (
-    "user",
-    "item",
-    "add",
-    "remove",
-    "data.exclude",
-    "data.split",
-    "data.fold",
-    "data.threshold",
-)
 _SPLIT_OPTIONS = ("split", "test_share", "folds", "fold", "threshold")
 
-
-@dataclass(frozen=True)
-class Selection:
-    workspace: Workspace  # its dataset is loaded
-    recommender: str
-    explainer: str
-    k: int
+# Typing a word and Enter should choose one match, and not all that have its letters.
+MULTISELECT: dict[str, Any] = {"select_all": False, "filter_mode": "contains"}
 
 
 def datasets() -> dict[str, str]:
-    """The sources on offer, by the name that the address uses. A visitor never names a path."""
+    """The sources on offer, by the name that URLs use. A URL never names a path."""
     started, stored, offered = launch.current(), known_datasets(), dict[str, str]()
     sources = [*filter(_is_there, started.datasets), *(() if started.read_only else stored)]
     for source in dict.fromkeys(sources or [DEMO]):
@@ -54,103 +40,127 @@ def datasets() -> dict[str, str]:
 
 
 def _is_there(source: str) -> bool:
-    """A dataset that was named at launch may have been deleted since."""
+    """Whether a dataset that was named at launch has not been deleted since."""
     return source in known_datasets() or (Path(source).is_absolute() and Path(source).is_dir())
 
 
-def workspace_from_url() -> Workspace:
-    """The workspace that the address describes. Its dataset is not loaded yet."""
+def state_of(page: str) -> PageState:
+    """What the URL asks this page to show. Its dataset is not loaded yet."""
     started, offered = launch.current(), datasets()
     name = url.get("dataset", next(iter(offered)))
     if name not in offered:
         raise KgxError(f"There is no dataset {name!r} on this server. It has: {', '.join(offered)}.")
-    workspace = with_choices(Workspace.of(started.spec_for(offered[name])), url.current())
-    if started.is_shared:
-        bounds.check(workspace.spec, started.spec)
-    return workspace
+    return PageState(started.spec_for(offered[name]), page, url.current(), started.is_shared)
 
 
-def choose(*, recommender: bool = True, explainer: bool = True, tuned: Sequence[str] = ()) -> Selection:
-    """Draw the sidebar, and return what is chosen. `tuned` names further algorithms whose settings to show."""
+def choose(*, recommender: bool = True, explainer: bool = True) -> PageState:
+    """Draw the sidebar, and return the page's state, with its dataset loaded."""
     with st.sidebar:
-        url.one_of(st.selectbox, "Dataset", "dataset", list(datasets()), resets=_OF_ONE_DATASET)
+        url.one_of(st.selectbox, "Dataset", "dataset", list(datasets()))
         for source in filterfalse(_is_there, launch.current().datasets):
             text.notice(f"The dataset {Path(source).name} is no longer there.", "warning")
-    workspace = workspace_from_url()
-    chosen = [url.get("recommender", DEFAULT_RECOMMENDER), url.get("explainer", DEFAULT_EXPLAINER)]
+    state = state_of(url.page())
+    url.restate(state.parameters)
+    workspace, components = state.workspace, state.components
     with st.sidebar:
+        shown = []
         if recommender:
-            chosen[0] = _algorithm(
-                workspace, "recommender", workspace.components.recommenders(), DEFAULT_RECOMMENDER
-            )
+            shown.append(_algorithm(state, "recommender", components.recommenders(), state.recommender))
         if explainer:
-            chosen[1] = _algorithm(
-                workspace, "explainer", workspace.components.explainers(chosen[0]), DEFAULT_EXPLAINER
+            shown.append(
+                _algorithm(state, "explainer", components.explainers(state.recommender), state.explainer)
             )
-        shown = [name for name, wanted in zip(chosen, (recommender, explainer), strict=True) if wanted]
-        names = [name for name in dict.fromkeys([*shown, *tuned]) if workspace.components.is_algorithm(name)]
+        menus = [] if state.page == "models" else state.menus()  # Models has settings beside its menus
+        chosen = [*shown, *(name for menu in menus for name in menu.chosen)]
+        names = list(filter(components.is_algorithm, dict.fromkeys(chosen)))
         for name in names:
             if any(field.get("prominent") for field in settings_form.schema_of(workspace, name).values()):
                 if name not in shown:
-                    text.caption(workspace.components.title(name).upper())
+                    _title(state, name)
                 with st.container(horizontal=True, gap="small", key=f"prominent-{name}"):
                     settings_form.form(workspace, name, lambda _, field: bool(field.get("prominent")))
         panel = st.expander("Settings", key="sidebar.settings", on_change="rerun")
-    k = whole_number(url.current(), "k", 5, 1, MAX_K)
+        if state.page != "data":
+            _variants(state, names)
     if panel.open:  # before the reading, so that a setting which breaks it stays within reach
         with panel:
-            _settings(workspace, names, k)
+            _settings(state, names)
     dataset = background.wait(background.key_of(workspace, "dataset"), lambda: workspace.dataset)
     if panel.open:
-        with panel:
-            _relation_filter(workspace)
+        excluded, relations = list(components.settings_of("data").exclude), list(dataset.graph.relations.ids)
+        binding = url.bound("data.exclude", excluded, as_text)
+        panel.multiselect("Relations to leave out", relations, **MULTISELECT, **binding)
     with st.sidebar:
         if dataset.notice:
             text.caption(dataset.notice)
         _theme_links()
-    return Selection(workspace, chosen[0], chosen[1], k)
+    return state
 
 
-def _algorithm(workspace: Workspace, role: str, names: list[str], default: str) -> str:
-    asked = url.get(role, default)
-    if asked not in [*workspace.components.recommenders(), *workspace.components.explainers()]:
-        text.notice(
-            f"There is no {role} {asked!r} here, so this is {workspace.components.title(default)}.", "warning"
-        )
-    resets = ["item"] if role == "recommender" else []
-    name = url.one_of(
-        st.selectbox, role.capitalize(), role, names, default, resets, format_func=workspace.components.title
-    )
-    text.caption(workspace.components[name].kind.summary())
-    return name
+def algorithms(state: PageState, menu: Menu, label: str, **arguments: Any) -> list[str]:
+    """Draw one of the page's menus of several algorithms, and return those chosen."""
+    arguments |= {"format_func": state.components.title, "placeholder": label, "wrap": True, **MULTISELECT}
+    st.multiselect(label, menu.offered, **arguments, **url.bound(menu.parameter, menu.chosen, list))
+    if menu.left_out:
+        text.caption(f"Left out, as unknown or not applicable here: {', '.join(menu.left_out)}.")
+    return menu.chosen
 
 
-def _settings(workspace: Workspace, names: Sequence[str], k: int) -> None:
+def _algorithm(state: PageState, role: str, offered: list[str], chosen: str) -> str:
+    if note := state.substitution(role):
+        text.notice(note, "warning")
+    url.one_of(st.selectbox, role.capitalize(), role, offered, chosen, format_func=state.components.title)
+    text.caption(state.components[chosen].kind.summary())
+    return chosen
+
+
+def _title(state: PageState, name: str) -> None:
+    text.caption(state.components.title(name).upper())
+
+
+def _settings(state: PageState, names: Sequence[str]) -> None:
+    workspace = state.workspace
     for name in names:
         if settings_form.schema_of(workspace, name):
-            text.caption(workspace.components.title(name).upper())
+            _title(state, name)
             settings_form.preset(workspace, name)
             settings_form.form(workspace, name, lambda _, field: not field.get("prominent"))
     text.caption("LISTS AND DATA")
-    st.number_input("Items in a list", 1, MAX_K, **url.bound("k", k, as_text))
-    st.number_input("Seed", 0, MAX_SEED, **url.bound("seed", workspace.spec.seed, as_text))
+    st.number_input("Items in a list", 1, MAX_K, **url.bound("k", state.spec.k, as_text))
+    st.number_input("Seed", 0, MAX_SEED, **url.bound("seed", state.spec.seed, as_text))
     settings_form.form(workspace, "metrics", lambda option, _: option != "sample")  # see ui.sample
     settings_form.form(workspace, "data", lambda option, _: option in _SPLIT_OPTIONS)
 
 
+def _variants(state: PageState, on_show: Sequence[str]) -> None:
+    """A form that adds an algorithm under a second name, and a button to remove each that was added."""
+    if not (panel := st.expander("Variants", key="sidebar.variants", on_change="rerun")).open:
+        return
+    components, variants = state.components, state.spec.variants
+    with panel:
+        text.caption("Use an algorithm twice, under a name of your own and with settings of its own.")
+        for name in (name for name in variants if name not in state.start.variants):
+            with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+                text.caption(components.title(name))
+                changes = state.removing_variant(name)
+                st.button("Remove", f"variant:{name}", on_click=url.update, args=(changes,), type="tertiary")
+        every = [*components.explainers(), *components.recommenders()]
+        methods = [name for name in every if components.is_algorithm(name) and name not in variants]
+        first = next((name for name in (state.explainer, *on_show) if name in methods), methods[0])
+        with st.form("variant", clear_on_submit=True, border=False):
+            method = st.selectbox("Algorithm", methods, methods.index(first), format_func=components.title)
+            name = st.text_input("Its second name", max_chars=50, placeholder="varied").strip()
+            if st.form_submit_button("Add variant"):
+                confirm.attempt(lambda: url.update(state.adding_variant(name, method)))
+
+
 def _theme_links() -> None:
-    """Streamlit reads a theme from the address, but only as a page loads."""
-    themes = {
-        "light": {"embed_options": "light_theme"},
-        "dark": {"embed_options": "dark_theme"},
-        "system": {},
-    }
-    link = Markup('<a href="?{}">{}</a>')
-    links = (link.format(urlencode(url.current() | choice), name) for name, choice in themes.items())
+    """Links that reload the page in another theme, which assets/theme.js stores for every page."""
+    link = Markup('<a href="?{}" data-kgx-theme="{}">{}</a>')
+    links = (
+        link.format(urlencode(url.current()), name, name.lower()) for name in ("Light", "Dark", "System")
+    )
     text.caption(Markup("Theme: ") + Markup(" · ").join(links))
-
-
-def _relation_filter(workspace: Workspace) -> None:
-    excluded = list(workspace.components.settings_of("data").exclude)
-    relations = list(workspace.dataset.graph.relations.ids)
-    st.multiselect("Relations to leave out", relations, **url.bound("data.exclude", excluded, as_text))
+    script = (locations.ASSETS / "theme.js").read_text("utf-8")
+    html = f'<i class="kgx-unseen"></i><script>({script})({json.dumps(pages())})</script>'
+    st.html(html, unsafe_allow_javascript=True)

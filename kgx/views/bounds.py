@@ -19,12 +19,13 @@ _AT_MOST = {
     *("size", "layers", "negatives", "memory_limit", "threads"),
     *("epochs", "patience", "refit", "warm_start", "validation_users", "random_draws"),
 }
+_MOST_VARIANTS = 4  # each may be one more model to train and to hold
 _ZERO_IS_NO_BOUND = ("epochs", "patience")  # there 0 means automatic, or never stopping
 _HOW_FILES_ARE_READ = ("data.encoding", "data.outside_encoding", "data.date_order")
 
 
 def bound(components: Components, name: str, option: str) -> Bound:
-    """An option of an algorithm that trains is fixed unless it is known to be harmless, a plug-in's too."""
+    """How far a visitor may change an option. Those of what trains are fixed, unless known to be harmless."""
     if option in _AT_MOST:
         return "at most"
     trains = components.is_algorithm(name) and components[name].kind.learns()
@@ -43,6 +44,8 @@ def limits(components: Components, name: str, launched: RunSpec) -> Settings:
 
 def check(asked: RunSpec, launched: RunSpec) -> None:
     """Refuse settings that go beyond those of the launch. A preset counts as the values that it stands for."""
+    if len(asked.variants.keys() - launched.variants.keys()) > _MOST_VARIANTS:
+        raise KgxError(f"On this shared server you can add at most {_MOST_VARIANTS} variants.")
     components, given = Components(asked), launched.settings
     changed = {
         key.rpartition(".")[0]
@@ -60,14 +63,6 @@ def check(asked: RunSpec, launched: RunSpec) -> None:
                 f"On this shared server {name}.{option} can be {allowed} {as_text(limit) or 'empty'}, "
                 f"and {as_text(value)} was asked for. Its owner sets the bounds, with kgx app --set."
             )
-
-
-def allows(asked: RunSpec, launched: RunSpec) -> bool:
-    try:
-        check(asked, launched)
-    except KgxError:
-        return False
-    return True
 
 
 def _is_within(option: str, value: object, limit: object) -> bool:

@@ -1,46 +1,17 @@
-"""A view: whose list is on show, from which algorithms. Pages, tours and snapshots share it."""
+"""A view: whose list is on show, from which algorithms."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from kgx.core.arrays import Ints
-from kgx.core.escaping import split_ids
-from kgx.errors import KgxError
-from kgx.explainers import DEFAULT_EXPLAINER
 from kgx.explainers.explained import ExplainedList
 from kgx.metrics.base import Case, measure_list
-from kgx.pipeline.components import MAX_SEED
 from kgx.pipeline.stages import Measure
-from kgx.recommenders import DEFAULT_RECOMMENDER
 from kgx.workspace import Workspace
 
 MAX_K = 20
 SAMPLE = "metrics.sample"
 PAGE_SAMPLE = 2000  # users enough for steady means, and few enough to measure in a second or two
-
-
-def whole_number(choices: Mapping[str, str], name: str, default: int, low: int, high: int) -> int:
-    typed = choices.get(name, str(default))
-    if not (typed.isdecimal() and len(typed) < 12 and low <= int(typed) <= high):
-        raise KgxError(f"{name} must be a whole number from {low} to {high}, and is {typed!r}.")
-    return int(typed)
-
-
-def with_choices(workspace: Workspace, choices: Mapping[str, str]) -> Workspace:
-    """The workspace under the settings and seed of an address. An address never names a file."""
-    spec = workspace.spec.choosing(recommenders=split_ids(choices.get("variants", ""))).changed(
-        recommenders=None
-    )
-    components = Workspace.of(spec).components
-    owners = components.owners()
-    settings = {
-        key: value
-        for key, value in choices.items()
-        if key.rpartition(".")[0] in owners and not components.names_a_file(key)
-    }
-    return Workspace.of(
-        spec.changed(settings=settings, seed=whole_number(choices, "seed", spec.seed, 0, MAX_SEED))
-    )
 
 
 def sampled(workspace: Workspace) -> Workspace:
@@ -51,7 +22,7 @@ def sampled(workspace: Workspace) -> Workspace:
 
 
 def browsed_users(workspace: Workspace, recommender: str) -> Ints:
-    """Those on offer. If a file has no list at all, choosing any user says so."""
+    """The users in the menu: those with a list. If a file has none, choosing any user says so."""
     users = workspace.pipeline.listed_users(recommender)
     return users if len(users) else workspace.dataset.active_users
 
@@ -65,20 +36,12 @@ class View:
     user: str | None  # None for a new person
     added: tuple[str, ...] = ()  # what if the history had these too,
     removed: tuple[str, ...] = ()  # and not these?
-    ignored: tuple[str, ...] = ()  # why some edits in the address change nothing
+    ignored: tuple[str, ...] = ()  # why some edits in the URL change nothing
 
-    @classmethod
-    def of(cls, workspace: Workspace, choices: Mapping[str, str]) -> "View":
-        """The view that an address describes. An empty `user` is a new person."""
-        recommender = choices.get("recommender", DEFAULT_RECOMMENDER)
-        first = workspace.dataset.users.ids[browsed_users(workspace, recommender)[0]]
-        k, user = whole_number(choices, "k", 5, 1, MAX_K), choices.get("user", first) or None
-        view = cls(workspace, recommender, choices.get("explainer", DEFAULT_EXPLAINER), k, user)
-        added, removed = (split_ids(choices.get(name, "")) for name in ("add", "remove"))
-        return view._edited(added, removed) if added or removed else view
-
-    def _edited(self, added: Sequence[str], removed: Sequence[str]) -> "View":
-        """With only those edits that change the history, so that counting them says something true."""
+    def edited(self, added: Sequence[str], removed: Sequence[str]) -> "View":
+        """A copy with those of the edits that change the history, so that counting them says something true."""
+        if not added and not removed:
+            return self
         data, own = self.workspace.dataset, set(self.own_items())
         added = list(dict.fromkeys(data.items.ids[data.item_index(item)] for item in added))
         idle = {
@@ -102,7 +65,7 @@ class View:
 
     @property
     def has_list(self) -> bool:
-        """Not so for an empty history, or an edited one that the recommender can't serve."""
+        """Whether there is a list. An empty history has none, nor an edited one that the model can't serve."""
         return not self.is_edited or (
             bool(self.items()) and self.workspace.components.serves_new_histories(self.recommender)
         )

@@ -15,14 +15,11 @@ from kgx.explainers import PAPER_EXPLAINERS
 from kgx.metrics import describe
 from kgx.recommenders import DEFAULT_RECOMMENDER, PAPER_RECOMMENDERS
 from kgx.settings import as_text
-from kgx.ui import sample, settings_form, text, url
-from kgx.ui.sidebar import Selection
-from kgx.views import launch
-from kgx.views.view import whole_number
+from kgx.ui import sample, settings_form, sidebar, text, url
+from kgx.views.parameters import changed
+from kgx.views.state import PageState
 from kgx.workspace import Workspace
 
-_QUICK_EXPLAINERS = ("explod", "explod2", "pem", "balanced")  # these train nothing, so the page opens at once
-_MOST_REPEATS, _MOST_SHARED_REPEATS = 10, 2  # of seeds, and of folds: each repeat trains every model again
 _PRESET_TITLES = {
     "": "As in the sidebar",
     "paper": "The authors' settings",
@@ -30,52 +27,28 @@ _PRESET_TITLES = {
 }
 
 
-def _asked(name: str, default: Sequence[str]) -> list[str]:
-    return url.get_list(name) if name in url.current() else list(default)
-
-
-def named() -> list[str]:
-    """The algorithms in the address, before a workspace is there to check them."""
-    recommenders = _asked("recommenders", [url.get("recommender", DEFAULT_RECOMMENDER)])
-    return [*_asked("explainers", _QUICK_EXPLAINERS), *recommenders]
-
-
-def experiment(selection: Selection, header: Any) -> Experiment:
+def experiment(state: PageState, header: Any) -> Experiment:
     """Draw the choices, with their buttons in `header`, and return the experiment that they make."""
-    workspace = selection.workspace
-    first = (
-        url.get("recommender")
-        if url.get("recommender") in workspace.components.recommenders()
-        else DEFAULT_RECOMMENDER
-    )
     with st.container(key="off-stage", horizontal=True, vertical_alignment="center"):
         left, right = st.columns([5, 6])
-        workspace = sample.choose(workspace)
+        sample.choose(state.workspace)
     with left:
-        recommenders = _algorithms(
-            workspace, "recommenders", workspace.components.recommenders(), [first, *workspace.spec.lists]
+        recommenders = sidebar.algorithms(
+            state, state.recommenders(), "Recommenders", label_visibility="collapsed"
         )
     with right:
-        offered = [
-            e
-            for e in workspace.components.explainers()
-            if any(e in workspace.components.explainers(r) for r in recommenders)
-        ]
-        explainers = _algorithms(workspace, "explainers", offered, _QUICK_EXPLAINERS)
+        sidebar.algorithms(state, state.explainers(), "Explainers", label_visibility="collapsed")
     with header:
         whole_study = {"recommenders": PAPER_RECOMMENDERS, "explainers": PAPER_EXPLAINERS}
         st.button(
             "The paper's six by six", icon=":material/grid_on:", on_click=url.update, args=(whole_study,)
         )
         with st.popover("Protocol", icon=":material/tune:"):
-            can_probe = bool(explainers) and any(map(workspace.components.serves_new_histories, recommenders))
-            protocol = _protocol(workspace, can_probe)
+            _protocol(state)
     if not recommenders:
         text.notice("Choose at least one recommender.")
         st.stop()
-    return Experiment(
-        workspace.spec.changed(recommenders=recommenders, explainers=explainers, k=selection.k, **protocol)
-    )
+    return state.experiment()
 
 
 def on_stage(experiment: Experiment) -> None:
@@ -87,25 +60,9 @@ def on_stage(experiment: Experiment) -> None:
         text.caption(f"{about} {pipeline.sample_note()}")
 
 
-def _algorithms(workspace: Workspace, name: str, offered: list[str], default: Sequence[str]) -> list[str]:
-    chosen = url.some_of(
-        st.multiselect,
-        name.capitalize(),
-        name,
-        offered,
-        default,
-        format_func=workspace.components.title,
-        placeholder=name.capitalize(),
-        label_visibility="collapsed",
-    )
-    if strangers := [asked for asked in url.get_list(name) if asked not in offered]:
-        text.caption(f"Left out, as unknown or not applicable here: {', '.join(strangers)}.")
-    return list(dict.fromkeys(chosen))
-
-
-def _protocol(workspace: Workspace, can_probe: bool) -> dict[str, Any]:
-    most = _MOST_SHARED_REPEATS if launch.current().is_shared else _MOST_REPEATS
-    seeds, folds = (whole_number(url.current(), name, 1, 1, most) for name in ("seeds", "folds"))
+def _protocol(state: PageState) -> None:
+    workspace, most = state.workspace, state.most_repeats
+    seeds, folds = state.repeats("seeds"), state.repeats("folds")
     hint = "Train, and split, again with this many seeds. A user's repeats are averaged before any statistic."
     st.number_input("Seeds", 1, most, help=hint, **url.bound("seeds", seeds, as_text))
     hint = "Cross-validate over this many folds. 1 keeps the dataset's own split."
@@ -120,21 +77,19 @@ def _protocol(workspace: Workspace, can_probe: bool) -> dict[str, Any]:
         on_change=lambda: use_preset(workspace, st.session_state["compare.preset"]),
         help=" ".join(f"**{_PRESET_TITLES[name]}.** {meaning}" for name, meaning in paper.PRESETS.items()),
     )
-    probed = url.get("faithfulness") == "true" and can_probe
     hint = (
         f"{describe('faithfulness').definition} Slow, and only for recommenders that take a changed history."
     )
     st.toggle(
         "Faithfulness",
         help=hint,
-        disabled=not can_probe,
-        **url.bound("faithfulness", probed, as_text, ["metrics"]),
+        disabled=not state.can_probe(),
+        **url.bound("faithfulness", state.probes(), as_text, ["metrics"]),
     )
-    return {"seeds": seeds, "folds": folds if folds > 1 else None, "faithfulness": probed}
 
 
 def use_preset(workspace: Workspace, preset: str) -> None:
-    """A preset goes into the address as plain settings, so the sidebar and the other pages follow it.
+    """Put a preset in the URL as plain settings, so that the sidebar and the other pages follow it.
 
     What a shared server's bounds rule out stays as it is, and so is listed among the departures.
     """
@@ -184,11 +139,9 @@ def define(grid: Grid, *metrics: str) -> None:
 
 
 def explore_choices(grid: Grid, recommender: str, explainer: str, user: str) -> dict[str, str]:
-    """The address of this user in Explore, under the first repeat's settings."""
-    kept = {name: value for name, value in url.current().items() if name not in ("item", "add", "remove")}
-    if folds := grid.experiment.spec.folds:
-        kept |= {"data.split": "kfold", "data.folds": str(folds), "data.fold": "1"}
-    return kept | {"recommender": recommender, "explainer": explainer, "user": user}
+    """The query parameters that show this user in Explore, under the first repeat's seed and fold."""
+    shown = {"recommender": recommender, "explainer": explainer, "user": user, "add": None, "remove": None}
+    return changed(url.current(), {**shown, "fold": "1" if grid.experiment.spec.folds else None})
 
 
 def explore_link(grid: Grid, recommender: str, explainer: str, user: str) -> str:

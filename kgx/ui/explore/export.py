@@ -11,10 +11,10 @@ from kgx.figures.diagram import Diagram
 from kgx.figures.paths import path_diagram
 from kgx.figures.pictures import FORMATS, diagram_svg_file
 from kgx.io.tables.writing import csv_bytes
-from kgx.talks.capture import capture
+from kgx.talks.capture import saved_view
 from kgx.talks.slides import file_stem, standalone_html
 from kgx.talks.tours import Tour
-from kgx.ui import text, url, widgets
+from kgx.ui import sidebar, text, url, widgets
 from kgx.views.view import View
 
 
@@ -46,7 +46,7 @@ def panel(view: View, shown: ExplainedList, chosen: str) -> None:
     """The graph as it will be exported, beside the downloads."""
     import pandas as pd
 
-    rank, choices = shown.item_ids.index(chosen) + 1, url.current()
+    rank, state = shown.item_ids.index(chosen) + 1, sidebar.state_of("explore")
     extents = {"lit": f"Item {rank} highlighted", "all": "All paths alike", "one": f"Only item {rank}"}
     options, preview = st.columns([35, 65])
     with options:
@@ -58,7 +58,7 @@ def panel(view: View, shown: ExplainedList, chosen: str) -> None:
         text.caption("The sentences, and the view as a web page that works offline")
 
         def web_page() -> bytes:
-            saved = capture(view.workspace, "explore", choices)
+            saved = saved_view(state)
             return standalone_html(Tour(name=saved.name, views=[saved]))
 
         with st.container(horizontal=True, gap="small"):

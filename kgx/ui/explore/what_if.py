@@ -9,6 +9,7 @@ from kgx.errors import KgxError
 from kgx.explainers.explained import ExplainedList
 from kgx.metrics.faithfulness import falls
 from kgx.ui import text, url
+from kgx.ui.sidebar import MULTISELECT
 from kgx.views.view import View
 
 _RANDOM_DRAWS = 10
@@ -16,7 +17,7 @@ _OFFERED = 3000  # the best-known items; a larger catalogue gets a search box fo
 
 
 def editor(view: View, shown: ExplainedList | None, chosen: str | None) -> None:
-    """`shown` and `chosen` are None while there is no list yet."""
+    """The panel that adds and removes history items. `shown` and `chosen` are None while there is no list."""
     undone = dict.fromkeys(["add", "remove"])
     try:
         view.workspace.components.check_serves(view.recommender)
@@ -33,7 +34,12 @@ def editor(view: View, shown: ExplainedList | None, chosen: str | None) -> None:
         binding = url.bound("remove", [item for item in own if item in view.removed], _or_nothing)
         hint = "Type or pick a name" if own else "Nothing to take out"
         st.multiselect(
-            "Take out of the history", own, format_func=partial(_label, view), placeholder=hint, **binding
+            "Take out of the history",
+            own,
+            format_func=partial(_label, view),
+            placeholder=hint,
+            **MULTISELECT,
+            **binding,
         )
     with st.container(horizontal=True, key="what-if"):
         if shown and chosen:
@@ -70,6 +76,7 @@ def _additions(view: View) -> None:
         ids,
         format_func=partial(_label, view),
         placeholder="Type or pick a name",
+        **MULTISELECT,
         **binding,
     )
 

@@ -15,9 +15,7 @@ from kgx.explainers.embedding import EmbeddingExplainer
 from kgx.figures.embeddings import path_map
 from kgx.figures.theme import colour_of
 from kgx.recommenders import DEFAULT_RECOMMENDER
-from kgx.ui import person, text, url, widgets
-from kgx.ui.sidebar import Selection
-from kgx.views.view import View
+from kgx.ui import person, sidebar, text, url, widgets
 from kgx.workspace import Workspace
 
 _NEIGHBOURS = 10
@@ -78,19 +76,16 @@ def _best_known(data: Dataset, kind: str) -> list[int]:
 def user_map(workspace: Workspace, name: str, explainer: EmbeddingExplainer[Any]) -> None:
     row = st.container(horizontal=True, vertical_alignment="bottom", gap="small")
     with row:
-        recommender = url.one_of(
+        url.one_of(
             st.selectbox,
             "Recommender",
             "recommender",
             workspace.components.recommenders(),
             DEFAULT_RECOMMENDER,
-            ["item"],
             format_func=workspace.components.title,
             width=170,
         )
-        view = person.choose_user(
-            Selection(workspace, recommender, name, View.of(workspace, url.current()).k)
-        )
+        view = person.choose_user(sidebar.state_of("models").changed({"explainer": name}))
     shown = person.explained(view)
     if not shown.explanations:
         text.notice("This user has had every item, so there is nothing to recommend.")

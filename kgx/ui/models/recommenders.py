@@ -5,21 +5,14 @@ from streamlit.delta_generator import DeltaGenerator
 
 from kgx.experiments import bganr
 from kgx.recommenders import PAPER_RECOMMENDERS
-from kgx.ui import background, sample, settings_form, text, url
+from kgx.ui import background, sample, settings_form, sidebar, text, url
 from kgx.ui.models.accuracy import measure, refusal, show
-from kgx.workspace import Workspace
-
-_CHOICE = "shown"
+from kgx.views.state import PageState
 
 
-def render(workspace: Workspace) -> None:
-    names = workspace.components.recommenders()
-    fitted = [
-        name
-        for name in names
-        if (model := workspace.pipeline.recommender(name)).is_stored() or model.component.is_file
-    ]
-    chosen, buttons = _choose(workspace, names, fitted)
+def render(state: PageState) -> None:
+    workspace, fitted = state.workspace, state.fitted()
+    chosen, buttons = _choose(state, fitted)
     with buttons:
         workspace = sample.choose(workspace)
     # What came of each training that this visitor waited for: its error, or None.
@@ -49,16 +42,10 @@ def render(workspace: Workspace) -> None:
         st.rerun()
 
 
-def _choose(workspace: Workspace, names: list[str], fitted: list[str]) -> tuple[list[str], DeltaGenerator]:
-    chosen = url.some_of(
-        st.multiselect,
-        "Recommenders",
-        _CHOICE,
-        names,
-        fitted,
-        format_func=workspace.components.title,
-        help="Those that are ready are shown at first. Adding another trains it.",
-    )
+def _choose(state: PageState, fitted: list[str]) -> tuple[list[str], DeltaGenerator]:
+    workspace, menu = state.workspace, state.recommenders()
+    hint = "Those that are ready are shown at first. Adding another trains it."
+    names, chosen = menu.offered, sidebar.algorithms(state, menu, "Recommenders", help=hint)
     groups = {"Zanon et al.'s six": PAPER_RECOMMENDERS, "Ning et al.'s six": bganr.MODELS, "All": names}
     buttons = st.container(horizontal=True, vertical_alignment="center", gap="small")
     with buttons:
@@ -66,11 +53,16 @@ def _choose(workspace: Workspace, names: list[str], fitted: list[str]) -> tuple[
             missing = len(set(group) - set(fitted))
             cost = f" · trains {missing}" if missing else ""
             st.button(
-                label + cost, key=f"models.group:{label}", on_click=url.update, args=({_CHOICE: group},)
+                label + cost,
+                key=f"models.group:{label}",
+                on_click=url.update,
+                args=({menu.parameter: group},),
             )
         panel = st.popover("Training settings", key="models.settings", on_change="rerun")
     if panel.open:
-        url.update({_CHOICE: chosen})  # or a change would make a model untrained, and drop it from the page
+        url.update(
+            {menu.parameter: chosen}
+        )  # or a change would make a model untrained, and drop it from the page
         with panel:
             tunable = [
                 name

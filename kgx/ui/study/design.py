@@ -14,10 +14,10 @@ from kgx.ui import background, sidebar, text, url
 from kgx.ui.study import opened, parts, power, wording
 from kgx.ui.study import uploads as study_uploads
 from kgx.ui.study.uploads import Upload
-from kgx.views.view import whole_number
+from kgx.views.parameters import whole_number
+from kgx.views.state import PageState
 from kgx.workspace import Workspace
 
-_FIRST_EXPLAINERS = ("explod2", "pem")  # the first ExpLOD often says just what PEM says
 _FIRST_PARTICIPANTS = 48  # the 47 that the default power takes, and one to balance the sides
 _LIKES = "study.likes"
 _DESIGNS = {"within": "Within subjects", "between": "Between subjects"}
@@ -27,10 +27,9 @@ _TABS = {"preview": "Preview", "wording": "Questions and consent", "power": "Pow
 
 def show() -> None:
     wording.open_draft()  # before the sidebar, whose links carry the address
-    selection = sidebar.choose(explainer=False, tuned=url.get_list("compared") or _FIRST_EXPLAINERS)
-    workspace = selection.workspace
-    plan, likes = _plan(workspace, selection.recommender)
-    plan |= {"recommender": selection.recommender, "k": selection.k}
+    state = sidebar.choose(explainer=False)
+    workspace, (plan, likes) = state.workspace, _plan(state)
+    plan |= {"recommender": state.recommender, "k": state.spec.k}
     design, n_explainers = plan["design"], max(len(plan["explainers"]), 2)
     status = st.container(gap="small")
     tab, container = url.tabs("step", _TABS)
@@ -56,19 +55,13 @@ def show() -> None:
             parts.flags(study)
 
 
-def _plan(workspace: Workspace, recommender: str) -> tuple[dict[str, Any], dict[str, Upload]]:
+def _plan(state: PageState) -> tuple[dict[str, Any], dict[str, Upload]]:
     """The arguments of `create`, and the file of likes if there is one."""
     plan: dict[str, Any] = {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        plan["explainers"] = url.some_of(
-            st.multiselect,
-            "Explainers",
-            "compared",
-            workspace.components.explainers(recommender),
-            _FIRST_EXPLAINERS,
-            format_func=workspace.components.title,
-            max_selections=max(MAX_EXPLAINERS, len(url.get_list("compared"))),
-        )
+        menu = state.explainers()
+        most = max(MAX_EXPLAINERS, len(menu.chosen))
+        plan["explainers"] = sidebar.algorithms(state, menu, "Explainers", max_selections=most)
         hint = "Within: each person compares explainers side by side. Between: each rates just one."
         plan["design"] = _menu("Design", "design", _DESIGNS, hint)
         hint = "Personas are users of the dataset, drawn evenly by their history's length and popularity."

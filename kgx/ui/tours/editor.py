@@ -68,7 +68,7 @@ def _view_buttons(tour: Tour, view: SavedView, number: int) -> None:
         url.update({"present": presenting.TOUR, "tour": tour.name, "start": str(number)})
         st.rerun()
     if button("Open in the app", "open_in_new"):
-        presenting.open_page(view.page, {**view.choices, "tour": tour.name})
+        url.open_page(view.page, {**view.choices, "tour": tour.name})
     if launch.current().read_only:
         return
     for label, icon, by in (("Move up", "arrow_upward", -1), ("Move down", "arrow_downward", 1)):
@@ -106,7 +106,7 @@ def _edit(tour: Tour, view: SavedView) -> None:
         note = st.text_area("Note", view.note, max_chars=NOTE_LENGTH, height=80)
         if st.form_submit_button("Save", type="primary"):
             confirm.attempt(lambda: store.relabel_view(tour.name, view.id, name, note))
-    with st.form("tour.copy", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.form("tour.copy", border=False):
         other = tour_picker("Put a copy in", tour.name)
         if st.form_submit_button("Copy"):
             confirm.attempt(lambda: store.add_view(other, view))

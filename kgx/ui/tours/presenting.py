@@ -1,4 +1,4 @@
-"""Presentation mode: a tour, or the view that the visitor came from, over the whole window."""
+"""Presentation mode: a tour, or one page's view, over the whole window."""
 
 from collections.abc import Callable
 from functools import cache
@@ -9,14 +9,14 @@ import streamlit as st
 from kgx.errors import KgxError
 from kgx.storage import locations
 from kgx.talks import store
-from kgx.talks.capture import capture
+from kgx.talks.capture import saved_view
 from kgx.talks.slides import deck
 from kgx.talks.tours import MOST_VIEWS, SavedView, Tour, pages
 from kgx.ui import background, sidebar, url
 from kgx.views import launch
-from kgx.views.view import whole_number
+from kgx.views.parameters import changed, whole_number
 
-TOUR = "tour"  # in the address, `present` is this or the name of a page
+TOUR = "tour"  # in the URL, `present` is this or the name of a page
 
 
 @cache
@@ -40,13 +40,8 @@ def offered_tours() -> tuple[dict[str, Tour], list[str]]:
     return {name: tours[name] for name in started.tours if name in tours}, gone
 
 
-def open_page(page: str, choices: dict[str, str]) -> None:
-    url.replace(choices)
-    st.switch_page(f"pages/{page}.py", query_params=choices)
-
-
 def present(what: str) -> None:
-    """Play until Esc, which goes back to where the visitor was."""
+    """Play until Esc, which goes back to the page that started it."""
     if what == TOUR:
         tours = offered_tours()[0]
         if (name := url.get("tour", store.DEFAULT_TOUR).strip()) not in tours:
@@ -62,11 +57,14 @@ def present(what: str) -> None:
     start = whole_number(url.current(), "start", 1, 1, MOST_VIEWS) - 1
     played = _component()(key="player", data={**deck(tour), "start": start}, on_leave_change=lambda: None)
     if played.leave:
-        choices = {name: value for name, value in url.current().items() if name not in ("present", "start")}
-        open_page("present" if what == TOUR else what, choices)
+        page = "present" if what == TOUR else what
+        url.open_page(page, changed(url.current(), {"present": None, "start": None}))
 
 
 def _current_view(page: str) -> SavedView:
-    workspace, choices = sidebar.workspace_from_url(), url.current()
-    key = background.key_of(workspace, "capture", page, choices)
-    return background.wait(key, lambda: capture(workspace, page, choices))
+    state = sidebar.state_of(page)
+    background.wait(background.key_of(state.workspace, "dataset"), lambda: state.workspace.dataset)
+    if views := state.views():
+        background.train(state.workspace, state.recommender, [view.explainer for view in views])
+    key = background.key_of(state.workspace, "capture", page, state.parameters)
+    return background.wait(key, lambda: saved_view(state))

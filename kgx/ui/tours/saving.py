@@ -5,34 +5,33 @@ import streamlit as st
 from kgx.errors import KgxError
 from kgx.storage import locations
 from kgx.talks import store
-from kgx.talks.capture import LIST_PAGES, capture
+from kgx.talks.capture import saved_view
 from kgx.talks.tours import NAME_LENGTH, NOTE_LENGTH, labelled
 from kgx.ui import sidebar, text, url
-from kgx.ui.tours import presenting
 from kgx.views import launch
+from kgx.views.parameters import LIST_PAGES
 
 
-def buttons(page: str) -> None:
+def buttons() -> None:
     st.html(locations.ASSETS / "tours.css")
-    if page == "present":
+    if (page := url.page()) == "present":
         return
-    if url.get("present"):  # left by a link while it was loading; Tours should not start playing later
-        url.update({"present": None, "start": None})
     with st.container(key="talk-buttons", horizontal=True, wrap=False, gap="small", width="content"):
         may_save = not launch.current().read_only
         if may_save and st.button("Save view", icon=":material/bookmark_add:", type="tertiary"):
             _save(page)
         if st.button("Present", icon=":material/play_arrow:", type="tertiary"):
-            presenting.open_page("present", {**url.current(), "present": page})
+            url.open_page("present", {**url.current(), "present": page})
 
 
 def tour_picker(label: str, wanted: str) -> str:
-    """A menu of the stored tours, in which a new name can be typed."""
+    """A menu of the stored tours, and a field for a new one's name, which wins. Returns the chosen name."""
     names = list(store.stored()[0]) or [store.DEFAULT_TOUR]
-    place = names.index(wanted) if wanted in names else 0
-    return str(
-        st.selectbox(label, names, place, accept_new_options=True, help="Type a name to start a new tour.")
-    )
+    with st.container(horizontal=True):
+        chosen = st.selectbox(label, names, names.index(wanted) if wanted in names else 0)
+        return (
+            st.text_input("Or in a new tour", max_chars=NAME_LENGTH, placeholder="Its name").strip() or chosen
+        )
 
 
 @st.dialog("Save this view")
@@ -40,7 +39,7 @@ def _save(page: str) -> None:
     with st.form("talk.form", border=False):
         name = st.text_input("Name", max_chars=NAME_LENGTH, placeholder="The slide's title (optional)")
         note = st.text_area("Note", max_chars=NOTE_LENGTH, placeholder="Shown under the slide", height=80)
-        tour = tour_picker("Tour", url.get("tour"))
+        tour = tour_picker("In the tour", url.get("tour"))
         text.caption(
             "The list, its sentences and its graphs are kept exactly as they are now."
             if page in LIST_PAGES
@@ -49,7 +48,7 @@ def _save(page: str) -> None:
         if not st.form_submit_button("Save", type="primary"):
             return
     try:
-        view = capture(sidebar.workspace_from_url(), page, url.current())
+        view = saved_view(sidebar.state_of(page))
         saved = store.add_view(tour, labelled(view, name.strip() or view.name, note))
     except KgxError as error:
         text.notice(str(error), "error")
