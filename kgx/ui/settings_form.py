@@ -6,7 +6,6 @@ from typing import Any
 
 import streamlit as st
 
-from kgx.errors import KgxError
 from kgx.settings import Settings, as_text
 from kgx.ui import text, url
 from kgx.views import bounds, launch
@@ -37,20 +36,10 @@ def form(workspace: Workspace, name: str, wanted: Callable[[str, dict[str, Any]]
                 text.notice(refusal, "error")
 
 
-def _check(workspace: Workspace, settings: Mapping[str, object]) -> None:
-    """Refuse settings that are invalid, or beyond a shared server's bounds."""
-    spec, started = workspace.changed(settings).spec, launch.current()
-    if started.is_shared:
-        bounds.check(spec, started.spec)
-
-
 def is_allowed(workspace: Workspace, settings: Mapping[str, object]) -> bool:
     """Whether this server lets a visitor have these settings."""
-    try:
-        _check(workspace, settings)
-    except KgxError:
-        return False
-    return True
+    started = launch.current()
+    return not started.is_shared or bounds.allows(workspace.spec.changed(settings=settings), started.spec)
 
 
 def _within_bounds(workspace: Workspace, name: str, option: str, field: dict[str, Any]) -> dict[str, Any]:
@@ -71,7 +60,7 @@ def preset(workspace: Workspace, name: str) -> None:
     if presets := [
         preset
         for preset in workspace.components.settings_type(name).presets
-        if not launch.current().is_shared or is_allowed(workspace, {key: preset})
+        if is_allowed(workspace, {key: preset})
     ]:
         own = [f"{name}.{option}" for option in schema_of(workspace, name)]
         chosen = workspace.spec.settings.get(key, "default")
@@ -94,7 +83,9 @@ def _widget(workspace: Workspace, key: str, field: dict[str, Any], value: object
         # An emptied field goes back to its default, but an emptied threshold means that there is none.
         if not (typed := as_text(new).strip()) and key != "data.threshold":
             return None
-        _check(workspace, {key: typed})
+        spec = workspace.changed({key: typed}).spec  # refuses an invalid value
+        if launch.current().is_shared:
+            bounds.check(spec, launch.current().spec)
         return typed
 
     label, kind = field.get("title", key).capitalize(), field.get("type")

@@ -65,6 +65,14 @@ def check(asked: RunSpec, launched: RunSpec) -> None:
             )
 
 
+def allows(asked: RunSpec, launched: RunSpec) -> bool:
+    try:
+        check(asked, launched)
+    except KgxError:
+        return False
+    return True
+
+
 def _is_within(option: str, value: object, limit: object) -> bool:
     if isinstance(value, tuple) and isinstance(limit, tuple):
         return len(value) <= len(limit) and all(a <= b for a, b in zip(value, limit, strict=False))

@@ -10,7 +10,7 @@ from kgx.core.explanation import Reason
 from kgx.explainers.namesakes import without_namesakes
 from kgx.explainers.sensitive import sensitive
 from kgx.figures.person import likes
-from kgx.views.view import View
+from kgx.views.state import PageState
 from tests.folders import write_folder
 
 POST_HOC = ["balanced", "explod", "explod2", "pem", "transe", "rotate", "complex"]
@@ -172,13 +172,17 @@ def test_the_graph_is_not_blamed_for_facts_that_were_left_out(tmp_path):
 
 def test_only_edits_that_change_a_history_are_counted(tmp_path):
     workspace = world(tmp_path, [("h1", "genre", "noir")])
-    view = View.of(workspace, {"user": "u", "remove": "bogus|h1|h1|other1", "add": "h2|other0|other0|other1"})
+    view = PageState(
+        workspace.spec,
+        "explore",
+        {"user": "u", "remove": "bogus|h1|h1|other1", "add": "h2|other0|other0|other1"},
+    ).view()
     assert (view.added, view.removed, view.items()) == (("other0",), ("h1",), ["h2", "other0"])
     assert view.ignored == (
         "In the history already, and so not added: h2.",
         "Not in the history, and so not taken out: bogus.",
     )
-    assert not View.of(workspace, {"user": "u", "remove": "bogus"}).is_edited
+    assert not PageState(workspace.spec, "explore", {"user": "u", "remove": "bogus"}).view().is_edited
 
 
 def test_validation_items_that_are_kept_apart_are_not_recommended(tmp_path):

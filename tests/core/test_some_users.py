@@ -6,7 +6,7 @@ import pytest
 
 import kgx
 from kgx.recommenders.userknn import UserKNN
-from kgx.views.view import View
+from kgx.views.state import PageState
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def asked(home, monkeypatch):
 
 def test_one_user_is_ranked_alone_and_once(asked):
     films = kgx.open()
-    view = View.of(films, {"recommender": "userknn", "user": "7"})
+    view = PageState(films.spec, "explore", {"recommender": "userknn", "user": "7"}).view()
     alone = view.explain()
     assert not view.notes()
     assert asked == [films.dataset.user_index("7")]

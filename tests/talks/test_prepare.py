@@ -11,7 +11,7 @@ from kgx.storage import cache
 from kgx.talks import store
 from kgx.talks.prepare import prepare
 from kgx.talks.tours import SavedView
-from kgx.views.view import View
+from kgx.views.state import PageState
 from kgx.workspace import Workspace
 from tests.folders import random_tables, write_folder
 from tests.talks.conftest import run_kgx
@@ -46,12 +46,14 @@ def test_nothing_is_computed_on_stage(folder, go_on_stage):
         explainers = [name for name in workspace.components.explainers(recommender) if name != "pykeen"]
         workspace.evaluate(recommender, explainers)
         for explainer in explainers:
-            view = View.of(workspace, {"recommender": recommender, "explainer": explainer})
+            view = PageState(
+                workspace.spec, "explore", {"recommender": recommender, "explainer": explainer}
+            ).view()
             assert view.explain().explanations
             view.population()
     Table2.of(workspace)
     workspace.evaluate("ease", "balanced").sweep()
-    assert View.of(workspace, {"user": "", "add": "1|2"}).explain().explanations
+    assert PageState(workspace.spec, "explore", {"user": "", "add": "1|2"}).view().explain().explanations
 
 
 def test_a_tour_is_prepared_under_its_own_settings(folder, go_on_stage):

@@ -10,7 +10,7 @@ from kgx.figures.network import network_data
 from kgx.figures.paths import path_diagram
 from kgx.storage import cache
 from kgx.talks import store
-from kgx.talks.capture import capture, workspace_for
+from kgx.talks.capture import capture, state_of
 from kgx.talks.slides import deck, standalone_html
 from kgx.talks.tours import SavedView, Tour
 from kgx.workspace import Workspace
@@ -73,18 +73,18 @@ def test_choices_are_spelt_out_and_never_name_a_file(tmp_path):
     view = capture(started, "explore", {"tour": "Talk", "present": "explore"})
     assert {"dataset", "recommender", "explainer", "user"} < set(view.choices)
     assert not {"tour", "present", "sentences.file"} & set(view.choices)
-    again = workspace_for(view.choices, Workspace())
+    again = state_of(view, Workspace().spec)
     assert (again.spec.seed, again.components.settings_of("ease").regularisation) == (3, 7)
     with pytest.raises(KgxError, match="--dataset"):
-        workspace_for({"dataset": str(tmp_path)}, Workspace())
+        state_of(SavedView(name="x", choices={"dataset": str(tmp_path)}), Workspace().spec)
 
 
 def test_a_folder_is_not_taken_for_the_dataset_of_its_name(tmp_path):
     mine = Workspace(write_folder(tmp_path / "demo", **random_tables(0)))
-    choices = capture(mine, "data", {}).choices
-    assert workspace_for(choices, mine).spec.dataset == mine.spec.dataset
+    view = capture(mine, "data", {})
+    assert state_of(view, mine.spec).spec.dataset == mine.spec.dataset
     with pytest.raises(KgxError, match="--dataset"):
-        workspace_for(choices, Workspace())
+        state_of(view, Workspace().spec)
 
 
 def test_a_new_person_can_be_saved():
