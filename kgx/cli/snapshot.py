@@ -13,6 +13,7 @@ from kgx.cli.options import (
     dataset_option,
     lists_option,
     plugin_option,
+    run_spec,
     seed_option,
     set_option,
     typed_only,
@@ -21,7 +22,7 @@ from kgx.cli.output import say
 from kgx.errors import KgxError
 
 if TYPE_CHECKING:
-    from kgx.snapshots.plan import Plan, Snapshot
+    from kgx.snapshots.baseline import Plan, Snapshot
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -58,7 +59,7 @@ def snapshot(
     """
     from kgx.snapshots import baseline
     from kgx.snapshots import report as reports
-    from kgx.snapshots.capture import take
+    from kgx.snapshots.capture import capture
     from kgx.snapshots.changes import compare
 
     folder = out or check
@@ -72,7 +73,7 @@ def snapshot(
     else:
         reports.check_room(report)
 
-    after = take(plan)
+    after = capture(plan)
     changes = compare(before, after) if before else []
     if before and (notice := reports.browser_notice(before, after)):
         say(notice)
@@ -91,20 +92,22 @@ def snapshot(
 
 
 def _plan(before: Snapshot | None, tour: str | None, choices: dict[str, Any]) -> Plan:
-    from kgx.snapshots.plan import Plan, views_of_tour
+    from kgx.snapshots.baseline import RUN_OPTIONS, Plan, views_of_tour
     from kgx.storage.documents import validated
     from kgx.talks import store
 
     given = typed_only(choices)
-    if "lists" in given:
-        given["lists"] = list(given["lists"])
-    if "plugins" in given:
-        given["plugins"] = [str(file.resolve()) for file in given["plugins"]]
+    options = {name: given.pop(name) for name in RUN_OPTIONS if name in given}
     earlier = before.plan if before else Plan()
-    if earlier.plugins and "plugins" not in given:  # a folder from elsewhere must not choose code to run
-        flags = " ".join(f"--plugin {file}" for file in earlier.plugins)
+    if (
+        earlier.run.plugins and "plugins" not in options
+    ):  # a folder from elsewhere must not choose code to run
+        flags = " ".join(f"--plugin {file}" for file in earlier.run.plugins)
         raise KgxError(f"This snapshot was taken with your own code, which runs only if you name it: {flags}")
-    given["settings"] = earlier.settings | choices["settings"]
+    # New settings add to the earlier ones, but new lists replace theirs.
+    given["run"] = run_spec(
+        options, earlier.run.model_copy(update={"lists": {}} if "lists" in options else {})
+    )
     if tour is not None:
         given["views"] = views_of_tour(store.find(tour))
         if not given["views"]:

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from playwright.sync_api import Browser, Error, Page, sync_playwright
-from playwright.sync_api import TimeoutError as WaitedInVain
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 
 from kgx.errors import KgxError
 from kgx.storage import locations
@@ -28,7 +28,7 @@ _waits = itertools.count()
 
 @contextmanager
 def running_app(arguments: Sequence[str] = (), environment: Mapping[str, str] | None = None) -> Iterator[str]:
-    """Run `kgx app` with these arguments on a free loopback port, and give its address."""
+    """Run `kgx app` with these arguments on a free loopback port, and give its URL."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [sys.executable, "-m", "kgx", "app", "--no-browser", f"--port={port}", *arguments]
@@ -75,7 +75,7 @@ def wait_until_drawn(page: Page, seconds: float = 120) -> None:
     drawn = (locations.ASSETS / "drawn.js").read_text("utf-8")
     try:
         page.wait_for_function(drawn, arg=next(_waits), timeout=seconds * 1000)
-    except WaitedInVain:
+    except PlaywrightTimeout:
         missing = page.evaluate("globalThis.kgxDrawing?.missing ?? 'last changes'")
         raise KgxError(
             f"{page.url} was not drawn in {seconds:g} s. It was waiting for its {missing}."

@@ -1,4 +1,4 @@
-"""Taking a snapshot, in an empty store, so that it neither depends on nor changes what the user keeps."""
+"""Capturing a snapshot. It runs in an empty store, so that it neither depends on nor changes what the user keeps."""
 
 import math
 import os
@@ -15,20 +15,18 @@ from kgx.figures.paths import path_diagram
 from kgx.io.folders import DEMO, known_datasets, locate
 from kgx.pipeline.spec import RunSpec
 from kgx.pipeline.stages import UNTIMED
-from kgx.snapshots.plan import Plan, Shot, Snapshot
+from kgx.snapshots.baseline import Plan, Shot, Snapshot
 from kgx.talks.capture import is_of, state_of
 from kgx.talks.tours import SavedView
 from kgx.views.launch import Launch
 from kgx.views.view import View
 
 
-def take(plan: Plan) -> Snapshot:
-    views = {stem: _on_first_dataset(view, plan.dataset) for stem, view in plan.shots().items()}
-    sources = _sources(plan.dataset, views.values())
+def capture(plan: Plan) -> Snapshot:
+    views = {stem: _on_first_dataset(view, plan.run.dataset) for stem, view in plan.shots().items()}
+    sources = _sources(plan.run.dataset, views.values())
     with _empty_store():
-        spec = RunSpec(dataset=sources[0], settings=plan.settings, seed=plan.seed).with_files(
-            "lists", plan.lists
-        )
+        spec = plan.run.changed(dataset=sources[0])
         specs = [Launch(spec=spec).spec_for(source) for source in sources]
         rows = {}
         for place, (stem, view) in enumerate(views.items()):
@@ -37,15 +35,15 @@ def take(plan: Plan) -> Snapshot:
         if not plan.pictures:
             return Snapshot(plan, "", {stem: Shot(rows[stem]) for stem in views})
         try:
-            from kgx.snapshots.screenshots import photograph
+            from kgx.snapshots.screenshots import screenshots
         except ModuleNotFoundError as error:
             raise KgxError(f"Pictures need {error.name}. Run `pip install playwright pillow`.") from None
-        browser, pictures = photograph(plan, views, sources)
+        browser, pictures = screenshots(plan, views, sources)
     return Snapshot(plan, browser, {stem: replace(pictures[stem], explanations=rows[stem]) for stem in views})
 
 
 def _on_first_dataset(view: SavedView, source: str) -> SavedView:
-    """The app opens its first dataset unasked, whatever it calls it."""
+    """The view without its dataset's name if that is the first, which the app opens under any name."""
     others = {name: value for name, value in view.choices.items() if name != "dataset"}
     return view.model_copy(update={"choices": others}) if is_of(view.choices, source) else view
 
@@ -80,9 +78,8 @@ def _explanations(saved: SavedView, specs: list[RunSpec]) -> list[dict[str, Any]
 def _rows(view: View) -> Iterator[dict[str, Any]]:
     shown = view.explain()
     for item, values in zip(shown.item_ids, shown.rows(), strict=True):
-        row: dict[str, Any] = dict(
-            zip(COLUMNS[:-2], values, strict=False)
-        )  # `edges` is steadier than the JSON
+        # The last two columns hold unrounded numbers, which differ between machines.
+        row: dict[str, Any] = dict(zip(COLUMNS[:-2], values, strict=False))
         diagram = path_diagram(shown, item)
         labels = {box.id: box.label for box in diagram.boxes}
         yield {

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from kgx.snapshots.plan import Shot, Snapshot
+from kgx.snapshots.baseline import Shot, Snapshot
 
 _MARK = (232, 0, 110)
 _HALO = 9  # pixels around a change that are tinted, so that a single one can be found

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from kgx.errors import KgxError
 from kgx.figures.markup import render
+from kgx.snapshots.baseline import Snapshot
 from kgx.snapshots.changes import Change
-from kgx.snapshots.plan import Snapshot
 from kgx.storage.files import trying_to, write_file
 
 _OWN = b'<!doctype html>\n<meta charset="utf-8">\n<meta name="generator" content="kgx snapshot">'

@@ -9,9 +9,10 @@ import pytest
 from PIL import Image
 
 from kgx.errors import KgxError
+from kgx.pipeline.spec import RunSpec
 from kgx.snapshots import baseline, report
+from kgx.snapshots.baseline import Plan, Shot, Snapshot, by_stem
 from kgx.snapshots.changes import compare
-from kgx.snapshots.plan import Plan, Shot, Snapshot, by_stem
 from kgx.talks.tours import SavedView
 from tests.folders import random_tables, write_folder
 from tests.talks.conftest import run_kgx
@@ -128,9 +129,12 @@ def test_only_its_own_files_are_replaced_or_deleted(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda manifest: manifest["pictures"].update({"../elsewhere": []}), "not as this kgx writes it"),
-        (lambda manifest: manifest.update(version=2), "not as this kgx writes it"),
-        (lambda manifest: manifest["plan"].update(plugins=["mine.py"]), "only if you name it"),
+        (lambda manifest: manifest["pictures"].update({"../elsewhere": []}), "is damaged. pictures"),
+        (lambda manifest: manifest.update(version=3), "newer kgx"),
+        (
+            lambda manifest: manifest["plan"].get("run", manifest["plan"]).update(plugins=["mine.py"]),
+            "only if you name it",
+        ),
     ],
 )
 def test_a_manifest_is_not_trusted(tmp_path, change, message):
@@ -139,6 +143,27 @@ def test_a_manifest_is_not_trusted(tmp_path, change, message):
     change(manifest)
     (folder / "snapshot.json").write_text(json.dumps(manifest))
     assert message in run_kgx("snapshot", "--check", folder, "--update", status=2)
+
+
+def test_a_version_1_manifest_gives_the_same_run_as_today(tmp_path):
+    folder = shutil.copytree(BASELINE, tmp_path.resolve() / "shots")
+    manifest = json.loads((folder / "snapshot.json").read_bytes())
+    manifest["plan"] = {
+        **{key: value for key, value in manifest["plan"].items() if key != "run"},
+        **{"dataset": "../small", "lists": ["../ease.csv", "mine=../b.csv"], "plugins": [], "seed": 3},
+        "settings": {"ease.regularisation": "2", "transe.vectors": "../v.npz"},
+    }
+    (folder / "snapshot.json").write_text(json.dumps(manifest | {"version": 1}))
+    old = baseline.read(folder)
+    assert old.plan.run == RunSpec(
+        dataset=str(folder.with_name("small")),
+        lists={"ease-file": str(folder.with_name("ease.csv")), "mine": str(folder.with_name("b.csv"))},
+        settings={"ease.regularisation": "2", "transe.vectors": str(folder.with_name("v.npz"))},
+        seed=3,
+    )
+    baseline.write(folder, old)
+    assert baseline.read(folder) == old
+    assert str(tmp_path) not in (folder / "snapshot.json").read_text()
 
 
 def test_views_of_one_name_get_files_of_their_own():
