@@ -16,9 +16,8 @@ from kgx.figures.diagram import Diagram, widen
 from kgx.figures.paths import path_diagram
 from kgx.recommenders import DEFAULT_RECOMMENDER
 from kgx.storage.fingerprint import fingerprint
-from kgx.study import codes, counterbalance, personas
-from kgx.study.blinding import check_blind
-from kgx.study.forms import forms
+from kgx.study import assignment
+from kgx.study.forms import codes_for_names, codes_in_order, forms
 from kgx.study.likes import read_likes
 from kgx.study.model import (
     MAX_EXPLAINERS,
@@ -30,7 +29,7 @@ from kgx.study.model import (
     Stimulus,
     Study,
 )
-from kgx.study.questionnaire import DESIGNS, Design, questionnaire, texts_in, wording_for
+from kgx.study.questionnaire import DESIGNS, Design, check_blind, questionnaire, texts_in, wording_for
 from kgx.text.phrasebook import Part
 from kgx.workspace import Workspace
 
@@ -86,13 +85,13 @@ def create(
                 "With such a file, leave out the numbers of participants and personas."
             )
         _checked_count(len(histories), design, explainers, most_participants)
-        named = sorted(zip(codes.for_names(list(histories), left_out), histories, strict=True))
+        named = sorted(zip(codes_for_names(list(histories), left_out), histories, strict=True))
         handed_out, people = [code for code, _ in named], [(name, "", histories[name]) for _, name in named]
     else:
         participants = _checked_count(participants, design, explainers, most_participants)
         wanted = min(n_personas or participants, -(-participants // block))
         drawn = _personas(workspace, recommender, explainers, k, wanted, drawing, random_personas)
-        handed_out, people = codes.in_order(participants), [(*one, None) for one in drawn]
+        handed_out, people = codes_in_order(participants), [(*one, None) for one in drawn]
         notes = []
         if len(people) < wanted:
             few = f"Only {len(people):,} users can be personas, so they repeat."
@@ -105,7 +104,7 @@ def create(
         lists = {e: workspace.explain(recommender, e, user=user, history=history, k=k)[0] for e in explainers}
         profiles.append(_profile(source, stratum, lists, pictures, asked.words.unexplained))
 
-    deal = (counterbalance.within if design == "within" else counterbalance.between)(explainers, dealing)
+    deal = (assignment.within if design == "within" else assignment.between)(explainers, dealing)
     study = Study(
         id="s",
         design=design,
@@ -174,14 +173,14 @@ def _personas(
     if not len(users) or count < 1:
         raise KgxError("There are no personas: no user has a list that all these explainers cover.")
     ids = workspace.dataset.users.ids
-    drawn = personas.draw(train, users, count + personas.SPARE, random)
+    drawn = assignment.draw_personas(train, users, count + assignment.SPARE_PERSONAS, random)
     places = {user: place for place, (user, _) in enumerate(drawn)}
 
     def wasted(user: int) -> int:
         progress.report("Choosing personas", places[user] / len(drawn))
         return _wasted([workspace.explain(recommender, name, user=ids[user], k=k)[0] for name in explainers])
 
-    chosen = drawn[:count] if at_random else personas.most_telling(drawn, count, wasted)
+    chosen = drawn[:count] if at_random else assignment.most_telling(drawn, count, wasted)
     return [(ids[user], stratum) for user, stratum in chosen]
 
 

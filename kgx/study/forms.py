@@ -1,17 +1,22 @@
-"""A study with the key taken out. Participants' files are written from this, so none can name a method."""
+"""Participants' codes, and their forms: a study with the key taken out, so that no file can name a method."""
 
 import hashlib
 import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
 from kgx.figures.diagram import Diagram
-from kgx.study import codes
 from kgx.study.model import Participant, Sentence, Study
 from kgx.study.questionnaire import Prompt, Questionnaire
 
 LETTERS = "AB"
 
 _AS_LETTERS = str.maketrans("0123456789abcdef", "bcdfghjkmnqrstvz")
+# A longer number is an id from elsewhere, such as a student's, which no code resembles or should reveal.
+_NUMBERED = re.compile(r"[^\d@]*0*([0-9]{1,4})(?:\.0)?\W*")
 
 
 class Side(NamedTuple):
@@ -77,5 +82,38 @@ def form(study: Study, participant: Participant, named_by_code: bool = True) -> 
 
 
 def forms(study: Study) -> list[Form]:
-    named_by_code = not codes.can_be_mistaken(study)
+    named_by_code = not codes_can_be_mistaken(study)
     return [form(study, participant, named_by_code) for participant in study.participants]
+
+
+def _number(name: str) -> int | None:
+    return int(found[1]) if (found := _NUMBERED.fullmatch(name)) else None
+
+
+def codes_in_order(participants: int) -> list[str]:
+    """P001, P002 and so on."""
+    return _codes(range(1, participants + 1))
+
+
+def codes_for_names(names: Sequence[str], left_out: Sequence[str]) -> list[str]:
+    """A code for each name: the name's own number if it has one to itself, else one that nobody's has.
+
+    Where people are named P3 or 17 already, a code must not pass for another's name.
+    """
+    uses = Counter(number for number in map(_number, [*names, *left_out]) if number is not None)
+    free = count(max(uses, default=0) + 1)
+    numbers = map(_number, names)
+    return _codes([number if number is not None and uses[number] == 1 else next(free) for number in numbers])
+
+
+def _codes(numbers: Sequence[int]) -> list[str]:
+    digits = max(3, len(str(max(numbers))))
+    return [f"P{number:0{digits}}" for number in numbers]
+
+
+def codes_can_be_mistaken(study: Study) -> bool:
+    """Whether someone's name has another number than their code. Their files are then not named by code."""
+    return not study.has_personas and any(
+        _number(study.profiles[one.profile].source) not in (None, int(one.code[1:]))
+        for one in study.participants
+    )

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from urllib.parse import quote
 
 import pandas as pd
 
 from kgx import progress
-from kgx.figures.pictures import diagram_png
+from kgx.figures.diagram import Diagram
+from kgx.figures.markup import render
+from kgx.figures.pictures import diagram_png, diagram_svg_file
 from kgx.io.tables.writing import csv_bytes
 from kgx.study import limesurvey, qualtrics
 from kgx.study.forms import Form, Survey
 from kgx.study.model import text_of
-from kgx.study.web_form import questionnaire_html
 
 _PIXELS_PER_UNIT = 2  # sharp on dense screens
 _COLUMNS = ("participant", "page", "side", "rank", "item", "sentence", "picture", "history")
@@ -43,3 +45,15 @@ def _rows(form: Form) -> Iterator[tuple[object, ...]]:
             picture = side.picture_name and f"pictures/{side.picture_name}"
             for rank, (item, sentence) in enumerate(zip(form.items, side.sentences, strict=True), 1):
                 yield form.code, page, side.letter, rank, item, text_of(sentence), picture, history
+
+
+def questionnaire_html(survey: Survey, form: Form, preview: bool = False) -> str:
+    """The questionnaire as one HTML file, which works offline and saves its answers to a file.
+
+    A `preview` opens at the stimuli, needs no answers to turn the page, and keeps nothing.
+    """
+    return str(render("study/questionnaire.html", survey=survey, form=form, preview=preview, source=_source))
+
+
+def _source(picture: Diagram) -> str:
+    return "data:image/svg+xml," + quote(diagram_svg_file(picture), safe=" =:/,")

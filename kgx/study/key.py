@@ -6,8 +6,7 @@ from itertools import combinations
 import pandas as pd
 
 from kgx.io.tables.writing import csv_bytes
-from kgx.study import codes
-from kgx.study.forms import forms
+from kgx.study.forms import codes_can_be_mistaken, forms
 from kgx.study.model import Profile, Study, text_of
 
 STUDY_FILE = "study.json"
@@ -22,7 +21,7 @@ def identical(profile: Profile, explainers: Sequence[str]) -> list[bool]:
 def key_table(study: Study) -> pd.DataFrame:
     """A row for each participant and page."""
     rows = []
-    files = {one.code: one.name for one in forms(study)} if codes.can_be_mistaken(study) else {}
+    files = {one.code: one.name for one in forms(study)} if codes_can_be_mistaken(study) else {}
     for participant in study.participants:
         profile = study.profiles[participant.profile]
         who = {"persona": profile.source, "stratum": profile.stratum}
@@ -76,7 +75,7 @@ def warnings(study: Study) -> list[str]:
     pairs = [identical(profile, pair) for profile in study.profiles for pair in study.pairs]
     explained = [ok for profile in study.profiles for one in profile.stimuli.values() for ok in one.explained]
     found = list(study.notes)
-    if codes.can_be_mistaken(study):
+    if codes_can_be_mistaken(study):
         found.append("People's own names look like codes, so their files are named as key.csv says.")
     if same := sum(map(sum, pairs)):
         found.append(f"{same:,} of {sum(map(len, pairs)):,} pairs of sentences are identical.")

@@ -10,7 +10,7 @@ from scipy import stats
 import kgx
 from kgx import KgxError, study
 from kgx.figures.diagram import extent
-from kgx.study import counterbalance, key, personas
+from kgx.study import assignment, key
 
 
 def spread(counts, among):
@@ -23,7 +23,7 @@ def test_sides_and_order_are_balanced_for_every_number_of_participants(size, see
     names = "abcdef"[:size]
     pairs = [frozenset(pair) for pair in combinations(names, 2)]
     sides, places = Counter(), [Counter() for _ in pairs]
-    for pages in islice(counterbalance.within(names, np.random.default_rng(seed)), 130):
+    for pages in islice(assignment.within(names, np.random.default_rng(seed)), 130):
         assert Counter(map(frozenset, pages)) == Counter(pairs)
         sides.update(pages)
         for place, page in zip(places, pages, strict=True):
@@ -35,7 +35,7 @@ def test_sides_and_order_are_balanced_for_every_number_of_participants(size, see
 
 @pytest.mark.parametrize(("size", "cycle"), [(2, 4), (3, 12), (4, 12), (5, 20)])
 def test_a_full_cycle_crosses_sides_with_places_and_balances_what_follows_what(size, cycle):
-    dealt = list(islice(counterbalance.within("abcde"[:size], np.random.default_rng(1)), cycle))
+    dealt = list(islice(assignment.within("abcde"[:size], np.random.default_rng(1)), cycle))
     n = len(dealt[0])
     crossed = Counter(entry for pages in dealt for entry in enumerate(pages))
     assert len(crossed) == 2 * n * n and len(set(crossed.values())) == 1
@@ -46,7 +46,7 @@ def test_a_full_cycle_crosses_sides_with_places_and_balances_what_follows_what(s
 @pytest.mark.parametrize("size", [2, 3, 5])
 def test_groups_are_equal_for_every_number_of_participants_and_follow_no_pattern(size):
     names = "abcde"[:size]
-    dealt = [pages[0][0] for pages in islice(counterbalance.between(names, np.random.default_rng(0)), 90)]
+    dealt = [pages[0][0] for pages in islice(assignment.between(names, np.random.default_rng(0)), 90)]
     assert all(spread(Counter(dealt[:n]), names) <= 1 for n in range(1, 91))
     assert dealt[:-size] != dealt[size:]
 
@@ -58,9 +58,9 @@ def test_each_persona_is_seen_from_both_sides_or_with_every_explainer(within, be
 
 def test_personas_are_distinct_seeded_and_spread_over_real_strata(demo):
     train, users = demo.dataset.train, demo.dataset.active_users
-    drawn = personas.draw(train, users, 60, np.random.default_rng(0))
-    assert drawn == personas.draw(train, users, 60, np.random.default_rng(0))
-    assert drawn != personas.draw(train, users, 60, np.random.default_rng(1))
+    drawn = assignment.draw_personas(train, users, 60, np.random.default_rng(0))
+    assert drawn == assignment.draw_personas(train, users, 60, np.random.default_rng(0))
+    assert drawn != assignment.draw_personas(train, users, 60, np.random.default_rng(1))
     strata = {stratum for _, stratum in drawn}
     assert len(strata) == 6 and len(dict(drawn)) == 60
     assert all(spread(Counter(s for _, s in drawn[:n]), strata) <= 1 for n in range(1, 61))
@@ -71,7 +71,7 @@ def test_personas_are_distinct_seeded_and_spread_over_real_strata(demo):
     assert max(of("short", len)) <= min(of("medium", len)) <= max(of("medium", len)) <= min(of("long", len))
     popularity = lambda items: train.item_counts[items].mean()  # noqa: E731
     assert max(of("long history, niche", popularity)) <= min(of("long history, mainstream", popularity))
-    assert len(personas.draw(train, users[:2], 9, np.random.default_rng(0))) == 2
+    assert len(assignment.draw_personas(train, users[:2], 9, np.random.default_rng(0))) == 2
 
 
 def test_the_stimuli_are_the_workspaces_and_cite_only_what_the_persona_shows(demo, within):
@@ -95,7 +95,7 @@ def test_personas_are_chosen_so_that_the_explainers_differ_and_keep_their_strata
     assert [one.stratum for one in chosen.profiles] == [one.stratum for one in drawn.profiles]
     candidates = [(1, "a"), (2, "b"), (3, "a"), (4, "b"), (5, "a"), (6, "b"), (7, "a")]
     wasted = {1: 3, 2: 0, 3: 1, 5: 2, 7: 1}  # b's others need no look
-    assert personas.most_telling(candidates, 3, wasted.__getitem__) == [(3, "a"), (2, "b"), (7, "a")]
+    assert assignment.most_telling(candidates, 3, wasted.__getitem__) == [(3, "a"), (2, "b"), (7, "a")]
 
 
 def test_fewer_personas_repeat(demo):

@@ -9,8 +9,8 @@ import streamlit as st
 from kgx.errors import KgxError
 from kgx.study import key
 from kgx.study.forms import form, survey
+from kgx.study.handouts import questionnaire_html
 from kgx.study.model import MAX_PARTICIPANTS, Study
-from kgx.study.web_form import questionnaire_html
 from kgx.ui import background, text, url, widgets
 from kgx.ui.data import parts
 from kgx.views import launch
