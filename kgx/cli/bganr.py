@@ -88,11 +88,11 @@ def ablate(
 
 
 def _report(contest: Contest, departures: list[str], curves: Path | None, out: Path | None) -> None:
-    from kgx.experiments.departures import as_note
+    from kgx.figures.table import departure_lines
 
     deliver(contest.to_frame(), out)
     if curves:
         deliver(contest.curves(), curves)
     say(contest.verdict() if out else f"\n{contest.verdict()}")
-    for line in as_note(departures):
+    for line in departure_lines(departures):
         log.warning(line)

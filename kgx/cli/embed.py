@@ -55,9 +55,9 @@ def embed(
     axes: dict[str, list[str]],
 ) -> None:
     """Train graph embeddings, and test them on link prediction."""
-    from kgx.experiments.departures import as_note
     from kgx.experiments.embeddings import Table2, export, with_models
     from kgx.experiments.paper import PAPER_MODELS
+    from kgx.figures.table import departure_lines
     from kgx.storage.files import write_file
 
     workspace, names = with_models(workspace, model or PAPER_MODELS)
@@ -71,7 +71,7 @@ def embed(
     deliver(results.to_frame().drop(columns=["epochs", "seconds"]), None)
     for note in results.notes:
         say(note)
-    for line in as_note(results.departures):
+    for line in departure_lines(results.departures):
         log.warning(line)
     if table:
         deliver(results.to_frame(), table)

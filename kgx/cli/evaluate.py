@@ -94,9 +94,9 @@ def evaluate(config: Path | None, jobs: int | None, scheduler: str | None, **cho
     Finished cells are kept in the cache, so an interrupted run resumes.
     """
     from kgx.experiments.config import OUTPUTS
-    from kgx.experiments.departures import as_note
     from kgx.experiments.evaluation import Evaluation
     from kgx.experiments.experiment import Experiment
+    from kgx.figures.table import departure_lines
 
     described = _config(config, chosen)
     for table in filter(None, (described.out, described.tests)):
@@ -107,7 +107,7 @@ def evaluate(config: Path | None, jobs: int | None, scheduler: str | None, **cho
     if evaluation.cells:
         _write(evaluation, described)
         metrics = experiment.metrics() if experiment.explainers else []
-        for note in [*evaluation.notes(), *as_note(evaluation.departures(metrics))]:
+        for note in [*evaluation.notes(), *departure_lines(evaluation.departures(metrics))]:
             log.warning(note)
     evaluation.complete()
 

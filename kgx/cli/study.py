@@ -157,7 +157,7 @@ def analyse(
     if not found.kept:
         raise KgxError("No answers are left to analyse.")
     say("".join(f"\n{text_bars(bars)}\n" for bars in found.bars()))
-    deliver(found.tests if out else found.readable(), out)
+    deliver(found.tests if out else found.table().texts(), out)
     say("\n".join(["", *found.findings(), found.method()]))
     if scores:
         write_table(found.scores, scores)

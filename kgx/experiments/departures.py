@@ -7,19 +7,14 @@ differences that no setting undoes.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from markupsafe import Markup
-
 from kgx.embeddings.settings import TrainingSettings
 from kgx.experiments import paper
 from kgx.explainers.base import ALL_FACTS
 from kgx.explainers.sensitive import without_sensitive
-from kgx.figures.markup import render
 from kgx.metrics import METRICS
 from kgx.metrics.base import MetricSettings
 from kgx.pipeline.pipeline import Pipeline
 from kgx.settings import as_text
-
-HEADING = "Departures from the papers"
 
 # What a setting does when it is not the authors'. Any other is reported by its name and both values.
 _RULES = {
@@ -102,16 +97,6 @@ def of_training(pipeline: Pipeline, names: Iterable[str]) -> list[str]:
             differing[option] for option in differing if option not in ALL_FACTS
         ]
     return _sentences(found)
-
-
-def as_note(found: Sequence[str]) -> list[str]:
-    """The departures under their heading, for plain text: a terminal, or the comments of a LaTeX file."""
-    return [f"{HEADING}:", *(f"- {departure}" for departure in found)] if found else []
-
-
-def departures_html(found: Sequence[str]) -> Markup:
-    rows = [departure.split(": ", 1) for departure in found]
-    return render("departures.html", heading=HEADING, rows=rows) if rows else Markup()
 
 
 def _sentences(by_title: Mapping[str, Sequence[str]]) -> list[str]:

@@ -14,8 +14,8 @@ from kgx.errors import KgxError
 from kgx.experiments import breakdowns, paper, significance, tables
 from kgx.experiments.grid import Grid
 from kgx.experiments.sweep import sweep
+from kgx.figures.table import Table
 from kgx.metrics import PAPER_METRICS
-from kgx.storage import locations
 from kgx.storage.files import write_file
 
 if TYPE_CHECKING:
@@ -28,7 +28,10 @@ _UNDEFINED = Summary(math.nan, math.nan, 0)
 
 
 class Evaluation(Grid):
-    """Where a method takes `metrics`, the default is LIR, SEP and ETD, and faithfulness if it was measured."""
+    """An experiment's results as data frames, tables, charts and a report.
+
+    Where a method takes `metrics`, the default is LIR, SEP and ETD, and faithfulness if it was measured.
+    """
 
     def to_frame(self) -> pd.DataFrame:
         """`recommender,explainer,metric,mean,std,users`. Accuracy rows have an empty explainer.
@@ -88,7 +91,7 @@ class Evaluation(Grid):
         """The metrics of `balanced`, or a variant of it, as one weight moves; by default on the first lists."""
         return sweep(self.experiment, recommender or self.experiment.recommenders[0], weight, explainer)
 
-    def table(self, metrics: Metrics = None) -> tables.Table:
+    def table(self, metrics: Metrics = None) -> Table:
         """The results table, or without explainers, the accuracy table."""
         if not self.experiment.explainers:
             return tables.accuracy_table(self)
@@ -99,12 +102,9 @@ class Evaluation(Grid):
 
     def chart(self, metric: str = PAPER_METRICS[0]) -> go.Figure:
         """Bars with confidence intervals."""
-        from kgx.figures.compare import bars  # Plotly is slow to import
+        from kgx.experiments.sections import bars  # Plotly is slow to import
 
-        means, experiment = breakdowns.intervals(self, *self.experiment.shown(metric)), self.experiment
-        return bars(
-            means, experiment.recommenders, experiment.explainers, self.describe(metric).title, self.title
-        )
+        return bars(self, *self.experiment.shown(metric)).figure
 
     def report(self, file: str | Path, metrics: Metrics = None) -> None:
         """Write one HTML file that needs nothing else."""
@@ -114,4 +114,4 @@ class Evaluation(Grid):
         write_file(Path(file), page.encode())
 
     def _repr_html_(self) -> str:
-        return f"<style>{(locations.ASSETS / 'compare.css').read_text('utf-8')}</style>{self.table().html()}"
+        return self.table()._repr_html_()

@@ -68,13 +68,16 @@ class Cell:
         return self.values[metric] if metric in self.values else np.full(self.n_users, np.nan)
 
     def interval(self, metric: str) -> Interval:
+        """The mean and its bootstrap interval. A metric that is not a mean over users has no bounds."""
         if metric not in self._intervals:
-            self._intervals[metric] = bootstrap_interval(self.of(metric))
+            mean = self.summaries[metric].mean if metric in self.summaries else math.nan
+            # The tables' mean: summed in another order, it could round to another last digit.
+            self._intervals[metric] = bootstrap_interval(self.of(metric))._replace(mean=mean)
         return self._intervals[metric]
 
 
 class Grid:
-    """`cells` holds those that are finished in every repeat, and `failures` says why others never will be."""
+    """The results by recommender and explainer: the `cells` finished in every repeat, and the `failures`."""
 
     def __init__(self, experiment: Experiment, scheduler: Scheduler) -> None:
         self.experiment, self.dataset = experiment, experiment.pipeline.dataset
@@ -98,7 +101,7 @@ class Grid:
         return cls(experiment, Scheduler(experiment.goals()).run(jobs, cluster))
 
     def complete(self) -> Self:
-        """Itself, unless a cell failed."""
+        """The grid itself. Raises `KgxError` if a cell failed."""
         if self.failures:
             kept = " The other cells are in the cache." if self.cells else ""
             raise KgxError("\n".join(self.failure_notes()) + kept)
@@ -112,7 +115,7 @@ class Grid:
         return {e: cell for (name, e), cell in self.cells.items() if e and name == recommender}
 
     def failure_notes(self) -> list[str]:
-        """Each reason once, after the cells that it spoilt."""
+        """A sentence for each reason of failure, which names the cells that it affected."""
         spoilt: dict[str, list[str]] = {}
         for (recommender, explainer), reason in self.failures.items():
             if not explainer or (recommender, "") not in self.failures:
@@ -145,17 +148,36 @@ class Grid:
         }
         return frame.assign(**titles).rename(columns=renamed)
 
-    def notes(self) -> list[str]:
-        """What a reader must know about the numbers."""
+    def warnings(self) -> list[str]:
+        """A sentence on the cells that are missing, if any are."""
+        counts = {
+            "not finished": sum(map(self.is_pending, self.experiment.stages)),
+            "failed": len(self.failures),
+        }
+        missing = " and ".join(f"{count} {state}" for state, count in counts.items() if count)
+        total = len(self.experiment.stages)
+        return [f"This run is incomplete: {missing}, of {total} cells."] if missing else []
+
+    def file_stem(self, name: str) -> str:
+        """The name for a download, which says if it is of a sample of the users or of an incomplete run."""
+        return (
+            name
+            + "-sample" * bool(self.experiment.pipeline.sample_note())
+            + "-incomplete" * bool(self.warnings())
+        )
+
+    def notes(self, explainers: bool = True) -> list[str]:
+        """What a reader must know about the numbers, or without `explainers`, about accuracy alone."""
         experiment, components = self.experiment, self.experiment.components
+        cells = {pair: cell for pair, cell in self.cells.items() if explainers or not pair[1]}
         notes = [self.dataset.notice, experiment.pipeline.sample_note()]
-        notes += [quality.note for cell in self.cells.values() for quality in cell.qualities]
-        for recommender, explainer in self.cells:
+        notes += [quality.note for cell in cells.values() for quality in cell.qualities]
+        for recommender, explainer in cells:
             if not explainer:
                 notes += experiment.pipeline.measured_lists(recommender).result().notes
             elif components.explainer(explainer).is_file and explainer != recommender:
                 notes.append(f"{explainer} explains only the items in its file. Others count as unexplained.")
-        methods = {components.explainer(name).method for name in experiment.explainers}
+        methods = {components.explainer(name).method for name in experiment.explainers if explainers}
         if "balanced" in methods:
             notes.append(
                 "Balanced optimises these metrics directly, which proves nothing about what people prefer."
@@ -167,7 +189,7 @@ class Grid:
         unable = [
             self.title(name) for name in experiment.recommenders if not components.serves_new_histories(name)
         ]
-        if experiment.spec.faithfulness and unable:
+        if experiment.spec.faithfulness and unable and explainers:
             notes.append(
                 f"Faithfulness is n/a for {', '.join(unable)}, which can't be asked about a changed history."
             )

@@ -1,166 +1,155 @@
-"""Results tables as papers print them: mean ± deviation, the highest bold and the lowest underlined."""
+"""An experiment's tables, as papers print them: mean ± deviation, the highest bold and the lowest underlined."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
+from typing import Any
 
-from markupsafe import Markup
+import pandas as pd
 
-from kgx.experiments import paper
-from kgx.experiments.departures import as_note, departures_html
+from kgx.experiments import paper, significance
 from kgx.experiments.experiment import Pair
 from kgx.experiments.grid import Grid
-from kgx.experiments.significance import clear_leader, contradicted
 from kgx.explainers import PAPER_EXPLAINERS
-from kgx.figures.markup import render
+from kgx.figures.table import Column, Entry, Table, significance_columns, significance_entries
 from kgx.figures.theme import colour_of
-from kgx.io.tables.writing import latex_comments, latex_escape, latex_table
 from kgx.metrics.statistics import ALPHA
 
 ACCURACY_METRICS = ("precision@5", "recall@5", "ndcg@5", "recall@20", "ndcg@20", "catalog_coverage@20")
+MEAN = ".3f"  # the format of a metric's value
+RECOMMENDER, USERS = Column("Recommender"), Column("Users", ",", is_quiet=True)
 
-_DIGITS = 3
-_LEGEND = "Mean ± standard deviation over users. Bold is the highest and underlined the lowest."
-_STAR = f" * leads each of the others (Wilcoxon, Holm's p < {ALPHA})."
+_LEGEND = (
+    "Mean ± standard deviation over users. Bold is the highest and underlined the lowest. "
+    f"* leads each of the others (Wilcoxon, Holm's p < {ALPHA})."
+)
 _DAGGER = " † has the highest mean, but the paired test, which goes by ranks, favours another."
+_AGAINST_MEAN = " † The first has the higher mean, but the test favours the second."
 
 
-@dataclass(frozen=True)
-class Entry:
-    mean: float = math.nan
-    std: float = math.nan
-    users: int = 0
-    state: Literal["done", "pending", "failed"] = "done"
-    mark: Literal["", "highest", "lowest"] = ""
-    sign: Literal["", "*", "†"] = ""  # what the paired tests say of the highest
-
-    @property
-    def text(self) -> str:
-        blank = {"done": "n/a", "pending": "…", "failed": "failed"}[self.state]
-        return blank if math.isnan(self.mean) else f"{self.mean:.{_DIGITS}f}"
-
-    @property
-    def deviation(self) -> str:
-        return "" if math.isnan(self.std) else f"{self.std:.2f}"
-
-    def latex(self) -> str:
-        text = self.text.replace("-", "$-$").replace("…", r"\dots")
-        marked = {"": text, "highest": rf"\textbf{{{text}}}", "lowest": rf"\underline{{{text}}}"}[self.mark]
-        sign = {"": "", "*": "$^*$", "†": r"$^\dagger$"}[self.sign]
-        return marked + sign + (rf" $\pm$ {self.deviation}" if self.deviation else "")
+def annotated(grid: Grid, table: Table, metrics: Sequence[str] = (), explainers: bool = True) -> Table:
+    """The table with all that must go with this run's figures, for these metrics."""
+    return replace(
+        table,
+        name=grid.file_stem(table.name),
+        warnings=[*grid.warnings(), *table.warnings],
+        notes=[*table.notes, *grid.notes(explainers)],
+        definitions=[grid.describe(metric) for metric in metrics],
+        departures=grid.departures(metrics, explainers),
+    )
 
 
-@dataclass(frozen=True)
-class Heading:
-    text: str
-    hint: str = ""  # a metric's definition
-    colour: str = ""
+def metric_column(grid: Grid, metric: str) -> Column:
+    title, definition = grid.describe(metric)
+    return Column(title, MEAN, definition)
 
 
-@dataclass(frozen=True)
-class Row:
-    labels: Sequence[Heading]  # empty where the row above has the same
-    entries: Sequence[Entry]
-
-    @property
-    def users(self) -> str:
-        counts = [entry.users for entry in self.entries if entry.users]
-        return "–".join(f"{count:,}" for count in sorted({min(counts), max(counts)})) if counts else ""
+def explainer_columns(grid: Grid, names: Sequence[str]) -> list[Column]:
+    return [Column(grid.title(name), MEAN, colour=colour_of(name)) for name in names]
 
 
-@dataclass(frozen=True)
-class Table:
-    corner: Sequence[str]
-    columns: Sequence[Heading]
-    rows: Sequence[Row]
-    legend: str
-    notes: Sequence[str] = ()  # for the LaTeX, which leaves without the page that shows them
-    departures: Sequence[str] = ()
+def mean_entry(grid: Grid, pair: Pair, metric: str) -> Entry:
+    """A cell's mean and deviation, or why it has none."""
+    if (cell := grid.cells.get(pair)) and metric in cell.summaries:
+        return Entry(*cell.summaries[metric][:2])
+    return Entry(
+        state="failed" if pair in grid.failures else "unfinished" if grid.is_pending(pair) else "done"
+    )
 
-    @property
-    def full_legend(self) -> str:
-        return self.legend + _DAGGER * any(entry.sign == "†" for row in self.rows for entry in row.entries)
 
-    def html(self) -> Markup:
-        return render("report_table.html", table=self) + departures_html(self.departures)
-
-    def latex(self) -> str:
-        """A tabular that needs only the booktabs package."""
-        header = [latex_escape(text) for text in (*self.corner, *(c.text for c in self.columns), "Users")]
-        rows = [
-            [
-                *(latex_escape(label.text) for label in row.labels),
-                *map(Entry.latex, row.entries),
-                row.users.replace("–", "--"),
-            ]
-            for row in self.rows
-        ]
-        alignment = "l" * len(self.corner) + "r" * (len(self.columns) + 1)
-        notes = [self.full_legend.replace("±", "+/-"), *self.notes, *as_note(self.departures)]
-        return latex_comments(notes) + latex_table(header, rows, alignment)
+def user_count(grid: Grid, pairs: Sequence[Pair], metrics: Sequence[str]) -> int | str | None:
+    """How many users these cells' means are over: a range if that varies, and None if nobody."""
+    summaries = [grid.cells[pair].summaries for pair in pairs if pair in grid.cells]
+    counts = {found[m].users for found in summaries for m in metrics if m in found} - {0}
+    return f"{min(counts):,}–{max(counts):,}" if len(counts) > 1 else min(counts, default=None)
 
 
 def results_table(grid: Grid, metrics: Sequence[str]) -> Table:
     """Recommenders and metrics down the side, explainers across the top."""
-    explainers, rows = grid.experiment.explainers, []
-    for recommender in grid.experiment.recommenders:
-        for metric in metrics:
-            name = Heading(grid.title(recommender) if metric == metrics[0] else "")
-            entries = _compared(
-                grid, {explainer: (recommender, explainer) for explainer in explainers}, metric
-            )
-            rows.append(Row([name, Heading(*grid.describe(metric))], entries))
-    columns, notes = _algorithms(grid, explainers), (grid.notes(), grid.departures(metrics))
-    return Table(["Recommender", "Metric"], columns, rows, _LEGEND + _STAR, *notes)
+    explainers = grid.experiment.explainers
+    rows = [
+        [*_labels(grid, recommender, metric), *_explainers_row(grid, recommender, explainers, metric)]
+        for recommender in grid.experiment.recommenders
+        for metric in metrics
+    ]
+    columns = [RECOMMENDER, Column("Metric"), *explainer_columns(grid, explainers), USERS]
+    return annotated(grid, Table("explanation-quality", columns, rows, 1, _legend(rows)), metrics)
 
 
 def accuracy_table(grid: Grid) -> Table:
+    """Recommenders down the side, and their accuracy across the top."""
     pairs = {name: (name, "") for name in grid.experiment.recommenders}
-    columns = [_compared(grid, pairs, metric) for metric in ACCURACY_METRICS]
-    rows = [Row([Heading(grid.title(name))], entries) for name, *entries in zip(pairs, *columns, strict=True)]
-    headings = [Heading(*grid.describe(metric)) for metric in ACCURACY_METRICS]
-    return Table(
-        ["Recommender"], headings, rows, _LEGEND + _STAR, grid.notes(), grid.departures(explainers=False)
-    )
+    by_metric = [_compared(grid, pairs, metric) for metric in ACCURACY_METRICS]
+    rows = [
+        [grid.title(name), *entries, user_count(grid, [pairs[name]], ACCURACY_METRICS)]
+        for name, *entries in zip(pairs, *by_metric, strict=True)
+    ]
+    columns = [RECOMMENDER, *(metric_column(grid, metric) for metric in ACCURACY_METRICS), USERS]
+    return annotated(grid, Table("accuracy", columns, rows, legend=_legend(rows)), explainers=False)
 
 
 def paper_table(grid: Grid, table: str) -> Table:
     """Each of our rows above the published one, for the chosen algorithms that the paper has too."""
-    printed, rows = paper.published(table), []
-    explainers = [name for name in grid.experiment.explainers if name in PAPER_EXPLAINERS]
+    experiment, printed, rows = grid.experiment, paper.published(table), []
+    explainers = [name for name in experiment.explainers if name in PAPER_EXPLAINERS]
     known = {recommender for recommender, _, _ in printed}
-    for recommender in (name for name in grid.experiment.recommenders if name in known and explainers):
+    for recommender in (name for name in experiment.recommenders if name in known and explainers):
         for metric in paper.PUBLISHED_METRICS:
-            name = Heading(grid.title(recommender) if metric == paper.PUBLISHED_METRICS[0] else "")
-            ours = _compared(grid, {explainer: (recommender, explainer) for explainer in explainers}, metric)
+            labels = _labels(grid, recommender, metric)
             theirs = _marked([Entry(*printed[recommender, explainer, metric]) for explainer in explainers])
-            rows.append(Row([name, Heading(*grid.describe(metric)), Heading("here")], ours))
-            rows.append(Row([Heading(""), Heading(""), Heading("paper")], theirs))
-    legend = f"{_LEGEND}{_STAR} The paper's rows are from {paper.TABLES[table]}, of {paper.CREDIT}."
-    notes = [*paper.caveats(grid.experiment.pipeline, grid.experiment.k, table), *grid.notes()]
-    columns, departures = _algorithms(grid, explainers), grid.departures(paper.PUBLISHED_METRICS)
-    return Table(["Recommender", "Metric", "Source"], columns, rows, legend, notes, departures)
+            rows.append([*labels, "here", *_explainers_row(grid, recommender, explainers, metric)])
+            rows.append([*labels, "paper", *theirs, None])
+    columns = [RECOMMENDER, Column("Metric"), Column("Source"), *explainer_columns(grid, explainers), USERS]
+    legend = f"{_legend(rows)} The paper's rows are from {paper.TABLES[table]}, of {paper.CREDIT}."
+    caveats = paper.caveats(experiment.pipeline, experiment.k, table)
+    return annotated(grid, Table("against-paper", columns, rows, 2, legend, caveats), paper.PUBLISHED_METRICS)
 
 
-def _algorithms(grid: Grid, names: Sequence[str]) -> list[Heading]:
-    return [Heading(grid.title(name), colour=colour_of(name)) for name in names]
+def significance_table(grid: Grid, recommender: str, tests: pd.DataFrame) -> Table:
+    """One recommender's rows of `significance.tests_frame`."""
+    metrics = list(dict.fromkeys(tests["metric"]))
+    several = int(len(metrics) > 1)
+    records: list[Any] = list(tests.itertuples())
+    rows = [
+        [
+            *[grid.describe(test.metric).title] * several,
+            f"{grid.title(test.first)} − {grid.title(test.second)}",
+            *significance_entries(test, "†" * (test.effect < 0)),
+            test.users,
+        ]
+        for test in records
+    ]
+    columns = [*[Column("Metric")] * several, Column("Pair"), *significance_columns(MEAN), USERS]
+    titles = ", ".join(grid.describe(metric).title for metric in metrics)
+    legend = f"{titles} on {grid.title(recommender)}'s lists. A bold p is significant at {ALPHA}."
+    legend += _AGAINST_MEAN * any(tests["effect"] < 0)
+    table = Table("significance", columns, rows, several, legend, notes=[significance.METHOD])
+    return annotated(grid, table, metrics)
 
 
-def _entry(grid: Grid, pair: Pair, metric: str) -> Entry:
-    if (cell := grid.cells.get(pair)) and metric in cell.summaries:
-        return Entry(*cell.summaries[metric])
-    return Entry(state="failed" if pair in grid.failures else "pending" if grid.is_pending(pair) else "done")
+def _labels(grid: Grid, recommender: str, metric: str) -> list[Any]:
+    title, definition = grid.describe(metric)
+    return [grid.title(recommender), Entry(title, hint=definition)]
+
+
+def _explainers_row(grid: Grid, recommender: str, explainers: Sequence[str], metric: str) -> list[Any]:
+    pairs = {explainer: (recommender, explainer) for explainer in explainers}
+    return [*_compared(grid, pairs, metric), user_count(grid, list(pairs.values()), [metric])]
+
+
+def _legend(rows: Sequence[Sequence[Any]]) -> str:
+    return _LEGEND + _DAGGER * any(isinstance(one, Entry) and one.sign == "†" for row in rows for one in row)
 
 
 def _compared(grid: Grid, pairs: dict[str, Pair], metric: str) -> list[Entry]:
-    entries = _marked([_entry(grid, pair, metric) for pair in pairs.values()])
+    """These cells' entries, with their marks and what the paired tests say of the highest."""
+    entries = _marked([mean_entry(grid, pair, metric) for pair in pairs.values()])
     if not any(entry.mark for entry in entries):
         return entries
     cells = {name: grid.cells[pair] for name, pair in pairs.items() if pair in grid.cells}
-    leader, doubted = clear_leader(cells, metric), contradicted(cells, metric)
+    leader, doubted = significance.clear_leader(cells, metric), significance.contradicted(cells, metric)
     return [
         replace(
             entry, sign="*" if name == leader else "†" if entry.mark == "highest" and name in doubted else ""
@@ -171,9 +160,9 @@ def _compared(grid: Grid, pairs: dict[str, Pair], metric: str) -> list[Entry]:
 
 def _marked(entries: list[Entry]) -> list[Entry]:
     """Marks wait for the last entry, and go by the digits shown, so that what looks like a tie is one."""
-    shown = [round(entry.mean, _DIGITS) for entry in entries]
+    shown = [float(format(entry.value, MEAN)) for entry in entries]
     defined = {value for value in shown if not math.isnan(value)}
-    if len(defined) < 2 or any(entry.state == "pending" for entry in entries):
+    if len(defined) < 2 or any(entry.state == "unfinished" for entry in entries):
         return entries
     return [
         replace(entry, mark="highest" if value == max(defined) else "lowest" if value == min(defined) else "")

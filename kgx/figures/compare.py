@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
+from kgx.figures.table import Entry, Table
 from kgx.figures.theme import NEUTRAL, colour_of, plain, styled
 
 Titles = Callable[[str], str]
@@ -31,6 +32,14 @@ def categories(labels: Sequence[str], **axis: Any) -> dict[str, Any]:
 
 def heading(text: str) -> dict[str, Any]:
     return {"text": plain(text), "x": 0, "xanchor": "left", "y": 1, "yanchor": "top", **_HEADING}
+
+
+def mark_incomplete(figure: go.Figure) -> None:
+    """Say in the chart's heading that some of its run is missing."""
+    if figure.layout.title.text:
+        figure.layout.title.text += " (incomplete run)"
+    else:
+        figure.update_layout(title=heading("Incomplete run"), margin_t=36)
 
 
 def _note_if_empty(figure: go.Figure, values: pd.Series[float]) -> go.Figure:
@@ -86,25 +95,29 @@ def bars(
     return _note_if_empty(figure, intervals["mean"])
 
 
-def heat_map(means: pd.DataFrame, column: str, metric: str, title: Titles) -> go.Figure:
-    """Recommenders by explainers."""
-    rows, columns = (list(dict.fromkeys(means[role])) for role in ("recommender", "explainer"))
-    table = means.pivot(index="recommender", columns="explainer", values=column).loc[rows, columns]
+def heat_map(table: Table, metric: str) -> go.Figure:
+    """A table of means, whose first column names the rows."""
+    rows, columns = table.entries(), table.columns[1:]
     figure = shaded(
-        table.to_numpy(float), [title(name) for name in rows], [title(name) for name in columns], ".3f"
+        [row[1:] for row in rows],
+        [row[0].value for row in rows],
+        [one.heading for one in columns],
+        columns[0].form,
     )
     return figure.update_layout(title=heading(metric))
 
 
-def shaded(values: Any, rows: Sequence[str], columns: Sequence[str], form: str) -> go.Figure:
+def shaded(
+    entries: Sequence[Sequence[Entry]], rows: Sequence[str], columns: Sequence[str], form: str
+) -> go.Figure:
     """A table of numbers, shaded by size."""
-    texts = [["n/a" if value != value else format(value, form) for value in row] for row in values]
-    trace = go.Heatmap(z=values.tolist(), colorscale=BLUES, showscale=False, xgap=2, ygap=2, hoverinfo="skip")
+    values = [[entry.value for entry in row] for row in entries]
+    trace = go.Heatmap(z=values, colorscale=BLUES, showscale=False, xgap=2, ygap=2, hoverinfo="skip")
     # Text of its own, because a heat map picks its text's colour as if the cells were opaque.
     numbers = go.Scatter(
         x=[x for _ in rows for x in range(len(columns))],
         y=[y for y in range(len(rows)) for _ in columns],
-        text=[text for row in texts for text in row],
+        text=[entry.text(form) for row in entries for entry in row],
         mode="text",
         textfont={"size": 14},
         hoverinfo="skip",

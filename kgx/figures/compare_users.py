@@ -9,6 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from kgx.figures.compare import Titles, categories, error_bars, heading, shaded
+from kgx.figures.table import Entry
 from kgx.figures.theme import NEUTRAL, colour_of, plain, styled
 from kgx.metrics.statistics import ALPHA
 
@@ -203,5 +204,6 @@ def relations(shares: pd.DataFrame, title: Titles) -> go.Figure:
     """The most used relations by explainers."""
     table = shares.pivot_table("share", "relation", "explainer", aggfunc="sum", fill_value=0, sort=False)
     table = table.loc[table.max(axis=1).nlargest(_RELATIONS).index]
-    figure = shaded(table.to_numpy(float), list(table.index), [title(name) for name in table.columns], ".0%")
+    entries = [list(map(Entry, row)) for row in table.to_numpy(float).tolist()]
+    figure = shaded(entries, list(table.index), [title(name) for name in table.columns], ".0%")
     return figure.update_layout(title=heading("Relations at the recommended item"))

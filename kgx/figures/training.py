@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import plotly.graph_objects as go
 
+from kgx.figures.compare import Titles, categories
 from kgx.figures.theme import colour_of, plain, styled
 from kgx.metrics.statistics import Interval
 from kgx.storage.cache import Record
@@ -14,70 +15,53 @@ from kgx.storage.cache import Record
 _ROW_HEIGHT = 26
 
 
-@dataclass(frozen=True)
-class Standing:
-    """One recommender's accuracy on test data, and how it was trained."""
-
-    name: str
-    title: str
-    users: int
-    accuracy: Mapping[str, Interval]  # without bounds where a metric is not a mean over users
-    training: Record  # what there is of `fit_seconds`, `curve`, `best_epoch` and `stopped`
-
-
-def accuracy_chart(standings: Sequence[Standing], metric: str, title: str) -> go.Figure:
+def accuracy_chart(intervals: Mapping[str, Interval], axis_title: str, title: Titles) -> go.Figure:
     """Each recommender's mean and interval, in the order given."""
     figure = go.Figure()
-    for row, standing in enumerate(standings):
-        (mean, low, high), colour = standing.accuracy[metric], colour_of(standing.name)
+    for row, (name, (mean, low, high)) in enumerate(intervals.items()):
         bounds = f" ({low:.3f} to {high:.3f})" if low <= high else ""
+        line = {"color": colour_of(name), "width": 0, "thickness": 2.5}
         figure.add_scatter(
             x=[mean],
             y=[row],
             mode="markers",
-            marker={"color": colour, "size": 11},
-            error_x={
-                "array": [high - mean],
-                "arrayminus": [mean - low],
-                "color": colour,
-                "width": 0,
-                "thickness": 2.5,
-            },
-            hovertemplate=f"{plain(standing.title)}: {mean:.3f}{bounds}<extra></extra>",
+            marker={"color": colour_of(name), "size": 11},
+            error_x={"array": [high - mean], "arrayminus": [mean - low], **line},
+            hovertemplate=f"{plain(title(name))}: {mean:.3f}{bounds}<extra></extra>",
         )
-    figure = _by_recommender(figure, standings, title)
-    return figure if any(one.users for one in standings) else figure.update_xaxes(range=[0, 1])
+    figure = _by_recommender(figure, list(map(title, intervals)), axis_title)
+    is_empty = all(math.isnan(interval.mean) for interval in intervals.values())
+    return figure.update_xaxes(range=[0, 1]) if is_empty else figure
 
 
-def time_chart(standings: Sequence[Standing]) -> go.Figure:
-    """Seconds to fit, in the same rows as `accuracy_chart`."""
-    seconds = [standing.training.get("fit_seconds") for standing in standings]
+def time_chart(seconds: Mapping[str, float | None], title: Titles) -> go.Figure:
+    """Each recommender's seconds to fit, in the same rows as `accuracy_chart`."""
+    values = list(seconds.values())
     bars = go.Bar(
-        x=[value or 0 for value in seconds],
-        y=list(range(len(standings))),
+        x=[value or 0 for value in values],
+        y=list(range(len(values))),
         orientation="h",
         width=0.5,
-        marker_color=[colour_of(standing.name) for standing in standings],
+        marker_color=list(map(colour_of, seconds)),
         text=[
-            "unknown" if value is None else f"{value:,.1f} s" if value else "none needed" for value in seconds
+            "unknown" if value is None else f"{value:,.1f} s" if value else "none needed" for value in values
         ],
         textposition="outside",
         cliponaxis=False,
         hoverinfo="skip",
     )
-    figure = _by_recommender(go.Figure(bars), standings, "Training time, in seconds")
-    return figure.update_xaxes(range=[0, 1.2 * max([1, *filter(None, seconds)])])
+    figure = _by_recommender(go.Figure(bars), list(map(title, seconds)), "Training time, in seconds")
+    return figure.update_xaxes(range=[0, 1.2 * max([1, *filter(None, values)])])
 
 
-def _by_recommender(figure: go.Figure, standings: Sequence[Standing], title: str) -> go.Figure:
-    rows = {"tickvals": list(range(len(standings))), "ticktext": [plain(one.title) for one in standings]}
+def _by_recommender(figure: go.Figure, titles: Sequence[str], axis_title: str) -> go.Figure:
     return styled(
         figure,
-        100 + _ROW_HEIGHT * len(standings),
+        100 + _ROW_HEIGHT * len(titles),
         showlegend=False,
         margin_t=8,
-        xaxis={"title": title, "rangemode": "tozero", "showgrid": True},
-        yaxis={**rows, "range": [len(standings) - 0.5, -0.5], "showgrid": False, "zeroline": False},
+        xaxis={"title": axis_title, "rangemode": "tozero", "showgrid": True},
+        yaxis=categories(titles, range=[len(titles) - 0.5, -0.5]),
     )
 
 

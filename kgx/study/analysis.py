@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from kgx.core.arrays import Floats
 from kgx.figures.study import Bar, Bars
+from kgx.figures.table import Column, Table, significance_columns, significance_entries
 from kgx.metrics.statistics import ALPHA, bootstrap_interval, holm, wilcoxon
 from kgx.study import key
 from kgx.study.answer_files import gathered
@@ -87,27 +89,25 @@ class Analysis:
         ahead = table["first"].where(table["effect"] < 0, table["second"])
         return self.study.titled(table.assign(favours=ahead.where(table["p_holm"] < ALPHA, "")))
 
-    def readable(self) -> pd.DataFrame:
+    def table(self) -> Table:
         """The tests as a paper gives them."""
-        table, titles = self.tests, self.study.titles | {"": ""}
-
-        def decimals(column: str, places: int = 2) -> "pd.Series[str]":
-            return table[column].map(lambda value: "n/a" if np.isnan(value) else f"{value:z.{places}f}")
-
-        return pd.DataFrame(
-            {
-                "question": table["question"],
-                **{name: table[name].map(titles) for name in ("first", "second")},
-                "n": table["n"],
-                "difference": decimals("difference"),
-                "95% interval": (decimals("low") + " to " + decimals("high")).where(
-                    table["low"].notna(), "n/a"
-                ),
-                "effect": decimals("effect"),
-                **{p: decimals(p, 3).mask(table[p] < 0.001, "< 0.001") for p in ("p", "p_holm")},
-                "favours": table["favours"].map(titles),
-            }
-        )
+        titles = self.study.titles | {"": ""}
+        tests: list[Any] = list(self.tests.itertuples())
+        rows = [
+            [
+                one.question,
+                titles[one.first],
+                titles[one.second],
+                one.n,
+                *significance_entries(one),
+                titles[one.favours],
+            ]
+            for one in tests
+        ]
+        names = [Column("Question"), Column("First"), Column("Second"), Column("n", ",")]
+        columns = [*names, *significance_columns("z.2f"), Column("Favours")]
+        legend = f"A bold p is significant. {self.method()}"
+        return Table("tests", columns, rows, legend=legend, notes=self.notes())
 
     def bars(self) -> list[Bars]:
         """How the answers fell: a chart for each pair within subjects, and one for all between them."""
@@ -149,6 +149,11 @@ class Analysis:
         ]
         return pd.DataFrame(rows, columns=["participant", "comment", "shown"])
 
+    def side_tables(self) -> dict[str, Table]:
+        """The tables of exclusions and of comments by title, where there are any."""
+        frames = {"Excluded": self.excluded(), "Comments": self.comments()}
+        return {title: Table.of(title.lower(), frame) for title, frame in frames.items() if len(frame)}
+
     def notes(self) -> list[str]:
         """Who counts, and who does not."""
         study, reasons = self.study, Counter(exclusion.reason for exclusion in self.exclusions)
@@ -188,4 +193,4 @@ class Analysis:
         )
 
     def _repr_html_(self) -> str:
-        return self.readable().to_html(index=False)
+        return self.table()._repr_html_()

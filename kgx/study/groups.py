@@ -35,7 +35,14 @@ def difference_interval(first: Floats, second: Floats) -> Interval:
     difference = float(first.mean() - second.mean()) if len(first) and len(second) else math.nan
     if min(len(first), len(second)) < 2:
         return Interval(difference, math.nan, math.nan)
-    random = np.random.default_rng(0)
-    means = [random.choice(np.sort(group), (RESAMPLES, len(group))).mean(axis=1) for group in (first, second)]
-    low, high = np.quantile(means[0] - means[1], [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+    from scipy import stats
+
+    low, high = stats.bootstrap(
+        (np.sort(first), np.sort(second)),  # so that the participants' order changes nothing
+        lambda one, other, axis: one.mean(axis) - other.mean(axis),
+        n_resamples=RESAMPLES,
+        confidence_level=CONFIDENCE,
+        method="percentile",
+        rng=np.random.default_rng(0),
+    ).confidence_interval
     return Interval(difference, float(low), float(high))

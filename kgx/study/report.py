@@ -4,6 +4,7 @@ from markupsafe import Markup
 
 from kgx.figures.markup import render
 from kgx.figures.study import diverging_bars
+from kgx.figures.table import Column, Table, styles
 from kgx.figures.theme import toolbar
 from kgx.study.analysis import Analysis
 
@@ -16,4 +17,12 @@ def report_html(analysis: Analysis) -> bytes:
             toolbar("answers"), include_plotlyjs=number == 0, full_html=False, div_id=f"bars-{number}"
         )
         charts.append((bars.title, Markup(html)))
-    return render("study/report.html", analysis=analysis, charts=charts).encode()
+    questions = [(one.id, one.text) for one in analysis.study.questionnaire.questions]
+    tables = {
+        "Tests": analysis.table(),
+        "Questions": Table("questions", [Column("Question"), Column("Text")], questions),
+        **analysis.side_tables(),
+    }
+    return render(
+        "study/report.html", analysis=analysis, charts=charts, tables=tables, styles=styles()
+    ).encode()

@@ -60,6 +60,7 @@ def run(pages: Sequence[StreamlitPage]) -> bool:
     st.set_page_config(page_title=f"{page.title} · kgx")
     st.logo(locations.ASSETS / "logo.svg")
     st.html(locations.ASSETS / "board.css")
+    st.html(locations.ASSETS / "table.css")
     st.html(locations.ASSETS / "app.css")
     url.follow(page.url_path or "explore")
     try:

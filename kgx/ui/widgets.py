@@ -2,59 +2,64 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
-from kgx.experiments.departures import departures_html
+from kgx.figures.table import Column, Table, notes_html
 from kgx.figures.theme import toolbar
-from kgx.io.tables.writing import csv_bytes, latex_text
 
 if TYPE_CHECKING:
-    import pandas as pd
     import plotly.graph_objects as go
 
-_ALGORITHMS = ("recommender", "explainer")
+
+def table(shown: Table, said: Collection[str] = ()) -> None:
+    """A table as print would rule it, with its downloads and notes."""
+    st.html(shown.html())
+    downloads(shown)
+    notes(shown, said=said)
 
 
-def table(
-    frame: pd.DataFrame, name: str, sample: str = "", notes: Sequence[str] = (), **arguments: Any
-) -> Any:
-    """A table, with CSV and LaTeX downloads. `name` is the files' stem, and unique on the page."""
+def sortable_table(shown: Table, **arguments: Any) -> None:
+    """A long table of plain values, which scrolls and can be sorted and searched."""
+    import pandas as pd
+
+    frame = pd.DataFrame(shown.rows, columns=[column.heading for column in shown.columns])
+    formats = {column.heading: _column_format(column) for column in shown.columns}
     # Streamlit's own download button is hidden in the styles: it would let a label run as a formula.
-    shown = st.dataframe(frame, hide_index=True, key=f"table:{name}", placeholder="n/a", **arguments)
-    downloads(frame, name, sample=sample, notes=notes)
-    return shown
+    st.dataframe(
+        frame,
+        hide_index=True,
+        key=f"table:{shown.name}",
+        placeholder="n/a",
+        column_config=formats,
+        **arguments,
+    )
+    downloads(shown)
+    notes(shown)
 
 
-def downloads(
-    frame: pd.DataFrame,
-    name: str,
-    latex: str | None = None,
-    sample: str = "",
-    title: Callable[[str], str] = str,
-    notes: Sequence[str] = (),
-) -> None:
-    """`sample` is the note on figures that are not of all users.
+def _column_format(column: Column) -> Any:
+    if not column.form:
+        return st.column_config.TextColumn()
+    form = "localized" if column.form == "," else f"%{column.form}"
+    if column.bar:
+        return st.column_config.ProgressColumn(format=form, max_value=column.bar, color="blue")
+    return st.column_config.NumberColumn(format=form)
 
-    The LaTeX carries it and the `notes`, since it leaves the page.
-    """
-    name += "-sample" * bool(sample)
 
-    def printed() -> str:
-        named = {column: frame[column].map(title) for column in _ALGORITHMS if column in frame}
-        return latex or latex_text(frame.assign(**named), list(dict.fromkeys([sample, *notes])))
-
+def downloads(shown: Table) -> None:
+    """A table's CSV and LaTeX buttons. Its name must be unique on the page."""
     with st.container(horizontal=True, horizontal_alignment="right", gap="small"):
-        download("CSV", lambda: csv_bytes(frame), f"{name}.csv")
-        download("LaTeX", printed, f"{name}.tex")
+        download("CSV", shown.csv, f"{shown.name}.csv")
+        download("LaTeX", shown.latex, f"{shown.name}.tex")
 
 
-def departures(found: Sequence[str]) -> None:
-    """Where the figures above depart from the papers."""
-    if found:
-        st.html(departures_html(found))
+def notes(*tables: Table, said: Collection[str] = ()) -> None:
+    """These tables' warnings, notes, definitions and departures, less what the page has already `said`."""
+    if (html := notes_html(tables, said)).strip():
+        st.html(html)
 
 
 def download(label: str, content: Any, file_name: str, kind: Any = "tertiary") -> None:

@@ -59,7 +59,8 @@ def test_it_opens_on_three_charts_and_their_table(visit, server):
     expect(table.locator("b")).to_have_text(
         [f"{top:.3f}" for top in expected.groupby("metric", sort=False)["mean"].max()]
     )
-    assert pd.read_csv(download(page, "CSV"))["mean"].tolist() == pytest.approx(expected["mean"].tolist())
+    saved = pd.read_csv(download(page, "CSV"))[["ExpLOD", "ExpLOD v2", "PEM", "Balanced"]]
+    assert saved.to_numpy().T.ravel().tolist() == pytest.approx(expected["mean"].tolist())
     assert r"\textbf" in download(page, "LaTeX").read_text()
     page.get_by_test_id("stPlotlyChart").first.hover()
     with page.expect_download() as saved:
@@ -106,6 +107,7 @@ def test_the_table_fills_in_and_can_be_cancelled(visit, own):
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_text("Cancelled.")).to_be_visible()
     wait_until_drawn(page)
+    expect(page.get_by_text("This run is incomplete: 1 not finished and 1 failed").first).to_be_visible()
     page.get_by_role("button", name="Resume").click()
     expect(page.locator(".kgx-busy")).to_be_visible()
     gate.touch()
@@ -123,7 +125,7 @@ def test_every_section_shows_labels_as_typed_and_leads_to_explore(visit, own):
     expect(page.locator(".ytick").get_by_text(f"{MARKUP}7", exact=True)).to_be_visible()
     open_tab(page, "Users", "one-against-another")
     link = page.locator(".kgx-results a").first
-    assert link.inner_text() == "User " + parse_qs(link.get_attribute("href")[3:])["user"][0]
+    assert link.inner_text() == parse_qs(link.get_attribute("href")[3:])["user"][0]
 
     open_tab(page, "Distributions", "distributions")
     point = (
@@ -150,3 +152,21 @@ def test_the_report_needs_nothing_but_itself(visit, own, tmp_path):
     expect(reader.locator(".js-plotly-plot")).to_have_count(reader.locator(".chart").count())
     expect(reader.locator("#command")).to_contain_text("--folds 2")
     assert asked == [report.as_uri()]
+
+
+def test_a_chart_saved_as_svg_has_whole_labels(visit, server, tmp_path):
+    page = visit(server, "compare", {"section": "significance"})
+    page.get_by_test_id("stPlotlyChart").hover()
+    with page.expect_download() as saved:
+        page.locator(".modebar-btn").first.click()
+    saved.value.save_as(file := tmp_path / "differences.svg")
+    reader = page.context.new_page()  # which has none of the app's fonts
+    reader.goto(file.as_uri())
+    width = float(reader.locator("svg").first.get_attribute("width"))
+    labels = reader.locator("text").evaluate_all(
+        "(all) => all.map((text) => [text.textContent, text.getBoundingClientRect().toJSON()])"
+    )
+    reader.close()
+    assert "ExpLOD v2 − Balanced" in dict(labels)
+    assert [text for text, box in labels if box["left"] < 0 or box["right"] > width] == []
+    assert "Source Sans" not in file.read_text("utf-8")

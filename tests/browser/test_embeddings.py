@@ -7,8 +7,7 @@ SECTION = {"models": "embeddings"}
 
 
 def cell(page, text):
-    """Tables are drawn on a canvas, with a hidden copy for screen readers."""
-    return page.locator("[role=gridcell]", has_text=text).first
+    return page.locator(".kgx-results th", has_text=text).first
 
 
 def test_table_2_shows_what_the_command_prints_and_vectors_download(visit, server):

@@ -66,9 +66,8 @@ def test_pages_measure_a_sample_until_asked_for_all(visit, address):
 
     page = visit(address, "compare", {**grid, "section": "export"})
     expect(page.get_by_text("--set metrics.sample=2000")).to_be_visible()
-    assert saved(visit(address, "compare", {**grid, "section": "heat-map"}), "LaTeX").startswith(
-        "% Measured on 2,000"
-    )
+    heat_map = visit(address, "compare", {**grid, "section": "heat-map"})
+    assert all("Measured on 2,000" in saved(heat_map, label) for label in ("LaTeX", "CSV"))
     page = visit(address, "models", {"shown": "popular"})
     expect(page.get_by_text("Measured on 2,000 of the 2,120 users")).to_be_visible()
 

@@ -34,9 +34,9 @@ def test_only_what_is_asked_for_is_trained(server, visit):
     for chart in ("recall-by-epoch", "ndcg-by-epoch"):
         expect(page.locator(f'[class*="st-key-chart-{chart}"] .legend')).to_contain_text("BGANR")
     wait_until_drawn(page)
-    mean, low, high = map(float, re.findall(r"[\d.]+", table_of(page).loc["BGANR", "Recall@20"]))
+    mean, low, high = table_of(page).loc["BGANR", ["Recall@20", "Recall@20, low", "Recall@20, high"]]
     assert low < mean < high
-    assert mean == pytest.approx(workspace.accuracy("bganr", 20).values["recall@20"].mean(), abs=5e-4)
+    assert mean == pytest.approx(workspace.accuracy("bganr", 20).values["recall@20"].mean())
 
     expect(rows_of(visit(server, "models", brief)).filter(has_text="BGANR")).to_have_count(1)
 

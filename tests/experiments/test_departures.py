@@ -128,16 +128,19 @@ def planted(evaluation, values):
 def test_a_highest_mean_that_the_test_contradicts_is_marked(small):
     evaluation = kgx.open(small).evaluate("ease", ["explod", "pem"])
     planted(evaluation, {"explod": [400] + [0] * 39, "pem": [1] * 40})
-    (first, second), table = evaluation.table("sep").rows[0].entries, evaluation.table("sep")
+    table = evaluation.table("sep")
+    first, second = table.rows[0][2:-1]
     assert (first.mark, first.sign, second.sign) == ("highest", "†", "")
     assert r"\textbf{10.000}$^\dagger$" in table.latex()
-    tests = significance.tests_frame(evaluation, ["ease"], ["sep"])
+    tests = tables.significance_table(
+        evaluation, "ease", significance.tests_frame(evaluation, ["ease"], ["sep"])
+    )
     for text in (table.html(), table.latex()):
         assert "favours another" in text
-    for text in (significance.tests_html(evaluation, tests), significance.tests_latex(evaluation, tests)):
+    for text in (tests.html(), tests.latex()):
         assert "the test favours the second" in text
     planted(evaluation, {"explod": [2] * 40})
-    assert evaluation.table("sep").rows[0].entries[0].sign == "*"
+    assert evaluation.table("sep").rows[0][2].sign == "*"
     assert "†" not in evaluation.table("sep").html()
 
 

@@ -89,8 +89,12 @@ def test_marks_wait_for_the_whole_row(workspace):
     experiment = Experiment(workspace.spec.choosing(recommenders="ease", explainers=EXPLAINERS))
     run = Scheduler(experiment.goals()[:4])
     run.run()
-    entries = tables.results_table(Evaluation(experiment, run), ["etd"]).rows[0].entries
-    assert [(entry.state, entry.mark) for entry in entries] == [("done", ""), ("done", ""), ("pending", "")]
+    entries = tables.results_table(Evaluation(experiment, run), ["etd"]).rows[0][2:-1]
+    assert [(entry.state, entry.mark) for entry in entries] == [
+        ("done", ""),
+        ("done", ""),
+        ("unfinished", ""),
+    ]
 
 
 def test_what_is_undefined_is_never_zero(small, tmp_path):

@@ -314,7 +314,9 @@ def test_oriented_vectors_are_called_so_to_the_researcher_and_to_no_participant(
     made = study.create(workspace, ["transe", "pem"], 2, pictures=False)
     assert set(key.key_table(made)["A_title"]) == {title, "PEM"}
     found = study.analyse(made, people.questionnaire_files(made, people.answers(made, "pem"), tmp_path / "a"))
-    assert {*found.tests["first_title"], *found.scores["first_title"], *found.readable()["first"]} == {title}
+    assert {*found.tests["first_title"], *found.scores["first_title"], *found.table().texts()["First"]} == {
+        title
+    }
     assert f"{title} (A) against PEM (B)" in report_html(found).decode()
     assert not re.search(rb"(?i)\btranse\b|oriented", b" ".join(handouts(made).values()))
     with pytest.raises(KgxError, match="would read TransE in"):

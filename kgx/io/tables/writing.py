@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,12 +15,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 TABLE_FORMATS = (".csv", ".json", ".parquet")
-
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$", "−": "$-$", "α": r"$\alpha$", "\n": " "}
-)
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
@@ -48,31 +41,6 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
                 file.write(json.dumps(rows, ensure_ascii=False).encode())
             case _:
                 table.to_parquet(file, index=False)
-
-
-def latex_escape(text: object) -> str:
-    return str(text).translate(_LATEX)
-
-
-def latex_table(header: Sequence[str], rows: Iterable[Sequence[str]], alignment: str) -> str:
-    """A booktabs table of cells that are already LaTeX."""
-    # The braces keep a row that starts with [ or * from being read as part of the line break above it.
-    head, *body = (
-        "{}" * cells[0].startswith(("[", "*")) + " & ".join(cells) + r" \\" for cells in (header, *rows)
-    )
-    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
-    return "\n".join([*lines, r"\end{tabular}", ""])
-
-
-def latex_comments(notes: Iterable[str]) -> str:
-    return "".join(f"% {line}\n" for note in notes for line in note.splitlines())
-
-
-def latex_text(table: pd.DataFrame, notes: Iterable[str] = ()) -> str:
-    rows = ([latex_escape(cell_text(value)) for value in row] for row in table.itertuples(index=False))
-    alignment = "".join("r" if dtype.kind in "iuf" else "l" for dtype in table.dtypes)
-    header = [latex_escape(name) for name in table.columns]
-    return latex_comments(notes) + latex_table(header, rows, alignment)
 
 
 def cell_text(value: object) -> str:

@@ -6,7 +6,6 @@ from urllib.parse import urlencode
 
 import numpy as np
 import streamlit as st
-from markupsafe import Markup
 
 from kgx.experiments import paper
 from kgx.experiments.experiment import Experiment
@@ -127,15 +126,6 @@ def any_metric(evaluation: Grid) -> str:
     """The one metric that a section shows. Without timestamps it starts on SEP, since LIR is n/a."""
     untimed = np.isnan(evaluation.dataset.train.times).all()
     return metric(evaluation, "Metric", "metric", evaluation.experiment.metrics(), "sep" if untimed else None)
-
-
-def define(grid: Grid, *metrics: str) -> None:
-    lines = (
-        Markup('<p class="kgx-legend"><b>{}.</b> {}</p>').format(*grid.describe(m))
-        for m in dict.fromkeys(metrics)
-    )
-    if metrics:
-        st.html(Markup().join(lines))
 
 
 def explore_choices(grid: Grid, recommender: str, explainer: str, user: str) -> dict[str, str]:

@@ -1,31 +1,27 @@
-"""Compare's sections about one recommender's lists."""
+"""Compare's tabs about one recommender's lists."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
-import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 
-from kgx.experiments import breakdowns, significance
+from kgx.experiments import sections, significance
 from kgx.experiments.evaluation import Evaluation
-from kgx.figures import compare_users as charts
-from kgx.figures.markup import render
+from kgx.experiments.sections import Chart, Section
 from kgx.ui import background, text, url, widgets
 from kgx.ui.compare import choices
-from kgx.ui.compare.results import downloads, has_cells, notes
-
-_LISTED_USERS = 10
+from kgx.ui.compare.results import draw, draw_chart, draw_notes, has_cells
 
 
 def _focus(evaluation: Evaluation) -> tuple[str, str]:
-    """Call it inside a horizontal container."""
+    """The recommender and the metric that a tab is about. Call it inside a horizontal container."""
     return choices.recommender(evaluation), choices.any_metric(evaluation)
 
 
-def _clickable(evaluation: Evaluation, recommender: str, figure: go.Figure, name: str, points: int) -> str:
-    """A chart whose points are users: a click opens one in Explore. Returns what to tell the reader."""
-    event = widgets.chart(figure, name, on_select="rerun", selection_mode="points")
+def _clickable(evaluation: Evaluation, recommender: str, chart: Chart) -> None:
+    """A chart whose points are users: a click opens one in Explore."""
+    event = draw_chart(chart, on_select="rerun", selection_mode="points")
     for point in event.selection.points:
         if tags := point.get("customdata"):
             user, _, explainer = tags.values() if isinstance(tags, Mapping) else tags
@@ -33,8 +29,13 @@ def _clickable(evaluation: Evaluation, recommender: str, figure: go.Figure, name
                 "pages/explore.py",
                 query_params=choices.explore_choices(evaluation, recommender, explainer, user),
             )
-    sampled = " They are a sample, evenly spread by rank." if points > charts.MOST_POINTS else ""
-    return f"Points are users: click one to open it in Explore.{sampled}"
+
+
+def _draw_table(section: Section) -> None:
+    if section.title:
+        text.subheading(section.title)
+    st.html(section.table.html())
+    widgets.downloads(section.table)
 
 
 def distributions(evaluation: Evaluation) -> None:
@@ -42,19 +43,14 @@ def distributions(evaluation: Evaluation) -> None:
         recommender, metric = _focus(evaluation)
     if not has_cells(evaluation, recommender) or not _is_defined(evaluation, recommender, metric):
         return
-    title, (left, right) = evaluation.describe(metric).title, st.columns([3, 2], gap="large")
+    left, right = st.columns([3, 2], gap="large")
     with left:
-        values = breakdowns.per_user(evaluation, recommender, metric)
-        figure = charts.distributions(values, title, evaluation.title)
-        hint = _clickable(evaluation, recommender, figure, "distributions", values.size)
-        text.caption(f"Boxes hold the middle half of all users, and whiskers 90%. {hint}")
-        downloads(evaluation, values.reset_index(), "distributions", [metric])
+        each = sections.distributions(evaluation, recommender, metric)
+        _clickable(evaluation, recommender, *each.charts)
+        widgets.downloads(each.table)
     with right:
-        groups = breakdowns.by_history_length(evaluation, recommender, metric)
-        widgets.chart(charts.by_history_length(groups, title, evaluation.title), "history-length")
-        text.caption("Groups of about equally many users, with 95% bootstrap intervals.")
-        downloads(evaluation, groups, "history-length", [metric])
-    notes(evaluation, metric)
+        draw(groups := sections.history_length(evaluation, recommender, metric))
+    draw_notes(each, groups)
 
 
 def differences(evaluation: Evaluation) -> None:
@@ -64,35 +60,25 @@ def differences(evaluation: Evaluation) -> None:
         return
     key = ("tests", metric, *evaluation.row(recommender).items(), recommender)
     tests = background.wait(key, lambda: significance.tests_frame(evaluation, [recommender], [metric]))
+    section = sections.differences(evaluation, recommender, tests)
     left, right = st.columns([2, 3], gap="large")
     with left:
-        widgets.chart(
-            charts.differences(tests, evaluation.describe(metric).title, evaluation.title), "differences"
-        )
+        for chart in section.charts:
+            draw_chart(chart)
     with right:
-        st.html(significance.tests_html(evaluation, tests))
-        downloads(evaluation, tests, "significance", latex=significance.tests_latex(evaluation, tests))
-    text.caption(f"{significance.METHOD} A filled point, and a bold p, is significant at 0.05.")
-    notes(evaluation, metric)
+        _draw_table(section)
+    draw_notes(section)
 
 
 def attributes(evaluation: Evaluation) -> None:
     recommender = choices.recommender(evaluation)
     if not has_cells(evaluation, recommender):
         return
-    favourites = breakdowns.favourite_attributes(evaluation, recommender)
-    if not len(favourites):
+    if not (found := sections.attributes(evaluation, recommender)):
         text.notice("No explanation of these lists names an attribute.")
-        return
-    widgets.chart(charts.favourites(favourites, evaluation.title), "attributes")
-    text.caption(
-        "The share of an explainer's explanations that have this key attribute: the one next to the item."
-    )
-    downloads(evaluation, favourites, "attributes")
-    if len(relations := breakdowns.relation_shares(evaluation, recommender)):
-        widgets.chart(charts.relations(relations, evaluation.title), "relations")
-        downloads(evaluation, relations, "relations")
-    notes(evaluation)
+    for section in found:
+        draw(section)
+    draw_notes(*found)
 
 
 def users(evaluation: Evaluation) -> None:
@@ -113,48 +99,16 @@ def users(evaluation: Evaluation) -> None:
         return
     if not _is_defined(evaluation, recommender, metric, [first]):
         return
-    title = evaluation.describe(metric).title
-
-    def link(user: str) -> str:
-        return choices.explore_link(evaluation, recommender, first, user)
-
+    link, drawn = partial(choices.explore_link, evaluation, recommender, first), []
     if second and _is_defined(evaluation, recommender, metric, [second]):
+        drawn.append(sections.disagreements(evaluation, recommender, first, second, metric, link))
         left, right = st.columns([2, 3], gap="large")
         with left:
-            values = breakdowns.per_user(evaluation, recommender, metric)
-            figure = charts.one_against_another(values, first, second, title, evaluation.title)
-            text.caption(_clickable(evaluation, recommender, figure, "one-against-another", len(values)))
+            _clickable(evaluation, recommender, *drawn[0].charts)
         with right:
-            text.subheading("Where they disagree most")
-            found = breakdowns.disagreements(evaluation, recommender, first, second, metric, _LISTED_USERS)
-            header = [
-                "Different reasons",
-                *(f"{title}, {evaluation.title(name)}" for name in (first, second)),
-            ]
-            _users_table(evaluation, found, header, link, "disagreements", metric)
-    text.subheading(f"Worst explained by {evaluation.title(first)}")
-    found = breakdowns.worst_explained(evaluation, recommender, first, metric, _LISTED_USERS)
-    _users_table(
-        evaluation,
-        found,
-        [evaluation.describe(name).title for name in found.columns[2:]],
-        link,
-        "worst-explained",
-        metric,
-    )
-    notes(evaluation, "coverage", metric)
-
-
-def _users_table(
-    evaluation: Evaluation,
-    users: pd.DataFrame,
-    header: list[str],
-    link: Callable[[str], str],
-    name: str,
-    metric: str,
-) -> None:
-    st.html(render("report_users.html", rows=users.to_numpy().tolist(), header=header, link=link))
-    downloads(evaluation, users, name, [metric])
+            _draw_table(drawn[0])
+    _draw_table(worst := sections.worst_explained(evaluation, recommender, first, metric, link))
+    draw_notes(*drawn, worst)
 
 
 def _is_defined(

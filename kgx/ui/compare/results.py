@@ -1,17 +1,16 @@
-"""Compare's sections about the whole grid."""
+"""Compare's tabs about the whole grid."""
 
-from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
-import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from kgx.experiments import breakdowns, paper, sweep, tables
+from kgx.experiments import paper, sections, sweep
 from kgx.experiments.config import as_command, as_toml, repeating, with_paths
-from kgx.experiments.departures import as_note
 from kgx.experiments.evaluation import Evaluation
 from kgx.experiments.report import report_html
-from kgx.figures import compare
+from kgx.experiments.sections import Chart, Section
 from kgx.io.tables.writing import csv_bytes
 from kgx.metrics import METRICS
 from kgx.storage import cache
@@ -21,15 +20,32 @@ from kgx.views import launch
 from kgx.workspace import Workspace
 
 
-def _in_columns(names: Sequence[str]) -> Iterator[str]:
-    """Yields each name inside a column of its own."""
-    across = 2 if len(names) == 4 else 3  # or the fourth would be alone in its row
-    for first in range(0, len(names), across):
-        for name, column in zip(
-            names[first : first + across], st.columns(across, gap="medium"), strict=False
-        ):
-            with column:
-                yield name
+def draw(section: Section) -> DeltaGenerator:
+    """A section's charts side by side, then its table and downloads. Returns the space beside those."""
+    across = 2 if len(section.charts) == 4 else 3  # or the fourth would be alone in its row
+    for place, chart in enumerate(section.charts):
+        if not place % across:
+            columns = st.columns(across if section.shows_table else 1, gap="medium")
+        with columns[place % across]:
+            draw_chart(chart)
+    if section.shows_table:
+        st.html(section.table.html())
+    with st.container(horizontal=True, vertical_alignment="center"):
+        beside = st.container(width="content")
+        widgets.downloads(section.table)
+    return beside
+
+
+def draw_chart(chart: Chart, **arguments: Any) -> Any:
+    event = widgets.chart(chart.figure, chart.name, **arguments)
+    if chart.caption:
+        text.caption(chart.caption)
+    return event
+
+
+def draw_notes(*drawn: Section) -> None:
+    """What ends a tab: the notes of its sections."""
+    widgets.notes(*(one.table for one in drawn), said=[words for one in drawn for words in one.captions])
 
 
 def has_cells(evaluation: Evaluation, recommender: str | None = None, at_least: int = 1) -> bool:
@@ -44,72 +60,41 @@ def has_cells(evaluation: Evaluation, recommender: str | None = None, at_least: 
     return False
 
 
-def downloads(
-    evaluation: Evaluation,
-    frame: pd.DataFrame,
-    name: str,
-    metrics: Sequence[str] = (),
-    latex: str | None = None,
-) -> None:
-    """The CSV names algorithms as commands do, and the LaTeX as people do, with the notes on `metrics` too."""
-    sample = evaluation.experiment.pipeline.sample_note()
-    notes = [*evaluation.notes(), *as_note(evaluation.departures(metrics))]
-    widgets.downloads(evaluation.titled(frame), name, latex, sample, evaluation.title, notes)
-
-
-def notes(evaluation: Evaluation, *metrics: str) -> None:
-    """What ends a section: its metrics' definitions, and where its figures depart from the papers."""
-    choices.define(evaluation, *metrics)
-    widgets.departures(evaluation.departures(metrics))
-
-
 def _shown_metrics(evaluation: Evaluation) -> list[str]:
     experiment = evaluation.experiment
     return experiment.shown([name for name in url.get_list("metrics") if name in experiment.metrics()])
 
 
 def results(evaluation: Evaluation) -> None:
-    experiment, frame, metrics = evaluation.experiment, evaluation.to_frame(), _shown_metrics(evaluation)
+    experiment, metrics, said = evaluation.experiment, _shown_metrics(evaluation), []
     if experiment.explainers:
-        for metric in _in_columns(metrics):
-            widgets.chart(evaluation.chart(metric), f"bars-{metric}")
-            text.caption(evaluation.describe(metric).definition)
-        table = evaluation.table(metrics)
-        st.html(table.html())
-        with st.container(horizontal=True, vertical_alignment="center"):
-            offered, titles = experiment.metrics(), lambda name: evaluation.describe(name).title
-            binding = url.bound("metrics", metrics, lambda chosen: chosen or None)
+        section = sections.results(evaluation, metrics)
+        with draw(section):
             st.pills(
                 "Metrics",
-                offered,
+                experiment.metrics(),
                 selection_mode="multi",
-                format_func=titles,
+                format_func=lambda name: evaluation.describe(name).title,
                 label_visibility="collapsed",
-                **binding,
+                **url.bound("metrics", metrics, lambda chosen: chosen or None),
             )
-            downloads(evaluation, frame[frame["metric"].isin(metrics)], "results", latex=table.latex())
-    whiskers = ["Whiskers are 95% bootstrap intervals over users."] if experiment.explainers else []
-    text.caption(" ".join([*whiskers, *evaluation.notes()]))
-    text.subheading("Accuracy of the lists")
-    table = tables.accuracy_table(evaluation)
-    st.html(table.html())
-    downloads(evaluation, frame[frame["explainer"] == ""], "accuracy", latex=table.latex())
-    choices.define(evaluation, *tables.ACCURACY_METRICS)
+        draw_notes(section)
+        said = list(section.table.notes)
+    accuracy = sections.accuracy(evaluation)
+    text.subheading(accuracy.title)
+    draw(accuracy)
+    widgets.notes(accuracy.table, said=said)
 
 
 def heat_map(evaluation: Evaluation) -> None:
     metric = choices.any_metric(evaluation)
     if has_cells(evaluation):
-        means = breakdowns.means(evaluation, [metric])
-        widgets.chart(
-            compare.heat_map(means, metric, evaluation.describe(metric).title, evaluation.title), "heat-map"
-        )
-        downloads(evaluation, means, "heat-map", [metric])
-        notes(evaluation, metric)
+        draw(section := sections.heat_map(evaluation, metric))
+        draw_notes(section)
 
 
 def trade_off(evaluation: Evaluation) -> None:
-    experiment, curve = evaluation.experiment, None
+    experiment, curve, recommender = evaluation.experiment, None, ""
     with st.container(horizontal=True):
         x = choices.metric(evaluation, "Across", "x", experiment.metrics(), "etd")
         y = choices.metric(evaluation, "Up", "y", experiment.metrics(), "sep")
@@ -126,28 +111,10 @@ def trade_off(evaluation: Evaluation) -> None:
             key,
             lambda: cache.remember("results", key, lambda: evaluation.sweep(weight, recommender)),
         )
-    means, axes = (
-        breakdowns.means(evaluation, list({x: 0, y: 0})),
-        {m: evaluation.describe(m).title for m in (x, y)},
-    )
+    section = sections.trade_off(evaluation, x, y, curve, recommender)
     with place:
-        widgets.chart(compare.trade_off(means, axes, evaluation.title, curve), "trade-off")
-        if traced:
-            text.caption(
-                f"The curve is Balanced on {evaluation.title(recommender)}'s lists as its {weight} weight goes from "
-                "0 to 2, with the others as in the sidebar. It optimises these metrics directly, which proves "
-                "nothing about what people prefer."
-            )
-        frame = means if curve is None else _with_curve(means, curve, recommender)
-        downloads(evaluation, frame, "trade-off", [y, x])
-        notes(evaluation, y, x)
-
-
-def _with_curve(means: pd.DataFrame, curve: pd.DataFrame, recommender: str) -> pd.DataFrame:
-    names = [
-        f"{sweep.EXPLAINER} ({weight}={value:g})" for weight, value in curve[["weight", "value"]].to_numpy()
-    ]
-    return pd.concat([means, curve.assign(recommender=recommender, explainer=names)[list(means.columns)]])
+        draw(section)
+        draw_notes(section)
 
 
 def against_paper(evaluation: Evaluation) -> None:
@@ -165,22 +132,13 @@ def against_paper(evaluation: Evaluation) -> None:
                 on_click=choices.use_preset,
                 args=(Workspace.of(workspace.spec), "paper"),
             )
-    if not (table := tables.paper_table(evaluation, name)).rows:
+    if not (section := sections.against_paper(evaluation, name)):
         text.notice("The paper has none of these pairs of a recommender and an explainer.")
         return
-    if caveats := paper.caveats(workspace, experiment.k, name):
-        text.notice(" ".join(caveats), "warning")
-    beside = evaluation.against_paper(name)
-    for metric in _in_columns(paper.PUBLISHED_METRICS):
-        figure = compare.agreement(
-            beside[beside["metric"] == metric], evaluation.describe(metric).title, evaluation.title
-        )
-        widgets.chart(figure, f"against-paper-{metric}")
-        text.caption(evaluation.describe(metric).definition)
-    st.html(table.html())
-    downloads(evaluation, beside, "against-paper", latex=table.latex())
-    text.subheading("Why “as published”?")
-    text.caption(paper.WHY_THEY_DIFFER)
+    if warnings := section.table.warnings:
+        text.notice(" ".join(warnings), "warning")
+    draw(section)
+    widgets.notes(section.table, said=[*warnings, *section.captions])
 
 
 def export(evaluation: Evaluation) -> None:
@@ -188,8 +146,8 @@ def export(evaluation: Evaluation) -> None:
     described = repeating(evaluation.experiment)
     if private:
         described = with_paths(described, lambda path: Path(path).name)
-    if any(map(evaluation.is_pending, evaluation.experiment.stages)):
-        text.notice("Some cells are not finished. Files made now leave them out.")
+    for warning in evaluation.warnings():
+        text.notice(f"{warning} Files made now say so in their names.", "warning")
     files = {
         "report.html": ("Report", lambda: report_html(evaluation, metrics, evaluation.to_frame(), private)),
         "all-results.csv": ("All results", lambda: csv_bytes(evaluation.to_frame())),
@@ -197,11 +155,13 @@ def export(evaluation: Evaluation) -> None:
         "tests.csv": ("Tests", lambda: csv_bytes(evaluation.tests(metrics))),
         "users.csv": ("Each user", lambda: csv_bytes(evaluation.per_user())),
         "repeats.csv": ("Each seed and fold", lambda: csv_bytes(evaluation.by_repeat())),
-        "experiment.toml": ("Experiment file", lambda: as_toml(described)),
     }
     with st.container(horizontal=True):
         for name, (label, content) in files.items():
-            widgets.download(label, content, name, "primary" if name == "report.html" else "secondary")
+            stem, _, ending = name.partition(".")
+            kind = "primary" if stem == "report" else "secondary"
+            widgets.download(label, content, f"{evaluation.file_stem(stem)}.{ending}", kind)
+        widgets.download("Experiment file", lambda: as_toml(described), "experiment.toml", "secondary")
     text.caption(
         "The report is one HTML file with the tables and charts, the data's fingerprint, every setting, the seeds "
         "and the versions. The camera over any chart saves it as SVG."

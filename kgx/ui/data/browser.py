@@ -8,6 +8,7 @@ from kgx.core.explanation import Kind, Node
 from kgx.figures.dataset import about, facts_table, neighbourhood, node_of, pick_of
 from kgx.figures.markup import render
 from kgx.figures.network import content_of
+from kgx.figures.table import Table
 from kgx.ui import board, text, url, widgets
 from kgx.ui.explore import export
 from kgx.workspace import Workspace
@@ -52,7 +53,7 @@ def show(workspace: Workspace) -> None:
         )
         export.graph_downloads(diagram, "neighbourhood")
         if len(facts := facts_table(dataset, node)):
-            widgets.table(facts, "facts")
+            widgets.sortable_table(Table.of("facts", facts))
 
 
 def _go_to(pick: str) -> None:

@@ -3,7 +3,6 @@
 from dataclasses import astuple
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
@@ -11,6 +10,7 @@ from kgx.core.dataset import Dataset
 from kgx.figures import theme
 from kgx.figures.dataset import distribution
 from kgx.figures.markup import render
+from kgx.figures.table import Column, Table
 from kgx.io.dataset_statistics import Statistics, statistics
 from kgx.storage import cache
 from kgx.ui import background, text, widgets
@@ -42,7 +42,8 @@ def show(workspace: Workspace) -> None:
     ]
     st.html(render("data_figures.html", groups=groups))
     rows = [row for _, group, _ in groups for row in group]
-    widgets.downloads(pd.DataFrame(rows, columns=["figure", "value"]), "dataset")
+    notes = [f"{title}: {note}" for title, _, note in groups if note]
+    widgets.downloads(Table("dataset", [Column("Figure"), Column("Value")], rows, notes=notes))
 
     for column, (title, (median, chart)) in zip(st.columns(len(charts)), charts.items(), strict=False):
         with column:
@@ -79,11 +80,8 @@ def _summarise(workspace: Workspace) -> tuple[Statistics, dict[str, tuple[float,
 
 
 def _relations(summary: Statistics) -> None:
-    names = ["Relation", "Triples", "Items", "Attributes", "Commonest attribute"]
-    frame = pd.DataFrame(map(astuple, summary.relations), columns=names)
-    number = st.column_config.NumberColumn(format="localized")
-    bar = st.column_config.ProgressColumn(
-        format="localized", max_value=summary.relations[0].triples, color="blue"
-    )
-    formats = {"Triples": bar, "Items": number, "Attributes": number}
-    widgets.table(frame, "relations", column_config=formats, height="content" if len(frame) < 45 else "auto")
+    triples = Column("Triples", ",", bar=summary.relations[0].triples)
+    counts = [triples, Column("Items", ","), Column("Attributes", ",")]
+    rows = list(map(astuple, summary.relations))
+    table = Table("relations", [Column("Relation"), *counts, Column("Commonest attribute")], rows)
+    widgets.sortable_table(table, height="content" if len(rows) < 45 else "auto")

@@ -11,6 +11,7 @@ from kgx.figures.cards import card
 from kgx.figures.markup import render
 from kgx.figures.paths import date_text
 from kgx.figures.person import timeline
+from kgx.figures.table import Table
 from kgx.ui import text, widgets
 from kgx.views.view import View
 
@@ -63,4 +64,4 @@ def history(view: View, shown: ExplainedList, chosen: str) -> None:
         }
         for item, time in zip(shown.history.items.tolist(), shown.history.times.tolist(), strict=True)
     ]
-    widgets.table(pd.DataFrame(rows), "history", height=280)
+    widgets.sortable_table(Table.of("history", pd.DataFrame(rows)), height=280)

@@ -1,19 +1,19 @@
 """The Models page's charts and tables for recommenders."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
-import pandas as pd
 import streamlit as st
 
-from kgx.errors import Cancelled, failure_text
-from kgx.experiments import bganr
-from kgx.experiments.departures import as_note, departures
+from kgx.errors import failure_text
+from kgx.experiments import bganr, tables
+from kgx.experiments.experiment import Experiment
+from kgx.experiments.grid import Grid
+from kgx.figures.table import Column, Entry, Table
 from kgx.figures.theme import colour_of
-from kgx.figures.training import Standing, accuracy_chart, curve_chart, time_chart
+from kgx.figures.training import accuracy_chart, curve_chart, time_chart
 from kgx.metrics import describe
-from kgx.metrics.statistics import Interval, bootstrap_interval
 from kgx.recommenders.accuracy import CUTOFFS
 from kgx.recommenders.networks.settings import CURVE_K
 from kgx.storage import cache
@@ -21,10 +21,11 @@ from kgx.storage.cache import Record
 from kgx.ui import background, text, url, widgets
 from kgx.workspace import Workspace
 
-_METRICS = {
-    name: describe(name).title
-    for name in ("recall@20", "ndcg@20", "precision@5", "ndcg@5", "recall_micro@20", "catalog_coverage@20")
-}
+_METRICS = ("recall@20", "ndcg@20", "precision@5", "ndcg@5", "recall_micro@20", "catalog_coverage@20")
+_METHOD = (
+    "The whole catalogue is ranked, less each user's history. Intervals are 95% bootstraps over users. "
+    "Pooled Recall and Catalogue are not means over users, and have none."
+)
 _ENDINGS = {"patience": "no more gain", "epochs": "last epoch", "time_budget": "time budget"}
 
 
@@ -37,129 +38,111 @@ def refusal(workspace: Workspace, name: str, error: Exception) -> str:
     )
 
 
-def measure(workspace: Workspace, name: str) -> Standing:
-    """Trains the recommender if need be."""
-
-    def build() -> Standing:
-        results = [workspace.accuracy(name, k) for k in CUTOFFS]
-        intervals = {
-            m: Interval(mean, math.nan, math.nan) for one in results for m, mean in one.overall.items()
-        }
-        per_user = {m: values for one in results for m, values in one.values.items() if m in _METRICS}
-        intervals |= {metric: bootstrap_interval(values) for metric, values in per_user.items()}
-        learnt = workspace.recommender(name).learnt
-        training: Record = {
-            key: learnt[key]
-            for key in ("fit_seconds", "curve", "best_epoch", "stopped")
-            if learnt.get(key) is not None
-        }
-        return Standing(name, workspace.components.title(name), len(results[0].users), intervals, training)
-
-    return cache.remember("results", (name, workspace.pipeline.measured_lists(name).key), build)
+def measure(workspace: Workspace, name: str) -> None:
+    """Measure the recommender's accuracy into the cache, training it if need be."""
+    for k in CUTOFFS:
+        workspace.accuracy(name, k)
 
 
-def _measure_all(workspace: Workspace, names: Sequence[str]) -> tuple[list[Standing], list[str], str]:
-    """The standings, the problems of those that have none, and what the results say of BGANR."""
-    standings, problems, verdict = [], [], ""
-    for name in names:
-        try:
-            standings.append(measure(workspace, name))
-        except Cancelled:
-            raise
-        except Exception as error:  # a plug-in that fails costs only its own row
-            problems.append(refusal(workspace, name, error))
-    if {"kgat", "bganr"} <= {standing.name for standing in standings if standing.users}:
-        key = (
-            "verdict",
-            workspace.pipeline.measured_lists("kgat").key,
-            workspace.pipeline.measured_lists("bganr").key,
+def _measure_all(workspace: Workspace, names: Sequence[str]) -> tuple[Grid, dict[str, Record], str]:
+    """The results, how each recommender that has some was trained, and what they say of BGANR."""
+    grid = Grid.run(Experiment(workspace.spec.changed(recommenders=list(names), explainers=[])), jobs=1)
+    training, verdict = {}, ""
+    for (name, _), cell in grid.cells.items():
+        training[name] = cache.remember("results", ("training", cell), partial(_training, workspace, name))
+        for metric in _METRICS:
+            cell.interval(metric)  # here, so that the page does not wait for the bootstraps
+    rivals = [grid.cells.get((name, "")) for name in ("kgat", "bganr")]
+    if all(cell and cell.summaries["recall@20"].users for cell in rivals):
+        verdict = cache.remember(
+            "results", ("verdict", *rivals), bganr.Contest(grid, "kgat", "bganr").verdict
         )
-        verdict = cache.remember("results", key, lambda: bganr.compare(workspace, models=()).verdict())
-    return standings, problems, verdict
+    return grid, training, verdict
+
+
+def _training(workspace: Workspace, name: str) -> Record:
+    """The small part of what a model learnt that this page shows, so that the model may leave memory."""
+    learnt = workspace.recommender(name).learnt
+    return {key: learnt.get(key) for key in ("fit_seconds", "curve", "best_epoch", "stopped")}
 
 
 def show(workspace: Workspace, names: Sequence[str]) -> None:
     key = background.key_of(workspace, "standings", names)
-    standings, problems, verdict = background.wait(key, lambda: _measure_all(workspace, names))
-    for problem in problems:
+    grid, training, verdict = background.wait(key, lambda: _measure_all(workspace, names))
+    for problem in grid.failure_notes():
         text.notice(problem, "error")
-    if not standings:
+    if not training:
         return
-    if not any(standing.users for standing in standings):
+    if tables.user_count(grid, list(grid.cells), _METRICS) is None:
         text.notice("No user with a list has test items, so accuracy can't be measured.", "warning")
     metric = url.one_of(
         st.segmented_control,
         "Metric",
         "accuracy",
         list(_METRICS),
-        format_func=_METRICS.get,
+        format_func=lambda name: grid.describe(name).title,
         required=True,
         label_visibility="collapsed",
     )
-    ranked = sorted(standings, key=lambda standing: -np.nan_to_num(standing.accuracy[metric].mean))
+    intervals = {name: grid.cells[name, ""].interval(metric) for name in training}
+    ranked = sorted(training, key=lambda name: -np.nan_to_num(intervals[name].mean))
     left, right = st.columns([3, 2])
     with left:
-        widgets.chart(accuracy_chart(ranked, metric, f"{_METRICS[metric]} on test data"), "accuracy")
+        axis_title = f"{grid.describe(metric).title} on test data"
+        widgets.chart(
+            accuracy_chart({name: intervals[name] for name in ranked}, axis_title, grid.title), "accuracy"
+        )
     with right:
-        widgets.chart(time_chart(ranked), "training-time")
-    text.caption(
-        "The whole catalogue is ranked, less each user's history. Lines are 95% intervals over users. "
-        "Pooled Recall (all hits over all test items) and coverage are not means over users, and have none. "
-        + workspace.pipeline.sample_note()
-    )
-    for standing in standings:
-        for note in (
-            workspace.recommend(standing.name).lists.notes
-            if workspace.components[standing.name].is_file
-            else ()
-        ):
-            text.caption(note)
+        seconds = {name: training[name]["fit_seconds"] for name in ranked}
+        widgets.chart(time_chart(seconds, grid.title), "training-time")
+    table = _table(grid, {name: training[name] for name in ranked})
+    text.caption(" ".join(table.notes))
     if verdict:
         text.notice(verdict)
-    _curves([standing for standing in standings if standing.training.get("curve")])
-    _table(
-        ranked,
-        workspace.pipeline.sample_note(),
-        departures(workspace.pipeline, [one.name for one in standings]),
-    )
+    _curves(grid, {name: learnt for name, learnt in training.items() if learnt["curve"]})
+    text.heading("All figures")
+    widgets.table(table, said=table.notes)
 
 
-def _curves(standings: Sequence[Standing]) -> None:
+def _curves(grid: Grid, training: Mapping[str, Record]) -> None:
     text.heading("Learning curves", "How soon does each model get there?")
-    if not standings:
+    if not training:
         text.caption("Add a recommender that trains in epochs, such as BPR or KGAT, to see its curve.")
         return
-    for column, measured, title in zip(st.columns(2), ("recall", "ndcg"), ("Recall", "NDCG"), strict=True):
+    runs = [(grid.title(name), colour_of(name), learnt) for name, learnt in training.items()]
+    titles = {name: grid.describe(f"{name}@{CURVE_K}").title for name in ("recall", "ndcg")}
+    for column, (name, title) in zip(st.columns(2), titles.items(), strict=True):
         with column:
-            runs = [(one.title, colour_of(one.name), one.training) for one in standings]
-            figure = curve_chart(runs, measured, f"{title}@{CURVE_K} on validation data")
-            widgets.chart(figure, f"{measured}-by-epoch")
+            widgets.chart(curve_chart(runs, name, f"{title} on validation data"), f"{name}-by-epoch")
+    legend = "Validation data is a part of the training data, so these values are not those of the test."
     text.caption(
-        "Validation data is a part of the training data, so these values are not those of the test above. "
-        "A ring marks the epoch that was kept. NFM, KGAT and BGANR start from BPR's vectors by default."
+        f"{legend} A ring marks the epoch that was kept. NFM, KGAT and BGANR start from BPR's vectors by default."
     )
-    points = [{"recommender": one.name, **point} for one in standings for point in one.training["curve"]]
-    widgets.downloads(pd.DataFrame(points), "learning-curves")
-
-
-def _table(standings: Sequence[Standing], sample: str, departed: Sequence[str]) -> None:
-    text.heading("All figures")
+    columns = [Column(title, ".4f") for title in (describe("loss").title, *titles.values())]
     rows = [
-        {
-            "Recommender": standing.title,
-            **{title: _interval_text(standing.accuracy[metric]) for metric, title in _METRICS.items()},
-            "Users": standing.users,
-            "Training, s": f"{seconds:.1f}" if (seconds := standing.training.get("fit_seconds")) else "",
-            "Best epoch": str(standing.training.get("best_epoch", "")),
-            "Stopped by": _ENDINGS.get(standing.training.get("stopped", ""), ""),
-        }
-        for standing in standings
+        [title, *map(point.get, ("epoch", "loss", *titles))]
+        for title, _, learnt in runs
+        for point in learnt["curve"]
     ]
-    widgets.table(pd.DataFrame(rows), "recommenders", sample, as_note(departed), height="content")
-    widgets.departures(departed)
+    widgets.downloads(
+        Table("learning-curves", [tables.RECOMMENDER, Column("Epoch", ","), *columns], rows, 1, legend)
+    )
 
 
-def _interval_text(interval: Interval) -> str:
-    if math.isnan(interval.low):
-        return "n/a" if math.isnan(interval.mean) else f"{interval.mean:.3f}"
-    return f"{interval.mean:.3f} ({interval.low:.3f}–{interval.high:.3f})"
+def _table(grid: Grid, training: Mapping[str, Record]) -> Table:
+    rows = []
+    for name, learnt in training.items():
+        intervals = map(grid.cells[name, ""].interval, _METRICS)
+        rows.append(
+            [
+                grid.title(name),
+                *(Entry(mean, low=low, high=high) for mean, low, high in intervals),
+                tables.user_count(grid, [(name, "")], _METRICS),
+                learnt["fit_seconds"] or None,
+                learnt["best_epoch"],
+                _ENDINGS.get(learnt["stopped"]),
+            ]
+        )
+    columns = [tables.RECOMMENDER, *(tables.metric_column(grid, metric) for metric in _METRICS), tables.USERS]
+    columns += [Column("Seconds to train", ".1f"), Column("Best epoch", ","), Column("Stopped by")]
+    return tables.annotated(grid, Table("recommenders", columns, rows, notes=[_METHOD]), explainers=False)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import streamlit as st
 
 from kgx.core.arrays import Ints
@@ -13,6 +12,7 @@ from kgx.core.vocabulary import Vocabulary
 from kgx.embeddings.vectors import Vectors
 from kgx.explainers.embedding import EmbeddingExplainer
 from kgx.figures.embeddings import path_map
+from kgx.figures.table import Column, Table
 from kgx.figures.theme import colour_of
 from kgx.recommenders import DEFAULT_RECOMMENDER
 from kgx.ui import person, sidebar, text, url, widgets
@@ -50,18 +50,10 @@ def neighbours(data: Dataset, models: Sequence[tuple[str, str, Vectors]]) -> Non
     vocabulary, entities = kinds[kind]
     for column, (name, title, vectors) in zip(st.columns(len(models)), models, strict=True):
         nearest, cosines = vectors.nearest(int(entities[index]), entities, _NEIGHBOURS)
-        frame = pd.DataFrame(
-            {title: [vocabulary.labels[other] for other in nearest.tolist()], "cosine": cosines}
-        )
-        bar = st.column_config.ProgressColumn(
-            format="%.2f", min_value=0, max_value=1, color=colour_of(name), width=100
-        )
+        rows = [(vocabulary.labels[other], cosine) for other, cosine in zip(nearest, cosines, strict=True)]
+        columns = [Column(title), Column("Cosine", ".2f", colour=colour_of(name), bar=1)]
         with column:
-            widgets.table(
-                frame,
-                f"nearest-{name}",
-                column_config={title: st.column_config.TextColumn(width=190), "cosine": bar},
-            )
+            widgets.table(Table(f"nearest-{name}", columns, rows))
     text.caption(
         "Items are compared with items and attributes with attributes: a relation lies between the two."
     )

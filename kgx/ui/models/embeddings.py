@@ -1,18 +1,18 @@
 """The Models page's section on embeddings: choosing and training them, Table 2 and the learning curves."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
-import pandas as pd
 import streamlit as st
 
 from kgx.embeddings.link_prediction import HITS, METRICS
 from kgx.experiments import embeddings
-from kgx.experiments.departures import as_note
 from kgx.experiments.embeddings import PUBLISHED, Table2
 from kgx.experiments.paper import PAPER_MODELS
 from kgx.figures import theme
 from kgx.figures.embeddings import link_chart
+from kgx.figures.table import Column, Table
 from kgx.figures.training import curve_chart
 from kgx.metrics import describe
 from kgx.talks.slides import file_stem
@@ -85,17 +85,7 @@ def _link_prediction(workspace: Workspace, names: Sequence[str]) -> None:
     table = background.wait(
         background.key_of(workspace, "table2", names), lambda: Table2.of(workspace, names)
     )
-    for note in table.notes:
-        text.notice(note)
-    frame = table.to_frame().rename(columns={**_TITLES, "epochs": "best epoch", "seconds": "training, s"})
-    formats = {**dict.fromkeys(_TITLES.values(), "%.3f"), "training, s": "%.1f", "queries": "localized"}
-    columns = {name: st.column_config.NumberColumn(format=form) for name, form in formats.items()}
-    widgets.table(frame, "link-prediction", notes=as_note(table.departures), column_config=columns)
-    text.caption(
-        "A tenth of the triples is held out. Each is asked for its tail and for its head, and every entity "
-        "is ranked, less the other true answers. Hits@n is the share of right answers among the first n."
-    )
-    widgets.departures(table.departures)
+    widgets.table(_links_table(table))
     left, right = st.columns(2, gap="large", vertical_alignment="bottom")
     if any(row["queries"] for row in table.rows):
         with left:
@@ -110,13 +100,33 @@ def _link_prediction(workspace: Workspace, names: Sequence[str]) -> None:
                 f"{file_stem(workspace.components[name].label)}.npz",
             )
     with st.expander("What the first paper reports"):
-        text.caption(
-            "Table 2 of Zanon et al. It was measured on their own graphs, so your figures will differ."
-        )
+        columns = [Column("Dataset"), Column("Model"), *(Column(_TITLES[f"hits@{n}"], ".4f") for n in HITS)]
         rows = [(*key, *values) for key, values in PUBLISHED.items()]
-        widgets.table(
-            pd.DataFrame(rows, columns=["dataset", "model", *(f"Hits@{n}" for n in HITS)]), "published-hits"
-        )
+        legend = "Table 2 of Zanon et al. It was measured on their own graphs, so your figures will differ."
+        widgets.table(Table("published-hits", columns, rows, 1, legend))
+
+
+def _links_table(tested: Table2) -> Table:
+    columns = [
+        Column("Model"),
+        *(Column(_TITLES[name], ".3f", describe(name).definition * (name == "mrr")) for name in METRICS),
+        Column("Queries", ",", is_quiet=True),
+        Column("Best epoch", ","),
+        Column("Seconds to train", ".1f"),
+    ]
+    rows = [
+        [
+            row["model"],
+            *(row.get(name, math.nan) for name in METRICS),
+            *map(row.get, ("queries", "epochs", "seconds")),
+        ]
+        for row in tested.rows
+    ]
+    legend = (
+        "A tenth of the triples is held out. Each is asked for its tail and for its head, and every entity "
+        "is ranked, less the other true answers. Hits@n is the share of right answers among the first n."
+    )
+    return Table("link-prediction", columns, rows, 0, legend, tested.notes, departures=tested.departures)
 
 
 def _curves(workspace: Workspace, names: Sequence[str]) -> None:

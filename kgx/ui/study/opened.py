@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from kgx.errors import KgxError
+from kgx.figures.table import Table
 from kgx.io.store import name_from
 from kgx.storage import cache
 from kgx.study import key, store
@@ -134,4 +135,4 @@ def _files(study: Study, name: str) -> None:
             "kgx study analyse. Keep it from participants."
         )
     parts.warnings(study)
-    widgets.table(key.key_table(study), "key")
+    widgets.sortable_table(Table.of("key", key.key_table(study)))

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from kgx.errors import KgxError
+from kgx.figures.table import Table
 from kgx.study import key
 from kgx.study.forms import form, survey
 from kgx.study.handouts import questionnaire_html
@@ -91,7 +92,7 @@ def flags(study: Study) -> None:
         "These items can't tell the explainers apart, show a note in place of an explanation, "
         "or give an outside explainer away by a link that the graph lacks."
     )
-    widgets.table(table, "flags")
+    widgets.sortable_table(Table.of("flags", table))
 
 
 def warnings(study: Study) -> None:

@@ -47,10 +47,9 @@ def _results(analysis: Analysis) -> None:
         _findings(analysis)
     else:
         text.notice("No answers are left to analyse.", "warning")
-    for title, table in (("Excluded", analysis.excluded()), ("Comments", analysis.comments())):
-        if not table.empty:
-            text.heading(title)
-            widgets.table(table, title.lower())
+    for title, table in analysis.side_tables().items():
+        text.heading(title)
+        widgets.sortable_table(table)
 
 
 def _findings(analysis: Analysis) -> None:
@@ -58,8 +57,7 @@ def _findings(analysis: Analysis) -> None:
     for number, bars in enumerate(analysis.bars(), 1):
         text.heading(bars.title or "Answers")
         widgets.chart(diverging_bars(bars), f"answers-{number}")
-    widgets.table(analysis.readable(), "tests")
-    text.caption(analysis.method())
+    widgets.table(analysis.table(), said=analysis.notes())
     with st.container(horizontal=True):
         widgets.download("Report", lambda: report_html(analysis), "report.html", "secondary")
         widgets.download("Exact tests", lambda: csv_bytes(analysis.tests), "tests-exact.csv", "secondary")

@@ -1,0 +1,209 @@
+"""Compare's sections: each one's charts, captions and table. The page and the report only lay them out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from kgx.experiments import breakdowns, paper, sweep, tables
+from kgx.experiments.grid import Grid
+from kgx.experiments.tables import MEAN, RECOMMENDER, USERS, annotated, metric_column
+from kgx.figures import compare, compare_users
+from kgx.figures.table import Column, Entry, Table
+
+Link = Callable[[str], str]  # from a user's id to their URL
+
+_LISTED_USERS = 10
+_EXPLAINER, _SHARE = Column("Explainer"), Column("Share", ".1%")
+_USER, _HISTORY = Column("User"), Column("History", ",")
+
+
+class Chart(NamedTuple):
+    name: str  # the stem of its SVG file
+    figure: go.Figure
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Section:
+    charts: Sequence[Chart]
+    table: Table
+    shows_table: bool = False  # otherwise the table holds the charts' numbers, and is only a download
+    title: str = ""
+
+    @property
+    def captions(self) -> list[str]:
+        return [chart.caption for chart in self.charts]
+
+
+def bars(grid: Grid, metric: str) -> Chart:
+    (title, definition), experiment = grid.describe(metric), grid.experiment
+    means = breakdowns.intervals(grid, metric)
+    figure = compare.bars(means, experiment.recommenders, experiment.explainers, title, grid.title)
+    return _chart(grid, f"bars-{metric}", figure, definition)
+
+
+def results(grid: Grid, metrics: Sequence[str]) -> Section:
+    table = tables.results_table(grid, metrics)
+    table = replace(
+        table, notes=["The charts' whiskers are 95% bootstrap intervals over users.", *table.notes]
+    )
+    return Section([bars(grid, metric) for metric in metrics], table, True, "Explanation quality")
+
+
+def accuracy(grid: Grid) -> Section:
+    return Section([], tables.accuracy_table(grid), True, "Accuracy of the lists")
+
+
+def heat_map(grid: Grid, metric: str) -> Section:
+    explainers, title = grid.experiment.explainers, grid.describe(metric).title
+    rows = [
+        [grid.title(name), *(tables.mean_entry(grid, (name, explainer), metric) for explainer in explainers)]
+        for name in grid.experiment.recommenders
+    ]
+    table = Table(f"heat-map-{metric}", [RECOMMENDER, *tables.explainer_columns(grid, explainers)], rows)
+    chart = _chart(grid, "heat-map", compare.heat_map(table, title))
+    return Section([chart], annotated(grid, table, [metric]))
+
+
+def trade_off(
+    grid: Grid, x: str, y: str, curve: pd.DataFrame | None = None, recommender: str = ""
+) -> Section:
+    """`curve` is a sweep on the lists of `recommender`."""
+    axes = {metric: grid.describe(metric).title for metric in (x, y)}
+    means, caption = breakdowns.means(grid, list(axes)), ""
+    figure, frame = compare.trade_off(means, axes, grid.title, curve), _titled(grid, means)
+    if curve is not None:
+        explainer, weight = grid.title(sweep.EXPLAINER), curve["weight"].iloc[0]
+        names = [f"{explainer} ({weight} = {value:g})" for value in curve["value"]]
+        points = curve.assign(recommender=grid.title(recommender), explainer=names)
+        frame = pd.concat([frame, points[list(frame.columns)]])
+        caption = (
+            f"The curve is {explainer} on {grid.title(recommender)}'s lists as its {weight} weight goes from "
+            "0 to 2, with the others as in the sidebar."
+        )
+    table = Table.of("trade-off", frame, RECOMMENDER, _EXPLAINER, *(metric_column(grid, m) for m in axes))
+    return Section([_chart(grid, "trade-off", figure, caption)], annotated(grid, table, list(axes)))
+
+
+def against_paper(grid: Grid, name: str) -> Section | None:
+    """Our figures beside one of the paper's tables. None if it has none of these pairs."""
+    if not (table := tables.paper_table(grid, name)).rows:
+        return None
+    beside, charts = breakdowns.against_paper(grid, name), []
+    for metric in paper.PUBLISHED_METRICS:
+        title, definition = grid.describe(metric)
+        figure = compare.agreement(beside[beside["metric"] == metric], title, grid.title)
+        charts.append(_chart(grid, f"against-paper-{metric}", figure, definition))
+    table = replace(table, definitions=[*table.definitions, ("“As published”", paper.WHY_THEY_DIFFER)])
+    return Section(charts, table, True, "Against the paper")
+
+
+def distributions(grid: Grid, recommender: str, metric: str) -> Section:
+    values = breakdowns.per_user(grid, recommender, metric)
+    figure = compare_users.distributions(values, grid.describe(metric).title, grid.title)
+    caption = f"Boxes hold the middle half of all users, and whiskers 90%. {_points(values.size)}"
+    columns = [_USER, *tables.explainer_columns(grid, list(values.columns))]
+    table = Table.of("distributions", values.reset_index(), *columns)
+    return Section(
+        [_chart(grid, "distributions", figure, caption)], _of_lists(grid, recommender, table, metric)
+    )
+
+
+def history_length(grid: Grid, recommender: str, metric: str) -> Section:
+    groups = breakdowns.by_history_length(grid, recommender, metric)
+    figure = compare_users.by_history_length(groups, grid.describe(metric).title, grid.title)
+    caption = "Groups of about equally many users, with 95% bootstrap intervals."
+    rows = [
+        [grid.title(explainer), history, Entry(mean, low=low, high=high), users]
+        for explainer, history, users, mean, low, high in groups.to_numpy()
+    ]
+    columns = [_EXPLAINER, Column("Items in the history"), metric_column(grid, metric), USERS]
+    table = Table(f"history-length-{metric}", columns, rows, 1, caption)
+    return Section(
+        [_chart(grid, "history-length", figure, caption)], _of_lists(grid, recommender, table, metric)
+    )
+
+
+def differences(grid: Grid, recommender: str, tests: pd.DataFrame) -> Section:
+    """The section for one recommender's `significance.tests_frame`."""
+    charts = []
+    for metric, rows in tests.groupby("metric", sort=False):
+        figure = compare_users.differences(rows, grid.describe(str(metric)).title, grid.title)
+        charts.append(_chart(grid, "differences", figure, "A filled point is significant."))
+    return Section(charts, tables.significance_table(grid, recommender, tests), True)
+
+
+def attributes(grid: Grid, recommender: str) -> list[Section]:
+    """The attributes that each explainer uses most, and then the relations, where it names any."""
+    found = []
+    if len(shares := breakdowns.favourite_attributes(grid, recommender)):
+        caption = (
+            "The share of an explainer's explanations that have this key attribute: the one next to the item."
+        )
+        chart = _chart(grid, "attributes", compare_users.favourites(shares, grid.title), caption)
+        columns = [_EXPLAINER, Column("Attribute"), _SHARE, Column("Attributes used", ",")]
+        found.append(
+            (chart, Table.of("attributes", _titled(grid, shares), *columns, groups=1, legend=caption))
+        )
+    if len(shares := breakdowns.relation_shares(grid, recommender)):
+        chart = _chart(grid, "relations", compare_users.relations(shares, grid.title))
+        columns = [_EXPLAINER, Column("Relation"), _SHARE]
+        found.append((chart, Table.of("relations", _titled(grid, shares), *columns, groups=1)))
+    return [Section([chart], _of_lists(grid, recommender, table)) for chart, table in found]
+
+
+def disagreements(grid: Grid, recommender: str, first: str, second: str, metric: str, link: Link) -> Section:
+    values, title = breakdowns.per_user(grid, recommender, metric), grid.describe(metric).title
+    figure = compare_users.one_against_another(values, first, second, title, grid.title)
+    users = breakdowns.disagreements(grid, recommender, first, second, metric, _LISTED_USERS)
+    columns = [
+        Column(
+            "Different reasons", ".3g", "The items of a list for which the two give another key attribute."
+        ),
+        *(Column(f"{title}, {grid.title(name)}", MEAN) for name in (first, second)),
+    ]
+    table = _of_lists(grid, recommender, _users_table("disagreements", users, columns, link), metric)
+    chart = _chart(grid, "one-against-another", figure, _points(len(values)))
+    return Section([chart], table, True, "Where they disagree most")
+
+
+def worst_explained(grid: Grid, recommender: str, explainer: str, metric: str, link: Link) -> Section:
+    users = breakdowns.worst_explained(grid, recommender, explainer, metric, _LISTED_USERS)
+    table = _users_table("worst-explained", users, [metric_column(grid, m) for m in users.columns[2:]], link)
+    title = f"Worst explained by {grid.title(explainer)}"
+    return Section([], _of_lists(grid, recommender, table, metric), True, title)
+
+
+def _chart(grid: Grid, name: str, figure: go.Figure, caption: str = "") -> Chart:
+    """A chart can be saved without its page, so it says by itself that its run is incomplete."""
+    if grid.warnings():
+        compare.mark_incomplete(figure)
+    return Chart(name, figure, caption)
+
+
+def _of_lists(grid: Grid, recommender: str, table: Table, *metrics: str) -> Table:
+    """The table with its notes, the first of which names the recommender."""
+    return annotated(grid, replace(table, notes=[f"On {grid.title(recommender)}'s lists."]), metrics)
+
+
+def _titled(grid: Grid, frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.assign(
+        **{key: frame[key].map(grid.title) for key in ("recommender", "explainer") if key in frame}
+    )
+
+
+def _points(count: int) -> str:
+    sampled = " They are a sample, evenly spread by rank." if count > compare_users.MOST_POINTS else ""
+    return f"Points are users: click one to open it in Explore.{sampled}"
+
+
+def _users_table(name: str, users: pd.DataFrame, columns: Sequence[Column], link: Link) -> Table:
+    rows: list[Any] = [
+        [Entry(user, hint="Open in Explore", link=link(user)), *values] for user, *values in users.to_numpy()
+    ]
+    return Table(name, [_USER, _HISTORY, *columns], rows)
