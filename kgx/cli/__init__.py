@@ -5,6 +5,7 @@ Command modules import the rest of kgx inside their functions, so that `kgx --he
 
 import atexit
 import gc
+import shlex
 from pkgutil import resolve_name
 from typing import Any, cast
 
@@ -12,7 +13,7 @@ import click
 
 from kgx.cli.output import standard_error, write_unicode
 from kgx.core import version
-from kgx.errors import KgxError
+from kgx.errors import KgxError, Remedy, failure_text, worded
 
 COMMANDS = {
     "app": "kgx.cli.app:app",
@@ -51,10 +52,17 @@ class _Commands(click.Group):
         try:
             with standard_error():
                 return super().invoke(ctx)
-        except KgxError as error:
-            raise _Mistake(str(error)) from error
-        except MemoryError as error:
-            raise _Mistake("This needs more memory than the machine has. Try smaller settings.") from error
+        except (KgxError, MemoryError) as error:
+            raise _Mistake(worded(failure_text(error), _as_flag)) from error
+
+
+def _as_flag(remedy: Remedy) -> str:
+    if remedy.kind == "action":
+        return str(remedy)
+    value = "" if remedy.value is None or remedy.value is True else shlex.quote(str(remedy.value))
+    if remedy.kind == "setting":
+        return f"--set {remedy.name}={value}"
+    return f"--{remedy.name.replace('_', '-')} {value}".strip()
 
 
 @click.group(

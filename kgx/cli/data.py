@@ -10,7 +10,6 @@ import click
 from kgx.cli.data_import import check, import_, summarise
 from kgx.cli.options import EXISTING_FILE, dataset_option, folder_option, seed_option, set_option
 from kgx.cli.output import say
-from kgx.io.tables.limits import encoding_option
 from kgx.storage.files import check_free
 
 if TYPE_CHECKING:
@@ -130,8 +129,7 @@ def wikidata(
     from kgx.io.wikidata.ids import read_ids
     from kgx.io.wikidata.service import Journal, Service
 
-    with encoding_option("--encoding "):
-        items, wanted = read_ids(ids, encoding), building.properties(properties)
+    items, wanted = read_ids(ids, encoding), building.properties(properties)
     building.check_target(out)
     built = building.build(Service(endpoint, contact, Journal(out / building.JOURNAL)), items, wanted, levels)
     building.write(built, out)

@@ -33,7 +33,7 @@ _FILES = {
 _SHORTCUTS = {
     "threshold": "The lowest rating that counts as an interaction.",
     "split": "given, random, time or kfold.",
-    "encoding": "The encoding of the text files, if not UTF-8.",
+    "encoding": "Of the text files, as cp1252, or of some, as items.csv:cp1252|kg.csv:utf-16.",
 }
 
 

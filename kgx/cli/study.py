@@ -22,7 +22,6 @@ from kgx.cli.options import (
 from kgx.cli.output import deliver, say
 from kgx.cli.overwriting import protect
 from kgx.errors import KgxError
-from kgx.io.tables.limits import encoding_option
 from kgx.storage.files import write_file
 
 if TYPE_CHECKING:
@@ -87,11 +86,9 @@ def create(
     store.check_free(out)  # now, not after the work
     wording = read_changes(questionnaire) if questionnaire else None
     name = one_recommender(recommender, listed, explained)
-    _ = workspace.dataset  # read here, since --encoding is not the dataset's
-    with encoding_option("--encoding "):
-        made = build.create(
-            workspace, [*(explainers or []), *explained], recommender=name, wording=wording, **plan
-        )
+    made = build.create(
+        workspace, [*(explainers or []), *explained], recommender=name, wording=wording, **plan
+    )
     _write(made, out)
 
 
@@ -148,8 +145,7 @@ def analyse(
     opened = store.read(source)
     protect([*answer_files(answers), *store.own_files(source)])
 
-    with encoding_option("--encoding "):
-        found = analysis.analyse(opened, answers, encoding)
+    found = analysis.analyse(opened, answers, encoding)
     say("\n".join([opened.summary(), *found.notes()]))
     if found.exclusions:
         say()

@@ -13,7 +13,7 @@ import pandas as pd
 
 from kgx.core.arrays import Floats
 from kgx.core.measurements import Measurements, Summary, summarise
-from kgx.errors import KgxError
+from kgx.errors import KgxError, Message
 from kgx.experiments.departures import departures
 from kgx.experiments.experiment import Experiment, Pair
 from kgx.metrics.statistics import Interval, bootstrap_interval
@@ -104,7 +104,8 @@ class Grid:
         """The grid itself. Raises `KgxError` if a cell failed."""
         if self.failures:
             kept = " The other cells are in the cache." if self.cells else ""
-            raise KgxError("\n".join(self.failure_notes()) + kept)
+            first, *others = self.failure_notes()
+            raise KgxError(first, *(Message("\n", note) for note in others), kept)
         return self
 
     def is_pending(self, pair: Pair) -> bool:
@@ -122,7 +123,7 @@ class Grid:
                 spoilt.setdefault(reason, []).append(
                     " with ".join(map(self.title, filter(None, (recommender, explainer))))
                 )
-        return [f"{', '.join(names)} failed. {reason}" for reason, names in spoilt.items()]
+        return [Message(f"{', '.join(names)} failed. ", reason) for reason, names in spoilt.items()]
 
     def departures(self, metrics: Sequence[str] = (), explainers: bool = True) -> list[str]:
         """Where the recommenders, their explainers and these metrics depart from the papers."""

@@ -24,6 +24,7 @@ from kgx.core.explanation import (
 )
 from kgx.core.interactions import History
 from kgx.core.vocabulary import Vocabulary
+from kgx.errors import from_setting
 from kgx.explainers.base import Explainer
 from kgx.explainers.paths import (
     MAX_CLIMB,
@@ -33,7 +34,6 @@ from kgx.explainers.paths import (
     shared_paths,
 )
 from kgx.io.results.path_strings import Stop, Written, parse_json, path_stops
-from kgx.io.tables.limits import OUTSIDE_OPTION, encoding_option
 from kgx.recommenders.from_file import FileSettings
 from kgx.storage.files import content_digest, unchanged
 
@@ -68,7 +68,7 @@ class ExplanationsFile(Explainer[FileSettings]):
     def _claims(self) -> dict[tuple[int, int], _Claim]:
         from kgx.io.results.reading import read_explanations
 
-        with encoding_option(OUTSIDE_OPTION), unchanged(self._file, self._digest):
+        with from_setting("encoding", "data.outside_encoding"), unchanged(self._file, self._digest):
             table = read_explanations(self._file, self.settings.encoding)
         users = self.dataset.users.outside_indices(table["user"].tolist()).tolist()
         items = self.dataset.items.outside_indices(table["item"].tolist()).tolist()

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kgx.core.accounts import ROLES
-from kgx.errors import KgxError
+from kgx.errors import KgxError, Remedy
 from kgx.io import manifest, recognition
 from kgx.io.manifest import Manifest, read_manifest
 from kgx.io.recognition import TABLE_LAYOUTS, Files
@@ -139,10 +139,14 @@ def locate(source: str | Path) -> Path:
     if os.path.isdir(path):  # noqa: PTH112
         return Path(os.path.abspath(path))  # noqa: PTH100
     if source in PUBLISHED:
-        raise KgxError(f"{source} is not downloaded yet. Run `kgx data get {source}`, or use the Data page.")
+        raise KgxError(
+            f"{source} is not downloaded yet. Get it with ", Remedy("action", "data get", source), "."
+        )
     if os.path.isfile(path):  # noqa: PTH113
         raise KgxError(
-            f"{source} is a file, and a dataset is a folder. `kgx data import` takes single files."
+            f"{source} is a file, and a dataset is a folder. Bring single files with ",
+            Remedy("action", "data import"),
+            ".",
         )
     raise KgxError(
         f"There is no dataset {str(source)!r}. Give a folder, or one of: {', '.join(known_datasets())}."

@@ -4,8 +4,10 @@ import numpy as np
 
 from kgx.core.arrays import Bools, Ints
 from kgx.core.interactions import Interactions
-from kgx.errors import KgxError
+from kgx.errors import KgxError, Remedy
 from kgx.io.settings import DataSettings
+
+_RANDOM = Remedy("setting", "data.split", "random")
 
 
 def is_given(settings: DataSettings, has_test_file: bool) -> bool:
@@ -18,7 +20,9 @@ def held_out(rows: Interactions, given: Bools | None, settings: DataSettings, se
     if given is not None and is_given(settings, True):
         return given
     if settings.split == "given":
-        raise KgxError("This dataset has no test file. Set data.split to random, time or kfold.")
+        raise KgxError(
+            "This dataset has no test file. Choose a random, time or kfold split with ", _RANDOM, "."
+        )
     random = np.random.default_rng(seed % 2**64)
     counts = rows.user_counts[rows.users]
     if settings.split == "kfold":
@@ -31,7 +35,11 @@ def held_out(rows: Interactions, given: Bools | None, settings: DataSettings, se
     order: Ints = random.permutation(len(rows))
     if settings.split == "time":
         if len(np.unique(rows.times[~np.isnan(rows.times)])) < 2:
-            raise KgxError("A split by time needs timestamps that differ. Set data.split to random or kfold.")
+            raise KgxError(
+                "A split by time needs timestamps that differ. Choose a random or kfold split with ",
+                _RANDOM,
+                ".",
+            )
         order = order[np.argsort(-rows.times[order], kind="stable")]  # newest first, undated last
     wanted = np.minimum(np.floor(counts * settings.test_share + 0.5), counts - 1)
     return np.asarray(_places(rows, order) < wanted)

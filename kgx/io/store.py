@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
-from kgx.errors import KgxError
+from kgx.errors import KgxError, Message, Remedy
 from kgx.io.folders import DEMO, known_datasets, locate, stored_datasets
 from kgx.storage import locations
 from kgx.storage.files import trying_to
@@ -38,8 +38,9 @@ def name_from(text: str) -> str:
 
 def check_unused(name: str) -> None:
     if check_name(name).casefold() in map(str.casefold, known_datasets()):
-        remedy = "" if name.casefold() == DEMO else f", or first run `kgx data remove {name}`"
-        raise KgxError(f"There is already a dataset named {name}. Choose another name{remedy}.")
+        removal = Message(", or first delete it with ", Remedy("action", "data remove", name))
+        advice = removal if name.casefold() != DEMO else ""
+        raise KgxError(f"There is already a dataset named {name}. Choose another name", advice, ".")
 
 
 def scratch_folder() -> TemporaryDirectory[str]:

@@ -9,12 +9,13 @@ import signal
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
-from kgx.errors import KgxError, failure_text
+from kgx.errors import KgxError, Message, Remedy, failure_text
 from kgx.pipeline.stages import Stage
 
 _MOST_PROCESSES = 4  # each holds its own copy of the data and of torch
 _IDLE_SECONDS = 60  # after which a process ends, so that none outlives a killed parent for long
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_ONE_JOB = Remedy("argument", "jobs", 1)
 
 
 class Running(NamedTuple):
@@ -42,7 +43,9 @@ def packed(stage: Stage[Any]) -> bytes:
     try:
         return bytes(cloudpickle.dumps(stage))
     except (TypeError, pickle.PicklingError) as error:
-        raise KgxError(f"A plug-in can't be sent to another process ({error}). Run with one job.") from None
+        raise KgxError(
+            f"A plug-in can't be sent to another process ({error}). Run with ", _ONE_JOB, "."
+        ) from None
 
 
 def run_packed(
@@ -79,7 +82,9 @@ class Processes:
 
         def finish() -> str | None:
             if future.exception():  # a stage returns its own failures, so this is the process's
-                return "A process ended suddenly, perhaps for lack of memory. Try again, or with one job."
+                return Message(
+                    "A process ended suddenly, perhaps for lack of memory. Try again, or with ", _ONE_JOB, "."
+                )
             self._idle.append(pool)
             return future.result()  # type: ignore[no-any-return]
 

@@ -72,7 +72,7 @@ def _explanations(saved: SavedView, specs: list[RunSpec]) -> list[dict[str, Any]
     try:
         return [row for view in state_of(saved, given).views() for row in _rows(view)]
     except KgxError as error:
-        raise KgxError(f"{saved.name}: {error}") from error
+        raise KgxError(f"{saved.name}: ", str(error)) from error
 
 
 def _rows(view: View) -> Iterator[dict[str, Any]]:

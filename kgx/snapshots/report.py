@@ -4,7 +4,7 @@ import base64
 import os
 from pathlib import Path
 
-from kgx.errors import KgxError
+from kgx.errors import KgxError, Remedy
 from kgx.figures.markup import render
 from kgx.snapshots.baseline import Snapshot
 from kgx.snapshots.changes import Change
@@ -24,7 +24,11 @@ def browser_notice(before: Snapshot, after: Snapshot) -> str:
 
 def check_room(path: Path) -> None:
     if os.path.lexists(path) and not _is_a_report(path):
-        raise KgxError(f"{path} is not a snapshot's report. Move it, or name another file with --report.")
+        raise KgxError(
+            f"{path} is not a snapshot's report. Move it, or name another file with ",
+            Remedy("argument", "report"),
+            ".",
+        )
 
 
 def write(path: Path, before: Snapshot, after: Snapshot, changes: list[Change]) -> None:

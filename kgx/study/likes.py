@@ -11,7 +11,7 @@ import numpy as np
 from kgx import progress
 from kgx.core.arrays import Bools
 from kgx.core.vocabulary import Vocabulary, natural_order
-from kgx.errors import KgxError
+from kgx.errors import KgxError, Remedy
 from kgx.io.settings import DataSettings
 from kgx.io.tables import values
 from kgx.io.tables.columns import INTERACTIONS, ITEMS, Columns, plain
@@ -85,8 +85,11 @@ def read_likes(
     silent = table["participant"].drop_duplicates()[lambda names: ~names.isin(heard)]
     described += [f"line {line}: {person} names nothing." for line, person in silent.items()]
     if described and not skip_unknown:
-        heading = f"{table.name} has likes that can't be used. Correct them, or skip them (--skip-unknown)."
-        raise KgxError("\n".join([heading, *described, *[f"and {len(rest):,} more"] * bool(rest)]))
+        raise KgxError(
+            f"{table.name} has likes that can't be used. Correct them, or skip them with ",
+            Remedy("argument", "skip_unknown", True),
+            "\n".join([".", *described, *[f"and {len(rest):,} more"] * bool(rest)]),
+        )
     if not histories:
         raise KgxError(f"{table.name} has no likes that the dataset knows.")
 

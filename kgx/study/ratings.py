@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kgx.core.arrays import Bools, Floats
-from kgx.errors import KgxError
+from kgx.errors import KgxError, Remedy
 from kgx.io.tables import values
 from kgx.io.tables.columns import plain
 from kgx.io.tables.reading import Table
@@ -89,6 +89,8 @@ def liked(table: Table, column: str, lowest: float | None, usual_lowest: float |
     if lowest is None:
         raise KgxError(
             f"{table.name} has ratings from {min(given):g} to {max(given):g} in its column {column!r}. "
-            "Give the lowest rating that is a like (--lowest-rating), or remove the column if all are likes."
+            "Give the lowest rating that is a like with ",
+            Remedy("argument", "lowest_rating"),
+            ", or remove the column if all are likes.",
         )
     return np.asarray(ratings >= lowest)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from pathlib import Path
 
-from kgx.errors import KgxError
+from kgx.errors import KgxError, Remedy
 from kgx.explainers.explained import ExplainedList
 from kgx.figures.cards import cards
 from kgx.figures.paths import path_diagram
@@ -35,7 +35,11 @@ def state_of(view: SavedView, given: RunSpec) -> PageState:
     """The state of a saved view's page. It names its dataset; only `given` can say where a folder is."""
     if not is_of(view.choices, given.dataset):
         if (name := view.choices["dataset"]) not in known_datasets():
-            raise KgxError(f"A view is of the dataset {name!r}. Give its folder with --dataset.")
+            raise KgxError(
+                f"A view is of the dataset {name!r}. Give its folder with ",
+                Remedy("argument", "dataset"),
+                ".",
+            )
         given = Launch(spec=given).spec_for(name)
     page = view.choices.get("present", "") if view.page == "present" else view.page
     return PageState(given, page, view.choices).checked()

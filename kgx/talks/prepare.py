@@ -81,7 +81,7 @@ def _attempt(title: str, work: Callable[[], object], may_skip: bool) -> Step:
         work()
     except KgxError as error:
         if not may_skip:
-            raise KgxError(f"{title}: {error}") from error
+            raise KgxError(f"{title}: ", str(error)) from error
         return Step(title, str(error))
     return Step(title)
 

@@ -1,14 +1,38 @@
 """Text shown exactly as typed. Streamlit's own labels and messages are Markdown, so users' text goes here."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 import streamlit as st
 from markupsafe import Markup
 
+from kgx.errors import Remedy, worded
 from kgx.views.launch import for_visitors
 
+# What the pages call the actions and arguments that a message may name.
+_CONTROLS = {
+    "data get": "the Data page's Download tab",
+    "data import": "the Data page's “Import a dataset” tab",
+    "data remove": "the Data page's Stored tab",
+    "study drafts": "the Study page",
+    "encoding": "the Encoding menu",
+    "skip_unknown": "the switch under “More”",
+    "lowest_rating": "the field under “More”",
+}
 
-def notice(message: str, level: Literal["info", "warning", "error"] = "info") -> None:
+
+def notice(
+    message: str,
+    level: Literal["info", "warning", "error"] = "info",
+    controls: Mapping[str, str] | None = None,
+) -> None:
+    """A message in a box. `controls` says what a form calls the settings that it offers."""
+
+    def as_control(remedy: Remedy) -> str:
+        example = "" if remedy.value is None else f"={remedy.value}"
+        return {**_CONTROLS, **(controls or {})}.get(remedy.name, f"the setting {remedy.name}{example}")
+
+    message = worded(message, as_control)
     message = message if level == "info" else for_visitors(message)
     role = "alert" if level == "error" else "note"
     st.html(Markup('<div class="kgx-notice kgx-{}" role="{}">{}</div>').format(level, role, message))

@@ -60,7 +60,7 @@ MIXED = {"interactions.csv": "user,item\nZoë,1\n".encode("cp1252"), "items.csv"
 
 
 def test_the_advice_on_an_encoding_garbles_no_other_file(tmp_path, home):
-    advice = re.search(r"--set \S+", kgx("data", "import", write(tmp_path / "mixed", MIXED), status=2))
+    advice = re.search(r"--set \S+(?=\.$)", kgx("data", "import", write(tmp_path / "mixed", MIXED), status=2))
     kgx("data", "import", tmp_path / "mixed", *advice[0].split())
     data = read("mixed")
     assert (list(data.users.ids), list(data.items.labels)) == (["Zoë"], ["Böök"])

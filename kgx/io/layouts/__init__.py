@@ -4,7 +4,7 @@ from dataclasses import asdict
 from pkgutil import resolve_name
 
 from kgx import progress
-from kgx.errors import KgxError
+from kgx.errors import KgxError, from_setting
 from kgx.io.assembly import assemble
 from kgx.io.folders import Folder
 from kgx.io.layouts import user_tables
@@ -17,8 +17,9 @@ def parse_folder(folder: Folder, settings: DataSettings) -> Record:
     task = "Reading the dataset"
     progress.report(task, 0)
     reader = Reader(folder, settings)
-    resolve_name(f"{__name__}.{folder.layout}:read")(reader)
-    user_tables.read(reader)
+    with from_setting("encoding", "data.encoding"):
+        resolve_name(f"{__name__}.{folder.layout}:read")(reader)
+        user_tables.read(reader)
     accounts = reader.accounts()
     if strangers := folder.manifest.facts.keys() - reader.fact_columns:
         known = ", ".join(sorted(reader.fact_columns)) or "none"

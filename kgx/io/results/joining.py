@@ -9,16 +9,13 @@ from kgx.core.arrays import Bools, Ints, row_starts
 from kgx.core.dataset import Dataset
 from kgx.core.interactions import Interactions
 from kgx.core.lists import Lists
-from kgx.errors import KgxError
+from kgx.errors import KgxError, from_setting
 from kgx.io.results.ranked_rows import PADDING
 from kgx.io.results.reading import read_explanations, read_lists
-from kgx.io.tables.limits import OUTSIDE_OPTION, encoding_option
 from kgx.io.tables.typed_files import known_as
 
 _HITS_BY_CHANCE = 20  # where chance alone gives this many hits, it gives none about twice in a billion times
-_REMEDY = (
-    "Use the seed and data settings that it was made with, or train on `kgx data export` and mask seen items."
-)
+_REMEDY = "Use the seed and data settings that it was made with, or train on the exported split and mask seen items."
 
 
 def joined_lists(dataset: Dataset, file: Path, encoding: str, explains: bool, depth: int) -> Lists:
@@ -27,7 +24,7 @@ def joined_lists(dataset: Dataset, file: Path, encoding: str, explains: bool, de
     If the file `explains` its lists, they keep the items that a user has in training, to be scored as made.
     Lists that end before `depth` get a note.
     """
-    with encoding_option(OUTSIDE_OPTION):
+    with from_setting("encoding", "data.outside_encoding"):
         table = (read_explanations if explains else read_lists)(file, encoding)
     name, notes = known_as(file), list(table.attrs.pop("notes"))
     table = _joined(dataset, table, name, notes)

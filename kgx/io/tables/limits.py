@@ -2,7 +2,6 @@
 
 import gzip
 import re
-import shlex
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 from typing import BinaryIO
 
-from kgx.errors import KgxError
+from kgx.errors import KgxError, Remedy
 
 MAX_BYTES = 1_000_000_000  # of one file, once unpacked
 MAX_ROWS = 40_000_000
@@ -20,8 +19,6 @@ MAX_RELATIONS = 10_000
 MAX_PACKING = 300  # tables pack 3 to 30 times smaller, and zip bombs 1,000 times
 _ALWAYS_UNPACKED = 20_000_000
 _PEEK_BYTES = 1_000_000
-_DATASET_OPTION = "--set data.encoding="
-OUTSIDE_OPTION = "--set data.outside_encoding="
 
 
 class EncodingError(KgxError):
@@ -116,15 +113,6 @@ def peek(path: Path) -> str:
     return _tidied(content.decode(errors="ignore").replace("\0", ""))
 
 
-@contextmanager
-def encoding_option(option: str) -> Iterator[None]:
-    """For files that are not a dataset's own: messages name this option in place of `data.encoding`."""
-    try:
-        yield
-    except KgxError as error:
-        raise KgxError(str(error).replace(_DATASET_OPTION, option)) from error
-
-
 def encodings(stated: str) -> dict[str, str]:
     """`cp1252|items.csv:utf-8` by file name. The entry without one is for all other files."""
     entries = (entry.rpartition(":") for entry in stated.split("|"))
@@ -138,10 +126,11 @@ def read_text(path: Path, stated: str) -> str:
 
     def refusal(problem: str) -> KgxError:
         # Named for this file alone, since an encoding such as cp1252 would garble one that is UTF-8.
+        example = f"{stated}|{path.name}:cp1252".removeprefix("utf-8|")
         return EncodingError(
-            f"{path.name}{problem} Save it as UTF-8, or give its encoding with "
-            f"{_DATASET_OPTION}{shlex.quote(f'{path.name}:cp1252')} (or utf-16, latin-1, ...). "
-            "Join several files with |, or leave out the name if all are in that encoding."
+            f"{path.name}{problem} Save it as UTF-8, or give its encoding (cp1252, utf-16, latin-1, ...) with ",
+            Remedy("argument", "encoding", example),
+            ".",
         )
 
     try:

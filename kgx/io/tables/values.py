@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kgx.core.arrays import Bools, Floats
-from kgx.errors import KgxError
+from kgx.errors import KgxError, Remedy
 from kgx.io.settings import DateOrder
 
 _MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "nil", "-", "–", "—", "?", "\\n")
@@ -43,10 +43,12 @@ _SERIAL_DAYS = (25569, 55000)  # how spreadsheets number the days from 1970 to 2
 _RECENT = (6e8, 4e9)  # seconds from 1989 to 2096
 
 
-def _refuse(column: "pd.Series[str]", faulty: "Bools | pd.Series[bool]", file: str, problem: str) -> None:
+def _refuse(
+    column: "pd.Series[str]", faulty: "Bools | pd.Series[bool]", file: str, *problem: str | Remedy
+) -> None:
     if faulty.any():
         line, value = next(iter(column[faulty].items()))
-        raise KgxError(f"{file}, line {line}: {column.name} {value[:40]!r} {problem}")
+        raise KgxError(f"{file}, line {line}: {column.name} {value[:40]!r} ", *problem)
 
 
 def _floats(text: "pd.Series[str]") -> Floats:
@@ -153,11 +155,15 @@ def _year_first(dates: "pd.Series[str]", file: str, order: DateOrder) -> "pd.Ser
         return dates
     first, second, year, clock = (part for _, part in dates[numeric].str.extract(_DAY_AND_MONTH).items())
     if order == "auto":
-        problem = (
+        _refuse(
+            dates[numeric],
+            first.astype(int) != second.astype(int),
+            file,
             "is ambiguous: the day or the month may come first, and no date in the column settles it. "
-            "Say which with --set data.date_order=dmy or mdy."
+            "Say which, dmy or mdy, with ",
+            Remedy("setting", "data.date_order", "dmy"),
+            ".",
         )
-        _refuse(dates[numeric], first.astype(int) != second.astype(int), file, problem)
     day, month = (second, first) if order == "mdy" else (first, second)
     problem = f"does not have the {'month' if order == 'mdy' else 'day'} first, as the other dates do."
     _refuse(dates[numeric], month.astype(int) > 12, file, problem)

@@ -1,6 +1,5 @@
 """What the sections of the Data page share."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,15 +20,17 @@ from kgx.ui import background, text, url
 T = TypeVar("T")
 
 _ENCODINGS = ("utf-8", "cp1252", "latin-1", "utf-16", "cp1250", "cp1251", "shift_jis", "gb18030")
+_CONTROLS = {
+    "data.encoding": "the Encoding menu",
+    "data.date_order": "the Date order menu",
+    "data.split": "the Split menu",
+}
 _PREVIEW_ROWS = 4
 SAMPLE_ROWS = 200  # that a form guesses from
 
 
 def refusal(error: KgxError) -> None:
-    """The message, pointing at the page's controls in place of the command line's."""
-    message = re.sub(r"give its encoding with .*", "choose its encoding on this page.", str(error))
-    message = re.sub(r"--set data\.(\w+)=", lambda m: f"the {m[1].replace('_', ' ')} option: ", message)
-    text.notice(message, "error")
+    text.notice(str(error), "error", _CONTROLS)
 
 
 def announce(news: str, dataset: str | None = None) -> None:

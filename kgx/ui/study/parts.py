@@ -1,6 +1,5 @@
 """What a study in the making and a finished one share: work in the background, the preview and the flags."""
 
-import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -13,7 +12,6 @@ from kgx.study.forms import form, survey
 from kgx.study.handouts import questionnaire_html
 from kgx.study.model import MAX_PARTICIPANTS, Study
 from kgx.ui import background, text, url, widgets
-from kgx.ui.data import parts
 from kgx.views import launch
 
 T = TypeVar("T")
@@ -63,7 +61,7 @@ def remembered(slot: str, name: str, work: Callable[[], T]) -> T | None:
         try:
             st.session_state[slot] = (name, background.wait(name, work))
         except KgxError as error:
-            parts.refusal(KgxError(re.sub(r" \(--[\w-]+\)", " under “More”", str(error))))
+            text.notice(str(error), "error")
             return None
     result: T = st.session_state[slot][1]
     return result
