@@ -158,9 +158,9 @@ def _columns(corrections: tuple[str, ...], unnamed_tables: Sequence[str]) -> dic
 def _source(options: Mapping[str, Any]) -> Iterator[Folder]:
     """The files and choices on the command line. Loose files and archives go to a scratch folder."""
     from kgx.io import importing, store
-    from kgx.io.folders import Source, locate, look_into
+    from kgx.io.folders import locate, look_into
     from kgx.io.manifest import read_manifest
-    from kgx.io.recognition import TABLE_LAYOUTS, TITLES
+    from kgx.io.recognition import TABLE_LAYOUTS, TITLES, Source
     from kgx.io.tables.columns import PARTS
 
     sources: tuple[Path, ...] = options["sources"]

@@ -12,10 +12,10 @@ from kgx.errors import KgxError
 from kgx.io import joining
 from kgx.io.labels import lookalikes, told_apart
 from kgx.io.raw import Raw, stacked
-from kgx.io.tables import limits
 from kgx.io.triples import distinct_rows, without_inverses
 from kgx.storage.cache import Record
 
+MAX_RELATIONS = 10_000
 NO_GRAPH = "This dataset has no facts about its items, such as a kg.csv holds, so nothing can be explained."
 
 
@@ -42,7 +42,7 @@ def assemble(raw: Raw, threshold: float | None, verbatim: bool) -> Record:
     user_ids, (users,) = _number(rows["user"])
     item_ids, (items, described_items) = _number(rows["item"], described)
     relation_ids, (relations,) = _number(triples["relation"])
-    limits.check_relations(relation_ids)
+    _check_relations(relation_ids)
     columns = (triples["tail"], hierarchy["attribute"], hierarchy["broader"])
     if raw.links is None:
         attribute_ids, (tails, narrow, broad) = _number(*columns)
@@ -94,6 +94,14 @@ def assemble(raw: Raw, threshold: float | None, verbatim: bool) -> Record:
         "notice": " ".join(filter(None, notices)),
         "dropped": {reason: int(count) for reason, count in dropped.items() if count},
     }
+
+
+def _check_relations(names: list[str]) -> None:
+    if len(names) > MAX_RELATIONS:
+        raise KgxError(
+            f"The graph has {len(names):,} relations, such as {names[0]!r}, and the limit is {MAX_RELATIONS:,}. "
+            "Are its relation and attribute columns the right way round?"
+        )
 
 
 def _complete(frame: pd.DataFrame) -> Bools:

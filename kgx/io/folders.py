@@ -4,13 +4,12 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from kgx.core.accounts import ROLES
 from kgx.errors import KgxError, Remedy
 from kgx.io import manifest, recognition
 from kgx.io.manifest import Manifest, read_manifest
-from kgx.io.recognition import TABLE_LAYOUTS, Files
+from kgx.io.recognition import TABLE_LAYOUTS, Files, Source
 from kgx.io.settings import DataSettings
 from kgx.io.tables.columns import PARTS
 from kgx.storage import cache, locations
@@ -18,27 +17,11 @@ from kgx.storage.cache import Record
 from kgx.storage.files import trying_to
 from kgx.storage.fingerprint import fingerprint
 
-VERSION = 13  # raise it when reading changes, so that cached datasets are not reused
+VERSION = 14  # raise it when reading changes, so that cached datasets are not reused
 DEMO = "demo"
 PUBLISHED = ("movielens", "lastfm", "kgat-amazon-book", "kgat-last-fm")
 NOT_CHOSEN = "it was not chosen"
 _SEVERAL = ("interactions", "graph", "items", "hierarchy", "features")  # roles that many tables can share
-
-
-class Source(NamedTuple):
-    """A file, or one sheet of a workbook."""
-
-    path: Path
-    sheet: str | None = None
-
-    @classmethod
-    def named(cls, folder: Path, name: str) -> "Source":
-        file, _, sheet = name.partition("/")
-        return cls(folder / file, sheet or None)
-
-    @property
-    def name(self) -> str:
-        return f"{self.path.name}/{self.sheet}" if self.sheet else self.path.name
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from kgx import progress
 from kgx.core.dataset import Dataset
 from kgx.errors import KgxError
 from kgx.io import manifest, store
-from kgx.io.folders import Folder, Source, describe, file_names
+from kgx.io.folders import Folder, describe, file_names
 from kgx.io.loading import open_folder
-from kgx.io.recognition import is_companion
+from kgx.io.recognition import Source, is_companion
 from kgx.io.tables import limits
 from kgx.io.tables.cells import is_delimited
 from kgx.storage.files import atomic_write, write_file

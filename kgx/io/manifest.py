@@ -7,10 +7,10 @@ from typing import Any, Literal
 import pydantic
 
 from kgx.errors import KgxError
-from kgx.io import format_2
 from kgx.io.settings import DataSettings
 from kgx.io.tables import limits
 from kgx.settings import resolve
+from kgx.storage import locations
 from kgx.storage.documents import check_format, parse_json, validated
 from kgx.storage.files import read_file
 
@@ -36,7 +36,7 @@ class Manifest(pydantic.BaseModel):
     facts: dict[str, bool] = {}  # by header: whether a column about items holds facts
     classes_by_name: bool | None = None  # the hierarchy was matched by name; in the paper's layout, it was
     guarded: bool = False  # kgx wrote the tables, with an apostrophe before text that looks like a formula
-    verbatim: bool = False  # cells and columns are taken as they stand; `format_2` says what that means
+    verbatim: bool = False  # cells and columns are taken as they stand, as `_migrated` describes
     unread: dict[str, str] = {}  # what an import left behind, and why
     endings: dict[str, tuple[int, int]] = {}  # each stored file's size, and a checksum of its last bytes
 
@@ -86,4 +86,18 @@ def read_manifest(folder: Path) -> Manifest:
     name = f"{NAME} of {folder.name}"
     content = parse_json(read_file(path), name)
     check_format(name, content.get("format"), FORMAT)
-    return validated(Manifest, format_2.migrated(content, folder), f"{name} is not valid. ")
+    return validated(Manifest, _migrated(content, folder), f"{name} is not valid. ")
+
+
+def _migrated(content: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """A manifest's content in today's format. A dataset stored in format 2 keeps its graph by being `verbatim`:
+
+    - Only the tables that it names are read, or else those with a layout's own names.
+    - Every column of a wide table is a relation, and only `|` parts the values in a cell.
+    - Beside a facts file, an items table gives only names. The heads of triples are items.
+    - Ids match only if they are spelt alike. Every rating counts, but for the zeros among only 0 and 1.
+    - A backslash escapes no quote, and headers have only the names in `columns.VERBATIM`.
+    """
+    # A manifest that a person wrote needs no change. Those that kgx wrote have every field, even `guarded`.
+    is_stored = "guarded" in content or folder.parent == locations.home() / "datasets"
+    return content | {"format": 3, "verbatim": True} if content.get("format") == 2 and is_stored else content

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 from kgx.errors import KgxError
 from kgx.io.tables.limits import unpacked_name
@@ -89,15 +91,35 @@ _RECBOLE = {role: [rf".*\.{end}"] for role, end in (("graph", "kg"), ("link", "l
 _RECBOLE_PARTS = {"train": "train(ing)?|part1", "valid": "val(id(ation)?)?|dev|part2", "test": "test|part3"}
 _OWN_SPLIT = re.compile(r"([ur][1-9ab])\.(base|train|test)")
 
-_REASONS = {
+# Why files of these names are not read. An import keeps the companions with the data all the same.
+_COMPANIONS = {
     r"readme.*|licen[cs]e.*": "notes or terms, which an import keeps with the data",
     r"links\.csv": "ids on other sites, which `kgx data wikidata` can build a graph from",
     r"[ur][1-9ab]\.(base|train|test)": "one of MovieLens's own splits, which data.given_split can choose",
+}
+_PUBLISHED = {
     r"(genome-)?tags\.(csv|dat)|genome-scores\.csv": "users' own tags or their scores, which are not facts",
     r"user_(friends|contacts).*|.*\.net": "links between users, which no method here uses",
     r"user_list\.txt": "the users' original ids, which nothing here needs",
     r"u\.(genre|info|occupation)": "a summary of the other files",
 }
+_NO_TABLE = r".*\.(md|rst|pdf|docx?|html?|png|jpe?g|svg|py|ipynb|sh|pl|r|tex|bib|toml|ya?ml|ini|db|bak)"
+
+
+class Source(NamedTuple):
+    """A file, or one sheet of a workbook."""
+
+    path: Path
+    sheet: str | None = None
+
+    @classmethod
+    def named(cls, folder: Path, name: str) -> "Source":
+        file, _, sheet = name.partition("/")
+        return cls(folder / file, sheet or None)
+
+    @property
+    def name(self) -> str:
+        return f"{self.path.name}/{self.sheet}" if self.sheet else self.path.name
 
 
 def _matches(names: Sequence[str], patterns: Sequence[str]) -> list[str]:
@@ -203,11 +225,11 @@ def own_splits(names: Sequence[str]) -> dict[str, Files]:
 
 
 def known_reason(name: str, layout: str) -> str:
-    """Why a published file of this name is not read, if it is one."""
-    patterns = list(_REASONS)[: 3 if layout == "native" else None]
-    return next((_REASONS[pattern] for pattern in patterns if re.fullmatch(pattern, unpacked_name(name))), "")
+    """Why a file is not read, if its name is enough to tell."""
+    reasons = _COMPANIONS | ({} if layout == "native" else _PUBLISHED) | {_NO_TABLE: "not a table"}
+    return next((why for pattern, why in reasons.items() if re.fullmatch(pattern, unpacked_name(name))), "")
 
 
 def is_companion(name: str) -> bool:
     """Whether a file is worth keeping with the data even if it is not read."""
-    return bool(known_reason(name, "native"))
+    return any(re.fullmatch(pattern, unpacked_name(name)) for pattern in _COMPANIONS)

@@ -4,10 +4,9 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
+from kgx.io.tables.columns import DateOrder
 from kgx.io.tables.limits import encodings
 from kgx.settings import Names, Settings
-
-DateOrder = Literal["auto", "dmy", "mdy"]
 
 
 class DataSettings(Settings):

@@ -1,19 +1,18 @@
 """What a table holds, by its header: for the files and sheets whose names don't settle it."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from kgx.errors import KgxError
-from kgx.io.folders import Source
-from kgx.io.recognition import Files
-from kgx.io.tables import typed_files
-from kgx.io.tables.cells import SAMPLE_LINES, Options, ending
-from kgx.io.tables.columns import BY_ROLE, HIERARCHY, LINKS, LISTS, PARTS, USERS, plain, words
+from kgx.io.recognition import Files, Source
+from kgx.io.tables import limits, typed_files
+from kgx.io.tables.cells import SAMPLE_LINES
+from kgx.io.tables.columns import BY_ROLE, HIERARCHY, LINKS, PARTS, RANK, USERS, plain, words
 from kgx.io.tables.reading import read_table
 from kgx.storage.cache import Record
 
 _LOG, _GRAPH, _ITEMS = (BY_ROLE[role] for role in ("interactions", "graph", "items"))
-_NO_TABLE = r"\.(md|rst|pdf|docx?|html?|png|jpe?g|svg|py|ipynb|sh|pl|r|tex|bib|toml|ya?ml|ini|db|bak)"
 # The words in a table's name that say what it holds.
 _HINTS = {
     "train": "train|training",
@@ -29,31 +28,26 @@ _HINTS = {
 
 def survey(folder: Path, named: Files, others: list[str]) -> Record:
     """The `files` by role, those that are `named` included, and the reasons why the rest are `unread`."""
-    files, unread = {role: list(names) for role, names in named.items()}, {}
-    stems = {name.lower().partition(".")[0]: name for role in named for name in named[role]}
-    tables = []
-    for name in [*(name for role in named for name in named[role]), *others]:
-        sheets = _sheets(folder / name)
-        if name in others and (twin := stems.get(name.lower().partition(".")[0])):
-            unread[name] = f"{twin} is read in its place"
-        elif len(sheets) > 1:
-            files = {
-                role: kept for role in files if (kept := [other for other in files[role] if other != name])
-            }
-            tables += [f"{name}/{title}" for title in sheets if not sheets[title].hidden]
-            unread |= {f"{name}/{title}": "a hidden sheet" for title in sheets if sheets[title].hidden}
-        elif name in others:
-            tables.append(name)
+    taken = [name for names in named.values() for name in names]
+    stems = {name.lower().partition(".")[0]: name for name in taken}
+    twins = {name: twin for name in others if (twin := stems.get(name.lower().partition(".")[0]))}
+    unread = {name: f"{twin} is read in its place" for name, twin in twins.items()}
+    sheets = {file: _sheets(folder / file) for file in (*taken, *others) if file not in twins}
+    files = {role: kept for role in named if (kept := [name for name in named[role] if not sheets[name]])}
+    unread |= {name: "a hidden sheet" for book in sheets.values() for name, hidden in book.items() if hidden}
+    unknown = [name for file in sheets for name in sheets[file] or [file] if name not in (*taken, *unread)]
     headers = {}
-    for name in tables:
+    for name in (*unknown, *_logs(files)):
         try:
-            headers[name] = _header(Source.named(folder, name))
+            path, sheet = Source.named(folder, name)
+            table = read_table(path, _LOG, encoding=None, limit=SAMPLE_LINES, sheet=sheet)
+            headers[name] = list(table.frame.columns) if table.has_header else []
         except KgxError as error:
             unread[name] = str(error).rstrip(".")
-    roles = {name: _role(name, header) for name, header in headers.items()}
+    roles = {name: _role(name, headers[name]) for name in unknown if name in headers}
     _add_interactions(files, headers, roles)
-    rest = [name for name in headers if not any(name in names for names in files.values())]
-    key = _item_column(folder, files)
+    rest = [name for name in roles if not any(name in names for names in files.values())]
+    key = _LOG.guess(headers.get([*_logs(files), ""][0], [])).get("item", "")
     is_alone = (
         not files.keys() & {"graph", "items"} and sum(roles[n] in ("graph", "items") for n in rest) == 1
     )
@@ -65,19 +59,16 @@ def survey(folder: Path, named: Files, others: list[str]) -> Record:
     return {"files": files, "unread": unread}
 
 
-def _sheets(path: Path) -> dict[str, typed_files.Sheet]:
-    try:
-        return typed_files.sheets(path, _LOG) if ending(path) == ".xlsx" else {}
-    except KgxError:
-        return {}  # reading it as one table gives the message
+def _logs(files: Files) -> list[str]:
+    return files.get("interactions") or files.get("train") or []
 
 
-def _header(source: Source) -> list[str]:
-    """The table's column names; none if it has no header."""
-    if re.fullmatch(_NO_TABLE, ending(source.path)):
-        raise KgxError("not a table")
-    table = read_table(source.path, _LOG, limit=SAMPLE_LINES, options=Options(source.sheet, peek=True))
-    return list(table.frame.columns) if table.has_header else []
+def _sheets(path: Path) -> dict[str, bool]:
+    """For a workbook of several sheets, whether each is hidden, by its name as a table."""
+    with suppress(KgxError):  # reading it as one table gives the message
+        if limits.ending(path) == ".xlsx" and len(found := typed_files.sheets(path, _LOG)) > 1:
+            return {f"{path.name}/{title}": sheet.hidden for title, sheet in found.items()}
+    return {}
 
 
 def _hint(name: str) -> str:
@@ -92,7 +83,7 @@ def _hint(name: str) -> str:
 def _role(name: str, header: list[str]) -> str:
     log, graph, hint = _LOG.guess(header), _GRAPH.guess(header), _hint(name)
     if {"user", "item"} <= log.keys():
-        return "lists" if "rank" in LISTS.guess(header) else "interactions"
+        return "lists" if set(RANK.split()) & set(map(plain, header)) else "interactions"
     if {"relation", "attribute"} <= graph.keys():
         return "graph"
     if len(HIERARCHY.guess(header)) == 2:
@@ -113,10 +104,10 @@ def _add_interactions(files: Files, headers: dict[str, list[str]], roles: dict[s
         return roles[name] in PARTS, _hint(name) in PARTS, len(_LOG.guess(headers[name]))
 
     # A table with unusual headers is taken too, so that the message can ask for its columns.
-    likely = [name for name in headers if roles[name] in PARTS] or [
+    likely = [name for name in roles if roles[name] in PARTS] or [
         name
-        for name in headers
-        if not files.keys() & {"interactions", "train"}
+        for name in roles
+        if not _logs(files)
         and "label" not in _ITEMS.guess(headers[name])
         and (not roles[name] or merit(name)[1] or merit(name)[2] > 1)
     ]
@@ -130,17 +121,8 @@ def _add_interactions(files: Files, headers: dict[str, list[str]], roles: dict[s
             files["interactions"] = best
 
 
-def _item_column(folder: Path, files: Files) -> str:
-    """The header of the interactions' item column, if it can be told."""
-    try:
-        name = [*files.get("interactions", ()), *files.get("train", ())][0]
-        return _LOG.guess(_header(Source.named(folder, name))).get("item", "")
-    except (IndexError, KgxError):
-        return ""
-
-
 def _objection(name: str, header: list[str], role: str, files: Files, key: str, is_alone: bool) -> str:
-    """Why a table that is not the interactions can't have this role; nothing if it can."""
+    """Why a further table can't have this role; empty if it can. `key` heads the interactions' item column."""
     if role in PARTS:
         taken = [other for part in PARTS for other in files.get(part, ())]
         return f"the interactions are in {', '.join(taken)}" if taken else "one of several that may hold them"

@@ -13,7 +13,7 @@ from kgx import progress
 from kgx.errors import KgxError
 from kgx.io.importing import safe_name
 from kgx.io.tables import limits
-from kgx.io.tables.cells import ending
+from kgx.io.tables.limits import ending
 from kgx.study.model import MAX_PARTICIPANTS
 
 ENDINGS = (".json", ".csv", ".tsv", ".xlsx")

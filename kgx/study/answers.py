@@ -9,8 +9,9 @@ from pathlib import Path
 
 from kgx import progress
 from kgx.errors import KgxError
-from kgx.io.tables.cells import SAMPLE_LINES, ending, read_cells
+from kgx.io.tables.cells import SAMPLE_LINES, read_cells
 from kgx.io.tables.columns import Columns, plain
+from kgx.io.tables.limits import ending
 from kgx.study.model import Study
 from kgx.study.survey_html import BRACES
 
@@ -80,7 +81,7 @@ def _rows(
     label: str, file: Path, spellings: Mapping[str, Sequence[str]], encoding: str
 ) -> Iterator[tuple[str, dict[str, str]]]:
     columns = Columns(spellings, required=("code", "consent"))
-    grid = read_cells(file, columns, encoding, literal_quotes=False, limit=None).to_numpy().tolist()
+    grid = read_cells(file, columns, encoding).to_numpy().tolist()
     rows = [
         (line, [cell.strip() for cell in row]) for line, row in enumerate(grid, 1) if "".join(row).strip()
     ]

@@ -20,9 +20,9 @@ _RATING = re.compile(
 )
 _ORDER = re.compile(r"rank|order|position|^(pos|no|nr|n|number|row|index)?$|id$")
 _VERDICTS = {
-    **dict.fromkeys(("like", "liked", "love", "loved", "positive", "good", "up", "thumbs up", "👍"), "1"),
-    **dict.fromkeys(("dislike", "disliked", "hate", "hated", "negative", "bad", "down", "thumbs down"), "-1"),
-    **{"👎": "-1", "neutral": "0"},
+    **dict.fromkeys((*values.LIKES, "good"), "1"),
+    **dict.fromkeys((*values.DISLIKES, "bad"), "-1"),
+    "neutral": "0",
 }
 _MARKS = {"y": "1", "n": "0", "x": "1", "✓": "1"}
 _WIDEST_SCALE = 100

@@ -8,12 +8,12 @@ import pyoxigraph
 
 from kgx.errors import KgxError
 from kgx.io import joining
-from kgx.io.folders import Source
 from kgx.io.layouts import item_tables
 from kgx.io.layouts.reader import Reader
 from kgx.io.raw import TRIPLE
+from kgx.io.recognition import Source
 from kgx.io.tables import limits
-from kgx.io.tables.cells import ending
+from kgx.io.tables.limits import ending
 
 _LABELS = ("label", "prefLabel", "name", "type.object.name", "title")  # best first
 _BROADER = ("subClassOf", "broader", "P279")

@@ -8,19 +8,19 @@ from functools import cached_property
 from kgx import progress
 from kgx.core.accounts import Account
 from kgx.errors import KgxError
-from kgx.io import format_2, joining
-from kgx.io.folders import Folder, Source
+from kgx.io import joining
+from kgx.io.folders import Folder
 from kgx.io.layouts import amazon, feedback
 from kgx.io.manifest import Manifest
 from kgx.io.raw import Raw
-from kgx.io.recognition import TITLES
+from kgx.io.recognition import TITLES, Source
 from kgx.io.settings import DataSettings
-from kgx.io.tables import columns, limits
-from kgx.io.tables.cells import Options
+from kgx.io.tables import columns, limits, typed_files
 from kgx.io.tables.columns import PARTS, Columns
 from kgx.io.tables.reading import Table, read_table
 
 # GroupLens's older releases, HetRec and Book-Crossing were published in Latin-1, under these names.
+# A name alone can't say which encoding to use: MovieLens 10M's movies.dat is UTF-8, and 1M's is not.
 _LATIN_1 = re.compile(r"u\.item|(movies|tags|bookmarks|movie_[a-z]+)\.dat|bx.(book.ratings|books|users)\.csv")
 _NUMBERED = ("kgcn", "kgglm", "hetrec")  # layouts whose tables join by numbers
 
@@ -41,21 +41,32 @@ def open_table(
     limit: int | None = None,
 ) -> Table:
     """A table read for this role. The import form shows its first rows, and so the same guesses."""
-    wanted = wanted or (columns.VERBATIM if stated.verbatim else columns.BY_ROLE)[role]
-    options = (
-        Options(source.sheet, prepare=format_2.as_csv) if stated.verbatim else Options(source.sheet, True)
-    )
+    wanted = wanted or _columns(stated)[role]
+    sheet = source.sheet or next(iter(_sheets(source, wanted)), None)
+    quotes = "text" if literal_quotes else "csv" if stated.verbatim else "backslash"
+    options = {"limit": limit, "sheet": sheet, "quotes": quotes, "nested": not stated.verbatim}
     try:
-        table = read_table(source.path, wanted, encoding, chosen, literal_quotes, limit, options)
+        table = read_table(source.path, wanted, encoding, chosen, **options)
     except limits.EncodingError:
         if encoding != "utf-8" or not _LATIN_1.fullmatch(limits.unpacked_name(source.path.name)):
             raise
-        table = read_table(source.path, wanted, "latin-1", chosen, literal_quotes, limit, options)
+        table = read_table(source.path, wanted, "latin-1", chosen, **options)
+    table = replace(table, name=source.name)
     table = table.unguarded() if stated.guarded else table
     if role in PARTS and not stated.verbatim:
         table = table if chosen.keys() & {"user", "item"} else amazon.in_order(table)
         table = table if "rating" in chosen else feedback.with_rating_column(table)
     return table
+
+
+def _columns(stated: Manifest) -> Mapping[str, Columns]:
+    return columns.VERBATIM if stated.verbatim else columns.BY_ROLE
+
+
+def _sheets(source: Source, wanted: Columns) -> list[str]:
+    """The sheets of a workbook that was given whole, best first."""
+    is_workbook = not source.sheet and limits.ending(source.path) == ".xlsx"
+    return list(typed_files.sheets(source.path, wanted)) if is_workbook else []
 
 
 def _with_whole_numbers(table: Table) -> Table:
@@ -102,10 +113,10 @@ class Reader:
     ) -> DataTable:
         """A table whose wanted columns count as used, and the others as not read, until a layout says more."""
         account, chosen = self.account(role, source), self.folder.chosen(role, source)
-        encoding = self.settings.encoding
+        encoding, wanted = self.settings.encoding, wanted or _columns(self.folder.manifest)[role]
         table = open_table(source, role, self.folder.manifest, encoding, chosen, wanted, literal_quotes)
         if strict:
-            table.require(wanted or columns.BY_ROLE[role])
+            table.require(wanted)
         if self.folder.layout in _NUMBERED:
             table = _with_whole_numbers(table)
         for header in table.headless:
@@ -114,7 +125,7 @@ class Reader:
             account.skip(header, "not needed" if table.has_header else "no header")
         for column, header in table.columns.items():
             account.use(header, column)
-        for name in (f"{source.name}/{sheet}" for sheet in table.other_sheets):
+        for name in (f"{source.name}/{sheet}" for sheet in _sheets(source, wanted)[1:]):
             self._other_sheets[name] = Account(name, remark="another sheet of its workbook was read")
         return DataTable(**vars(table), account=account)
 

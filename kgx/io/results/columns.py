@@ -1,43 +1,38 @@
-"""The columns of outside lists and explanations, under the names that tools give them."""
+"""The columns of outside lists and explanations, under the headers that tools give them."""
 
-from kgx.io.tables import columns
+from dataclasses import replace
 
-_NAMES = columns.LISTS.names
-_LIST_WORDS = (
-    *(
-        "recommendations",
-        "recs",
-        "recitems",
-        "recommendeditems",
-        "recommended",
-        "predictions",
-        "topk",
-        "topn",
-    ),
-    *(f"top{k}" for k in (5, 10, 20, 50, 100)),
-    *("items", "itemids", "itemlist", "itemidlist", "list"),
+from kgx.io.tables.columns import ITEM, RANK, USER, Columns
+
+_USER, _ITEM = f"{USER} qid queryid", f"{ITEM} pid docid docno"
+
+LISTS = Columns.of(
+    "user item",
+    user=_USER,
+    item=_ITEM,
+    score="score prediction predictedrating pred est rating pathscore",
+    rank=RANK,
 )
-LISTS = columns.Columns(
-    {
-        "user": (*_NAMES["user"], "qid", "queryid"),
-        "item": (*_NAMES["item"], "pid", "docid", "docno"),
-        "score": (*_NAMES["score"], "pathscore"),
-        "rank": _NAMES["rank"],
-        "items": _LIST_WORDS,
-        "scores": ("scores", "ratings"),
-    },
-    required=("user",),
+# A row may also hold a user's whole list.
+ANY_LISTS = replace(LISTS, required=["user"]).widened(
+    items="recommendations recs recitems recommendeditems recommended predictions topk topn "
+    "top5 top10 top20 top50 top100 items itemids itemlist itemidlist list",
+    scores="scores ratings",
 )
-EXPLANATIONS = columns.Columns(
-    {
-        **columns.EXPLANATIONS.names,
-        "user": LISTS.names["user"],
-        "item": LISTS.names["item"],
-        "score": ("score", "pathscore"),
-        "path": ("path", "explanationpath"),
-        "item_score": ("itemscore",),
-        "explanation_json": ("explanationjson",),
-        "probability": ("pathprob", "pathprobability"),
-    },
-    required=("user", "item"),
+EXPLANATIONS = Columns.of(
+    "user rank item history_items attributes",
+    user=_USER,
+    rank=RANK,
+    item=_ITEM,
+    history_items="historyitems history",
+    attributes="attributes attribute",
+    score="score pathscore",
+    via="via",
+)
+# A row may also hold a path, or the two columns that only kgx writes.
+ANY_EXPLANATIONS = replace(EXPLANATIONS, required=["user", "item"]).widened(
+    path="path explanationpath",
+    item_score="itemscore",
+    explanation_json="explanationjson",
+    probability="pathprob pathprobability",
 )

@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 from kgx.core.escaping import join_ids
 from kgx.errors import KgxError
 from kgx.io import store
-from kgx.io.results.reading import ID_LISTS, NOTES_KEY, read_explanations, read_lists
-from kgx.io.tables.typed_files import FORMAT, FORMAT_KEY, SOURCE_KEY
+from kgx.io.results.reading import ID_LISTS, NOTES_KEY, SOURCE_KEY, read_explanations, read_lists
+from kgx.io.tables.typed_files import FORMAT, FORMAT_KEY
 from kgx.storage.files import atomic_write
 
 T = TypeVar("T")

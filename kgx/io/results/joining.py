@@ -12,7 +12,6 @@ from kgx.core.lists import Lists
 from kgx.errors import KgxError, from_setting
 from kgx.io.results.ranked_rows import PADDING
 from kgx.io.results.reading import read_explanations, read_lists
-from kgx.io.tables.typed_files import known_as
 
 _HITS_BY_CHANCE = 20  # where chance alone gives this many hits, it gives none about twice in a billion times
 _REMEDY = "Use the seed and data settings that it was made with, or train on the exported split and mask seen items."
@@ -26,7 +25,7 @@ def joined_lists(dataset: Dataset, file: Path, encoding: str, explains: bool, de
     """
     with from_setting("encoding", "data.outside_encoding"):
         table = (read_explanations if explains else read_lists)(file, encoding)
-    name, notes = known_as(file), list(table.attrs.pop("notes"))
+    name, notes = table.attrs.pop("name"), list(table.attrs.pop("notes"))
     table = _joined(dataset, table, name, notes)
     users, items = table["user_index"].to_numpy(), table["item_index"].to_numpy()
     validated = _has(dataset.validation, users, items)

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from kgx.core.escaping import split_ids
-from kgx.io.tables import columns
+from kgx.io.results.columns import LISTS
 
 NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?|nan)", re.IGNORECASE)
 
@@ -17,7 +17,7 @@ _BARE_PAD = re.compile(r"""(?<!["'])\[PAD\]""")
 _PAIR = re.compile(rf"({_QUOTED}|.+?)\s*[:=]\s*({_QUOTED}|[^:=]+)", re.DOTALL)
 _CUTS = {mark: re.compile(rf"(?:\s*{_QUOTED}|[^{mark}])+") for mark in "|\t;,"}
 _WORDS = re.compile(rf"(?:{_QUOTED}|\S)+")
-_FIELDS = columns.Columns({**columns.LISTS.names, "item": (*columns.LISTS.names["item"], "pid", "id")}, ())
+_FIELDS = LISTS.widened(item="id")
 
 
 class Entry(NamedTuple):

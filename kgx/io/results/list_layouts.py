@@ -12,13 +12,12 @@ import pandas as pd
 
 from kgx.core.escaping import join_ids
 from kgx.errors import KgxError
-from kgx.io.results.columns import LISTS
+from kgx.io.results.columns import ANY_LISTS, LISTS
 from kgx.io.results.list_cells import NUMBER, Entry, entries, is_bracketed
 from kgx.io.tables import columns, limits
-from kgx.io.tables.cells import ending, is_delimited
+from kgx.io.tables.cells import SAMPLE_LINES, is_delimited
 from kgx.io.tables.reading import Table, read_table
 
-_NAMES = columns.LISTS.names
 _TREC = ("user", "Q0", "item", "rank", "score", "run")
 _TREC_LINE = re.compile(
     r"\S+\s+(Q0\s+\S+\s+\S+\s+\S+(\s+\S+)?|0\s+\S+\s+\d+\s+\S+\s+[^\W\d]\S*)", re.IGNORECASE
@@ -31,7 +30,6 @@ _USER_LINE = re.compile(
 _ONE_CELL = re.compile(r'"[^"]*"')
 _FRACTION = re.compile(r"(?<![\w.])\d*(\.\d*[1-9]|(\.\d*)?e-)", re.IGNORECASE)
 _NUMBERED = re.compile(r"(\D*)(\d+)(?:id)?")
-_HEADER_LINES = 60
 _ADD_HEADER = "Add a header, such as user,item,rank or user,item,score, or user,item_1,item_2,…"
 
 Listed = tuple[int, str, Sequence[Entry]]  # a line's number, its user and their list
@@ -41,7 +39,7 @@ def read_list_table(path: Path, encoding: str, chosen: Mapping[str, str] | None)
     """The file's rows of user, item, rank and score, and the name of its layout unless they stood so."""
     if not chosen and (found := _from_text(path, encoding)):
         return found
-    table = read_table(path, LISTS, encoding, chosen)
+    table = read_table(path, ANY_LISTS, encoding, chosen)
     table = table.unguarded() if is_delimited(path) else table
     if table.has_header:
         return _under_header(table)
@@ -52,21 +50,21 @@ def read_list_table(path: Path, encoding: str, chosen: Mapping[str, str] | None)
         raise KgxError(
             f"{table.name} has {len(table.frame.columns)} columns and no header to say which is which. {_ADD_HEADER}"
         )
-    usual = {column: header for column, header in table.columns.items() if column in _NAMES}
-    return replace(table, columns=usual), ""
+    return _usual(table), ""
+
+
+def _usual(table: Table) -> Table:
+    return replace(table, columns={name: table.columns[name] for name in LISTS.names if name in table})
 
 
 def _from_text(path: Path, encoding: str) -> tuple[Table, str] | None:
     """The layouts that are no table with a header: a TREC run, a line for each user, a JSON object by user."""
-    if not is_delimited(path) and ending(path) != ".json":
-        return None
-    try:
-        text = limits.read_text(path, encoding)
-    except KgxError:
-        return None  # the table reader names the cause, which may be the file's format
+    if limits.ending(path) == ".json":
+        return _of_json_object(path.name, limits.read_text(path, encoding))
     if not is_delimited(path):
-        return _of_json_object(path.name, text)
-    start = text.lstrip().split("\n", _HEADER_LINES)[:_HEADER_LINES]
+        return None
+    text = limits.read_text(path, encoding)
+    start = text.lstrip().split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
     is_trec = _TREC_LINE.fullmatch(start[0].strip())
     if not is_trec and any(map(_is_header, start)):
         return None
@@ -103,7 +101,7 @@ def _of_trec(name: str, lines: Mapping[int, str]) -> Table:
         if len(row) != len(rows[0]):
             raise KgxError(f"{name} is a TREC run, but line {number} is not: user Q0 item rank score run.")
     frame = pd.DataFrame(rows, pd.Index(list(lines)), pd.Index(_TREC[: len(rows[0])]), dtype=str)
-    return Table(name, frame.drop(columns="Q0"), {column: column for column in _NAMES})
+    return Table(name, frame.drop(columns="Q0"), {column: column for column in LISTS.names})
 
 
 def _of_json_object(name: str, text: str) -> tuple[Table, str] | None:
@@ -146,7 +144,7 @@ def _refuse_repeats(name: str, listed: Iterable[Listed]) -> None:
 
 
 def _under_header(table: Table) -> tuple[Table, str]:
-    table.require(LISTS)
+    table.require(ANY_LISTS)
     numbered = _numbered_columns(table)
     if numbered and "item" not in table:
         return _of_numbered_columns(table, numbered), "a column for each rank"
@@ -160,8 +158,8 @@ def _under_header(table: Table) -> tuple[Table, str]:
     doubtful = scored[:1] + ([table.columns["item"]] if "item" in table else [])
     if header and "rank" not in table and all(_holds_lists(table.frame[name]) for name in doubtful):
         return _of_list_cells(table, header, scored[:1]), "a list in one cell"
-    usual = {column: name for column, name in table.columns.items() if column in _NAMES}
-    return replace(table, columns=usual | ({"item": header} if header else {})).require(columns.LISTS), ""
+    table = replace(table, columns=table.columns | ({"item": header} if header else {}))
+    return _usual(table).require(LISTS), ""
 
 
 def _of_list_cells(table: Table, header: str, scored: Sequence[str]) -> Table:
@@ -182,7 +180,7 @@ def _others(table: Table, *used: str) -> list[str]:
 
 def _holds_lists(cells: "pd.Series[str]") -> bool:
     """Whether a column's cells are lists. Only numbers count as spaced ones, since names have spaces too."""
-    first = [cell for cell in cells.head(_HEADER_LINES).tolist() if cell]
+    first = [cell for cell in cells.head(SAMPLE_LINES).tolist() if cell]
     several = re.compile(r"[-\d.:e]+([ ,;]+[-\d.:e]+)+|.*\|.*")
     listed = [(is_bracketed(cell) and cell != "[PAD]") or bool(several.fullmatch(cell)) for cell in first]
     return sum(listed) > len(first) / 2

@@ -1,6 +1,6 @@
 """Lists and explanations that another program made, or that kgx exported.
 
-Each reader gives a frame whose `attrs["notes"]` name whatever in the file was not used.
+Each reader gives a frame whose `attrs` hold the file's `name`, and `notes` on whatever in it was not used.
 """
 
 from __future__ import annotations
@@ -16,10 +16,9 @@ import numpy as np
 
 from kgx.core.escaping import split_ids
 from kgx.errors import KgxError
-from kgx.io.results.columns import EXPLANATIONS
+from kgx.io.results.columns import ANY_EXPLANATIONS, EXPLANATIONS
 from kgx.io.results.list_cells import entries
 from kgx.io.results.path_strings import path_ends, path_stops
-from kgx.io.tables import columns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,7 +27,8 @@ if TYPE_CHECKING:
 
 ID_LISTS = ("history_items", "attributes", "via")
 _OWN_COLUMNS = ("item_score", "explanation_json")  # with these, what kgx wrote reads back equal
-NOTES_KEY = b"kgx.notes"  # in an import's Parquet metadata: the notes on the file that it came from
+# In an import's Parquet metadata: the name of the file that it came from, and the notes on that file.
+SOURCE_KEY, NOTES_KEY = b"kgx.source", b"kgx.notes"
 
 _PYTHON_LIST = r"""[\[(]\s*((\d+\b|np\.\w+\([^()]*\)|'[^']*'|"[^"]*")[\s,]*)*[\])]"""
 
@@ -76,9 +76,8 @@ def read_explanations(
 
 def holds_explanations(path: Path) -> bool:
     """Whether an outside file has the columns that tell explanations from lists."""
-    # This comes before an encoding is chosen, but only the header matters, and latin-1 reads any bytes.
     with suppress(KgxError):
-        return _explanation_table(path, "latin-1", None, limit=200).has_header
+        return _explanation_table(path, None, None, limit=200).has_header
     return False
 
 
@@ -95,18 +94,18 @@ def special_layout(path: Path, kind: str, encoding: str) -> tuple[str, pd.DataFr
 
 
 def _explanation_table(
-    path: Path, encoding: str, chosen: Mapping[str, str] | None, limit: int | None = None
+    path: Path, encoding: str | None, chosen: Mapping[str, str] | None, limit: int | None = None
 ) -> Table:
     """The file with the columns of one form: lists of ids, or else a path."""
     from kgx.io.tables.cells import is_delimited
     from kgx.io.tables.reading import read_table
 
-    table = read_table(path, EXPLANATIONS, encoding, chosen, limit=limit)
+    table = read_table(path, ANY_EXPLANATIONS, encoding, chosen, limit=limit)
     table = table.unguarded() if is_delimited(path) else table
     if "path" in table and not ("history_items" in table and "attributes" in table):
-        wanted, others = EXPLANATIONS, set(ID_LISTS)
+        wanted, others = ANY_EXPLANATIONS, set(ID_LISTS)
     else:
-        wanted, others = columns.EXPLANATIONS, {"path", "probability"}
+        wanted, others = EXPLANATIONS, {"path", "probability"}
     used = {column: header for column, header in table.columns.items() if column not in others}
     return replace(table, columns=used).require(wanted)
 
@@ -164,11 +163,14 @@ def _look_like_ranks(table: Table) -> bool:
 
 
 def _noted(frame: pd.DataFrame, path: Path, notes: list[str]) -> pd.DataFrame:
-    """The frame with its notes. Those of an import are the ones on the file that it came from."""
+    """The frame with its name and notes. An import has those of the file that it came from."""
     import pyarrow.parquet as pq
+
+    from kgx.io.tables.typed_files import FORMAT_KEY
 
     stated = (path.suffix == ".parquet" and pq.read_metadata(path).metadata) or {}
     with suppress(KeyError, ValueError, TypeError):
         notes = list(map(str, json.loads(stated[NOTES_KEY])))
-    frame.attrs = {"notes": notes}
+    name = stated.get(SOURCE_KEY, b"").decode() or (path.stem if FORMAT_KEY in stated else path.name)
+    frame.attrs = {"name": name, "notes": notes}
     return frame

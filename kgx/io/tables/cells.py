@@ -4,11 +4,9 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 
@@ -16,100 +14,89 @@ from kgx.errors import KgxError
 from kgx.io.tables import limits, typed_files
 from kgx.io.tables.columns import Columns
 
+# Quotation marks are only text, or quote as in CSV, or may also be escaped by a backslash.
+Quotes = Literal["text", "csv", "backslash"]
+
 SAMPLE_LINES = 60
 _SAMPLE_CHARACTERS = 100_000
-_SEPARATORS = ("\t", "::", ";", ",", "|")
 _UNIT = "\x1f"  # stands in for `::`, since parsers want one character
 _JSON = (".json", ".jsonl", ".ndjson")
-_NOT_TABLES = re.compile(r"\.(pkl|pickle|pth?|np[yz]|joblib|xls|ods|numbers|feather)")
-
-csv.field_size_limit(limits.MAX_BYTES)
-
-
-@dataclass(frozen=True)
-class Options:
-    """What a dataset's tables need beyond other tables."""
-
-    sheet: str | None = None
-    nested: bool = False  # lists and records inside JSON or Parquet become JSON text, and lose no structure
-    peek: bool = False  # only the header matters: read the file's start, and skip what can't be decoded
-    prepare: Callable[[str, str], str] | None = None  # rewrites delimited text, given its separator
-
-
-def ending(path: Path) -> str:
-    """The ending that tells the format: `.csv` for `a.csv.gz`."""
-    return Path(limits.unpacked_name(path.name)).suffix
+_BINARY = (
+    ".pkl",
+    ".pickle",
+    ".pt",
+    ".pth",
+    ".npy",
+    ".npz",
+    ".joblib",
+    ".xls",
+    ".ods",
+    ".numbers",
+    ".feather",
+)
 
 
 def is_delimited(path: Path) -> bool:
-    return ending(path) not in (".parquet", ".xlsx", *_JSON)
+    return limits.ending(path) not in (".parquet", ".xlsx", *_JSON, *_BINARY)
 
 
 def read_cells(
     path: Path,
     columns: Columns,
-    encoding: str,
-    literal_quotes: bool,
-    limit: int | None,
-    options: Options | None = None,
+    encoding: str | None,
+    limit: int | None = None,
+    sheet: str | None = None,
+    quotes: Quotes = "backslash",
+    nested: bool = False,
 ) -> pd.DataFrame:
-    """The first `limit` rows, or all. `columns` helps to choose among separators, or among sheets."""
-    kind, options = ending(path), options or Options()
-    if _NOT_TABLES.fullmatch(kind):
+    """The first `limit` rows, or all. `columns` helps to choose the separator, or the sheet if none is named.
+
+    Without an `encoding`, only the headers can be trusted. `nested` lists and records become JSON text.
+    """
+    if (kind := limits.ending(path)) in _BINARY:
         raise KgxError(f"{path.name}: {kind} files are not read. Save the table as CSV, .xlsx or Parquet.")
     if kind == ".parquet":
-        cells = typed_files.parquet(path, options.nested)
+        cells = typed_files.parquet(path, nested)
     elif kind == ".xlsx":
-        sheet = options.sheet or next(iter(typed_files.sheets(path, columns)), None)
-        cells = typed_files.worksheet(path, sheet, limit) if sheet else pd.DataFrame()
+        cells = typed_files.worksheet(path, sheet or typed_files.only_sheet(path, columns), limit)
     else:
-        text = limits.peek(path) if options.peek else limits.read_text(path, encoding)
+        text = limits.read_text(path, encoding) if encoding else limits.peek(path)
         if kind in _JSON:
-            cells = typed_files.json_records(path.name, text, limit, options.nested)
+            cells = typed_files.json_records(path.name, text, limit, nested)
         else:
-            text = text[: 20 * _SAMPLE_CHARACTERS] if limit else text
-            cells = _delimited(path.name, text, columns, literal_quotes, limit, options)
+            cells = _delimited(path.name, text[: limit and 20 * _SAMPLE_CHARACTERS], columns, quotes, limit)
     return cells.set_axis(pd.RangeIndex(1, len(cells) + 1)).iloc[:limit]
 
 
-def _delimited(
-    name: str, text: str, columns: Columns, literal_quotes: bool, limit: int | None, options: Options
-) -> pd.DataFrame:
+def _delimited(name: str, text: str, columns: Columns, quotes: Quotes, limit: int | None) -> pd.DataFrame:
     lines = list(islice(filter(str.strip, io.StringIO(text[:_SAMPLE_CHARACTERS])), SAMPLE_LINES))
     if not lines:
         return pd.DataFrame()
     separator = _separator(lines, columns)
-    # Quotes are text in some published files, unless these were saved again, with quoting.
-    literal_quotes = separator == "::" or (literal_quotes and not lines[0].startswith('"'))
-    rows = [line.split(separator) for line in lines] if literal_quotes else _records(lines, separator)
-    width = max(map(len, rows)) + 1  # one to spare, for a separator at the end of a later line
-    limits.check_shape(name, text.count("\n"), width - 1)
+    if quotes == "text" and lines[0].startswith('"'):  # a published file that was saved again, with quoting
+        quotes = "csv"
+    width = max(map(len, _rows(lines, separator, quotes)))
+    limits.check_shape(name, text.count("\n"), width)
     if separator == "::":
-        text, separator = text.replace("::", _UNIT), _UNIT
-    if not literal_quotes and options.prepare:
-        text = options.prepare(text, separator)
-    elif not literal_quotes and not _is_csv(text, separator):
-        return typed_files.grid(name, list(islice(_records(list(io.StringIO(text)), separator), limit)))
+        text, separator, quotes = text.replace("::", _UNIT), _UNIT, "text"
+    # A first line of full width keeps pandas from guessing one. Its spare cell allows a separator at a line's end.
+    text = separator.join("x" * (width + 1)) + _as_csv(text, separator, quotes)
     try:
-        # A first line of full width keeps the parser from guessing at the width, or at an index column.
-        first = separator.join("x" * width)
-        cells = pd.read_csv(
-            io.BytesIO(f"{first}\n{text}".encode(errors="replace")),
+        return pd.read_csv(
+            io.BytesIO(text.encode(errors="replace")),
             sep=separator,
             header=None,
-            names=range(width),
             nrows=limit and limit + 1,
             dtype=str,
             na_filter=False,
             skipinitialspace=True,
             skip_blank_lines=False,
-            quoting=csv.QUOTE_NONE if literal_quotes else csv.QUOTE_MINIMAL,
-        )
+            quoting=csv.QUOTE_NONE if quotes == "text" else csv.QUOTE_MINIMAL,
+        ).iloc[1:]
     except pd.errors.ParserError as error:
         if found := re.search(r"in line (\d+)", str(error)):
             raise too_many_cells(name, int(found[1]) - 1) from None
         raise KgxError(f"{name} is not a table that can be read. Check its quotation marks.") from None
-    return cells.iloc[1:]
 
 
 def too_many_cells(name: str, line: int) -> KgxError:
@@ -123,46 +110,40 @@ def _separator(lines: list[str], columns: Columns) -> str:
     """The separator that reveals a known header, or else cuts the most lines into equally many cells."""
 
     def merit(separator: str) -> tuple[bool, int]:
-        rows = [row for row in _records(lines, separator) if len(row) > 1]
+        rows = [row for row in _rows(lines, separator, "backslash") if len(row) > 1]
         has_header = any(len(columns.guess(row)) > 1 for row in rows)
         return has_header, max(Counter(map(len, rows)).values(), default=0)
 
-    merits = {separator: merit(separator) for separator in _SEPARATORS}
-    best = max(merits, key=merits.__getitem__)
-    has_header, n_regular = merits[best]
+    has_header, n_regular = merit(best := max(("\t", "::", ";", ",", "|"), key=merit))
     # Titles and labels are full of spaces, so spaces separate only where nothing else does.
     return " " if not has_header and n_regular < len(lines) / 4 < merit(" ")[1] else best
 
 
-def _strictly(lines: Iterable[str], separator: str, escape: str | None = None) -> Iterator[list[str]]:
-    """The records of valid CSV. Anything else raises `csv.Error`, where pandas would drop or misplace quotes."""
-    for row in csv.reader(lines, delimiter=separator, escapechar=escape, skipinitialspace=True, strict=True):
-        if separator == "\t" and any("\t" in cell and "\n" in cell for cell in row):
-            raise csv.Error  # one title's opening quote has met another's closing one
-        yield row
+def _rows(lines: list[str], separator: str, quotes: Quotes) -> list[list[str]]:
+    if separator == "::" or quotes == "text":
+        return [line.split(separator) for line in lines]
+    text = _as_csv("".join(lines), separator, quotes)
+    return list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
 
 
-def _is_csv(text: str, separator: str) -> bool:
-    if '"' not in text:
-        return True
-    padding = re.compile(rf'" +(?=[{re.escape(separator)}\n])')
-    try:
-        all(_strictly((padding.sub('"', line) for line in io.StringIO(text) if '"' in line), separator))
-    except csv.Error:
-        return False
-    return True
+def _as_csv(text: str, separator: str, quotes: Quotes) -> str:
+    """A line end, and then the text with each cell that opens with a quote made valid CSV.
 
+    Parsers choose one way of quoting for a whole file. They would drop the quotes of `"Weird Al" Yankovic`, and
+    let an unclosed one swallow the rows below it.
+    """
+    if quotes == "text" or '"' not in text:
+        return "\n" + text
+    ends = re.escape(separator) + "\n"
+    at_end = rf"(?= *(?:[{ends}]|\Z))"
+    # In a tab file, a cell with both a tab and a line end is one title's opening quote meeting another's closing one.
+    insides = [r'[^"\t]', r'[^"\n]'] if separator == "\t" else ['[^"]']
+    valid = "|".join(rf'"(?:{inside}++|"")*+"' for inside in insides)
+    escaped = r'(?:[^"\\\n]|\\.)*+' if quotes == "backslash" else "(?!)"
 
-def _records(lines: list[str], separator: str) -> Iterator[list[str]]:
-    """Each record as CSV, or else with backslashes before its quotes, or else with its quotes as text."""
-    at = 0
-    while at < len(lines):
-        row, used = lines[at].split(separator), 1
-        for escape in (None, "\\") if len(separator) == 1 else ():
-            rest = iter(range(at, len(lines)))
-            with suppress(csv.Error):
-                row = next(_strictly(map(lines.__getitem__, rest), separator, escape))
-                used = next(rest, len(lines)) - at
-                break
-        yield row
-        at += used
+    def repaired(found: re.Match[str]) -> str:
+        cell = found[3] or (found[2] and re.sub(r"\\(.)", r"\1", found[2]))
+        return found[1] + '"' + cell.replace('"', '""') + '"' if cell else found[0]
+
+    cells = rf'([{ends}]) *+(?=")(?:(?:{valid}){at_end}|"({escaped})"{at_end}|([^{ends}]*))'
+    return re.sub(cells, repaired, "\n" + text)

@@ -1,22 +1,11 @@
-"""The columns that each kind of table has, and the names that people give them."""
+"""The columns that each kind of table has, and the headers that people give them."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
-_THINGS = ("item", "movie", "film", "artist", "book", "product", "track", "song", "game", "business", "anime")
-_PEOPLE = ("user", "customer", "viewer", "listener", "reader", "member", "person", "visitor", "reviewer")
-
-
-def _with_ids(words: Sequence[str]) -> tuple[str, ...]:
-    return (words[0], *(word + "id" for word in words), *words[1:])
-
-
-_USER = (*_with_ids(_PEOPLE), "uid", "username")
-_ITEM_IDS = (*(word + "id" for word in _THINGS), "iid", "asin", "isbn")
-_ITEM = ("item", *_ITEM_IDS, *_THINGS[1:])
-_ROW_ITEM = ("item", *_ITEM_IDS, "id", *_THINGS[1:])  # in a table about items, `id` is the item
-_TITLE = ("label", "title", *(word + end for word in _THINGS for end in ("title", "name")))
+DateOrder = Literal["auto", "dmy", "mdy"]  # in a column of dates
 
 
 def plain(name: str) -> str:
@@ -31,10 +20,20 @@ def words(name: str) -> list[str]:
 
 @dataclass(frozen=True)
 class Columns:
-    """Each column's accepted names, best first. A file without a header has them in this order."""
+    """Each column's accepted `plain` headers, best first. A file without a header has the columns in this order."""
 
     names: Mapping[str, Sequence[str]]
     required: Sequence[str]
+
+    @classmethod
+    def of(cls, required: str, **names: str) -> "Columns":
+        """From names between spaces."""
+        return cls({column: known.split() for column, known in names.items()}, required.split())
+
+    def widened(self, **more: str) -> "Columns":
+        """With further names or columns. They come after the known ones."""
+        added = {column: [*self.names.get(column, ()), *new.split()] for column, new in more.items()}
+        return Columns({**self.names, **added}, self.required)
 
     def guess(self, header: Sequence[str]) -> dict[str, str]:
         """For each column that `header` seems to have, its name there."""
@@ -45,139 +44,69 @@ class Columns:
                 found[column] = free.pop(match)
         return found
 
-    def widened(self, **more: Sequence[str]) -> "Columns":
-        """With further names for some columns."""
-        names = {column: (*known, *more.get(column, ())) for column, known in self.names.items()}
-        return Columns(names | {"item": (*_FINEST_ITEMS, *names["item"])}, self.required)
+
+def _with(stems: str, *endings: str) -> str:
+    return " ".join(stem + ending for stem in stems.split() for ending in endings)
 
 
-INTERACTIONS = Columns(
-    {
-        "user": _USER,
-        "item": _ITEM,
-        "rating": (
-            "rating",
-            "ratings",
-            "stars",
-            "score",
-            "bookrating",
-            "overall",
-            "label",
-            "liked",
-            "weight",
-        ),
-        "timestamp": (
-            *("timestamp", "datetime", "date", "time", "ts", "unixtime", "unixreviewtime", "eventtime"),
-            *("createdat", "ratedat", "watchedat", "when"),
-        ),
-    },
-    required=("user", "item"),
-)
-GRAPH = Columns(
-    {
-        "item": (*_ROW_ITEM, "head", "headid", "subject", "source"),
-        "relation": ("relation", "relationid", "prop", "property", "predicate", "rel", "relationship"),
-        "attribute": (
-            "attribute",
-            "attributeid",
-            "obj",
-            "object",
-            "tail",
-            "tailid",
-            "value",
-            "target",
-            "entity",
-        ),
-        "label": _TITLE,
-    },
-    required=("item",),  # without relation and attribute it is a wide table
-)
-ITEMS = Columns(
-    {
-        "item": _ROW_ITEM,
-        "label": (*_TITLE, "name"),
-    },
-    required=("item",),
-)
-HIERARCHY = Columns(
-    {
-        "attribute": ("attribute", "obj", "child", "narrower", "subclass"),
-        "broader": ("broader", "superobj", "parent", "superclass", "class"),
-    },
-    required=("attribute", "broader"),
-)
-LISTS = Columns(
-    {
-        "user": _USER,
-        "item": _ITEM,
-        "score": ("score", "prediction", "predictedrating", "pred", "est", "rating"),
-        "rank": ("rank", "position", "pos"),
-    },
-    required=("user", "item"),
-)
-EXPLANATIONS = Columns(
-    {
-        "user": _USER,
-        "rank": LISTS.names["rank"],
-        "item": _ITEM,
-        "history_items": ("historyitems", "history"),
-        "attributes": ("attributes", "attribute"),
-        "score": ("score",),
-        "via": ("via",),
-    },
-    required=("user", "rank", "item", "history_items", "attributes"),
-)
-PARTS = ("interactions", "train", "valid", "test")  # the tables that hold interactions
+_PEOPLE = "user customer viewer listener reader member person visitor reviewer"
+_THINGS = "movie film artist book product track song game business anime"
+_ITEM_IDS = f"item itemid {_with(_THINGS, 'id')} iid asin isbn"
+_ROW_ITEM = f"{_ITEM_IDS} id {_THINGS}"  # in a table about items, `id` is the item
+_TITLE = f"label title itemtitle itemname {_with(_THINGS, 'title', 'name')}"
+USER, ITEM = f"user {_with(_PEOPLE, 'id')} {_PEOPLE} uid username", f"{_ITEM_IDS} {_THINGS}"
+RANK = "rank position pos"
 
-# A dataset's tables also know the names below, unless they are read verbatim.
-_MORE_USERS = tuple(
-    word + end
-    for word in (*_PEOPLE, "client", "buyer", "player", "student", "patron", "borrower", "account", "card")
-    for end in ("id", "no", "number", "name")
+INTERACTIONS = Columns.of(
+    "user item",
+    user=USER,
+    item=ITEM,
+    rating="rating ratings stars score bookrating overall label liked weight",
+    timestamp="timestamp datetime date time ts unixtime unixreviewtime eventtime createdat ratedat watchedat when",
 )
-_MORE_THINGS = ("bookmark", "app", "recipe", "article", "news", "video", "course", "venue", "album", "show")
-_MORE_ITEMS = ("pid", "sku", "isbn13", "isbn10", "productcode", *(word + "id" for word in _MORE_THINGS))
-_FINEST_ITEMS = ("item", "itemid", "parentasin", "trackid", "songid")  # a track's row may name its artist too
-_FEEDBACK = ("like", "recommend", "recommended", "isrecommended", "votedup", "thumbs", "thumb", "thumbsup")
-LINKS = Columns(
-    {
-        "item": (*_ROW_ITEM, *_MORE_ITEMS, "itemindex"),
-        "entity": ("entityid", "entity", "eid", "kgid", "freebaseid", "mid", "dbpediauri", "uri", "iri"),
-    },
-    required=("item", "entity"),
+GRAPH = Columns.of(
+    "item",  # without relation and attribute it is a wide table
+    item=f"{_ROW_ITEM} head headid subject source",
+    relation="relation relationid prop property predicate rel relationship",
+    attribute="attribute attributeid obj object tail tailid value target entity",
+    label=_TITLE,
 )
-USERS = Columns({"user": (*_USER, *_MORE_USERS, "id")}, required=("user",))
-VERBATIM = {
-    **dict.fromkeys(PARTS, INTERACTIONS),
-    "graph": GRAPH,
-    "items": ITEMS,
-    "hierarchy": HIERARCHY,
-    "link": LINKS,
-    "users": USERS,
-}
-_LOG = INTERACTIONS.widened(
-    user=(*_MORE_USERS, "client", "patron", "borrower", "sessionid"),
-    item=_MORE_ITEMS,
-    rating=(*_FEEDBACK, "myrating", "userrating", "starrating"),
-    timestamp=(
-        "dateread",
-        "daterated",
-        "datewatched",
-        "watcheddate",
-        "ratingdate",
-        "reviewdate",
-        "orderdate",
-    ),
+ITEMS = Columns.of("item", item=_ROW_ITEM, label=f"{_TITLE} name")
+HIERARCHY = Columns.of(
+    "attribute broader",
+    attribute="attribute obj child narrower subclass",
+    broader="broader superobj parent superclass class",
 )
-BY_ROLE = VERBATIM | {
-    **dict.fromkeys(PARTS, _LOG),
-    "graph": GRAPH.widened(
-        item=(*_MORE_ITEMS, "entityhead", "headentity", "h", "s"),
-        relation=("r", "p"),
-        attribute=("entitytail", "tailentity", "t", "o"),
-        label=("name",),
-    ),
-    "items": ITEMS.widened(item=_MORE_ITEMS),
-    "lists": LISTS,
-    "explanations": EXPLANATIONS,
-}
+PARTS = ("interactions", "train", "valid", "test")  # the roles of tables that hold interactions
+VERBATIM = dict.fromkeys(PARTS, INTERACTIONS) | {"graph": GRAPH, "items": ITEMS, "hierarchy": HIERARCHY}
+
+# Tables that are read verbatim don't know the names below, so that stored datasets keep their columns.
+_CUSTOMERS = f"{_PEOPLE} client buyer player student patron borrower account card"
+_MORE_USERS = _with(_CUSTOMERS, "id", "no", "number", "name")
+_MORE_THINGS = "bookmark app recipe article news video course venue album show"
+_MORE_ITEMS = f"pid sku isbn13 isbn10 productcode {_with(_MORE_THINGS, 'id')}"
+_FINEST_FIRST = "item itemid parentasin trackid songid"  # a track's row may name its artist too
+
+
+def _everyday(columns: Columns, item: str = "", **more: str) -> Columns:
+    items = [*_FINEST_FIRST.split(), *columns.names["item"], *f"{_MORE_ITEMS} {item}".split()]
+    return Columns({**columns.names, "item": items}, columns.required).widened(**more)
+
+
+LINKS = Columns.of(
+    "item entity",
+    item=f"{_ROW_ITEM} {_MORE_ITEMS} itemindex",
+    entity="entityid entity eid kgid freebaseid mid dbpediauri uri iri",
+)
+USERS = Columns.of("user", user=f"{USER} {_MORE_USERS} id")
+VERBATIM |= {"link": LINKS, "users": USERS}
+_LOG = _everyday(
+    INTERACTIONS,
+    user=f"{_MORE_USERS} client patron borrower sessionid",
+    rating="like recommend recommended isrecommended votedup thumbs thumb thumbsup myrating userrating starrating",
+    timestamp="dateread daterated datewatched watcheddate ratingdate reviewdate orderdate",
+)
+_FACTS = _everyday(
+    GRAPH, "entityhead headentity h s", relation="r p", attribute="entitytail tailentity t o", label="name"
+)
+BY_ROLE = VERBATIM | dict.fromkeys(PARTS, _LOG) | {"graph": _FACTS, "items": _everyday(ITEMS)}

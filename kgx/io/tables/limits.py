@@ -1,4 +1,4 @@
-"""How much is read. Amazon-Book's largest file is about 40 MB, with 2.6 million rows."""
+"""A file's bytes and text, within limits. Amazon-Book's largest file is about 40 MB, with 2.6 million rows."""
 
 import gzip
 import re
@@ -15,7 +15,6 @@ MAX_BYTES = 1_000_000_000  # of one file, once unpacked
 MAX_ROWS = 40_000_000
 MAX_COLUMNS = 1000
 MAX_CELLS = 160_000_000
-MAX_RELATIONS = 10_000
 MAX_PACKING = 300  # tables pack 3 to 30 times smaller, and zip bombs 1,000 times
 _ALWAYS_UNPACKED = 20_000_000
 _PEEK_BYTES = 1_000_000
@@ -43,14 +42,6 @@ def check_shape(name: str, rows: int, columns: int = 1) -> None:
     ):
         if count > limit:
             raise KgxError(f"{name} has {count:,} {what}, and the limit for one file is {limit:,}.")
-
-
-def check_relations(names: list[str]) -> None:
-    if len(names) > MAX_RELATIONS:
-        raise KgxError(
-            f"The graph has {len(names):,} relations, such as {names[0]!r}, and the limit is {MAX_RELATIONS:,}. "
-            "Are its relation and attribute columns the right way round?"
-        )
 
 
 def _unpacking_limit(packed_size: int) -> int:
@@ -89,6 +80,11 @@ def unpacked_name(name: str) -> str:
     return re.sub(r"\.(gz|zip)$", "", name.lower())
 
 
+def ending(path: Path) -> str:
+    """The ending that tells the format: `.csv` for `a.csv.gz`."""
+    return Path(unpacked_name(path.name)).suffix
+
+
 def read_bytes(path: Path, most: int = MAX_BYTES + 1) -> bytes:
     """The file's content, or its first bytes, unpacked if its name ends in .gz or .zip."""
     with opened(path) as file:
@@ -124,26 +120,22 @@ def read_text(path: Path, stated: str) -> str:
     content, named = read_bytes(path), encodings(stated)
     encoding = named.get(path.name, named[""])
 
-    def refusal(problem: str) -> KgxError:
-        # Named for this file alone, since an encoding such as cp1252 would garble one that is UTF-8.
-        example = f"{stated}|{path.name}:cp1252".removeprefix("utf-8|")
-        return EncodingError(
-            f"{path.name}{problem} Save it as UTF-8, or give its encoding (cp1252, utf-16, latin-1, ...) with ",
-            Remedy("argument", "encoding", example),
-            ".",
-        )
-
     try:
         text = content.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise refusal(f", line {line}, is not {encoding} text.") from None
-    except (LookupError, ValueError):
-        raise refusal(f" can't be read as {encoding!r}.") from None
-    if "\0" in text:
+        if "\0" not in text:  # which is how UTF-16 looks in other encodings
+            return _tidied(text)
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise refusal(f", line {line}, is not {encoding} text.")
-    return _tidied(text)
+    except UnicodeError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+    except (LookupError, ValueError):
+        raise KgxError(f"{encoding!r} is not a text encoding, such as utf-8, cp1252 or utf-16.") from None
+    raise EncodingError(
+        f"{path.name}, line {line}, is not {encoding} text. Save it as UTF-8, or give its encoding "
+        "(cp1252, utf-16, latin-1, ...) with ",
+        # For this file alone, since cp1252 would garble one that is UTF-8.
+        Remedy("argument", "encoding", f"{stated}|{path.name}:cp1252".removeprefix("utf-8|")),
+        ".",
+    )
 
 
 def _tidied(text: str) -> str:

@@ -1,24 +1,21 @@
 """Tables as people save them: finding the header, and the wanted columns under their many names."""
 
-import logging
 import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import pandas as pd
 
 from kgx.core.escaping import GUARD
 from kgx.errors import KgxError
-from kgx.io.tables import typed_files
-from kgx.io.tables.cells import SAMPLE_LINES, Options, ending, is_delimited, read_cells, too_many_cells
+from kgx.io.tables.cells import SAMPLE_LINES, is_delimited, read_cells, too_many_cells
 from kgx.io.tables.columns import INTERACTIONS, Columns
 
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
 _TIME = re.compile(r"\d{9,}(\.\d*)?|\d+[-/.]\w+[-/.]\d+.*")
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -28,7 +25,6 @@ class Table:
     columns: dict[str, str]  # the header of each wanted column that is there
     has_header: bool = True
     headless: tuple[str, ...] = ()  # columns that hold something but have no header, and so are left out
-    other_sheets: tuple[str, ...] = ()  # of its workbook, unless a sheet was asked for
 
     def __contains__(self, column: str) -> bool:
         return column in self.columns
@@ -63,25 +59,19 @@ def unnamed(position: int) -> str:
 def read_table(
     path: Path,
     columns: Columns,
-    encoding: str = "utf-8",
+    encoding: str | None = "utf-8",
     chosen: Mapping[str, str] | None = None,
-    literal_quotes: bool = False,
-    limit: int | None = None,
-    options: Options | None = None,
+    **options: Any,
 ) -> Table:
-    """The table in a file. `chosen` overrides the guessed columns by header; an empty header means none."""
-    name = f"{path.name}/{options.sheet}" if options and options.sheet else path.name
-    others: list[str] = []
-    if ending(path) == ".xlsx" and not (options and options.sheet):
-        sheet, *others = _sheets(path, columns, alone=options is None)
-        options = replace(options or Options(), sheet=sheet)
-    cells = read_cells(path, columns, encoding, literal_quotes, limit, options)
+    """The table in a file, with the `options` of `read_cells`. `chosen` headers replace guesses; "" means none."""
+    name, chosen = "/".join(filter(None, (path.name, options.get("sheet")))), chosen or {}
+    cells = read_cells(path, columns, encoding, **options)
     cells = pd.DataFrame({at: column.str.strip() for at, column in cells.items()})
     filled = cells != ""
     if not filled.any(axis=None):
         raise KgxError(f"{name} is empty.")
     cells = cells.loc[filled.any(axis=1), filled.any(axis=0)]
-    at, has_header = _first_row(cells, columns, set((chosen or {}).values()) - {""})
+    at, has_header = _first_row(cells, columns, set(chosen.values()) - {""})
     header = cells.iloc[at].tolist() if has_header else _made_up_header(cells.iloc[at:])
     frame = _under_header(path, header, cells.iloc[at + has_header :])
     if has_header:
@@ -92,19 +82,7 @@ def read_table(
         if is_log and len(found) == 3 and _TIME.fullmatch(frame.iloc[0].tolist()[2]):
             found["timestamp"] = found.pop("rating")
     headless = tuple(unnamed(place) for place, title in enumerate(header) if not title)
-    found = _corrected(name, found, chosen or {}, frame, columns)
-    return Table(name, frame, found, has_header, headless, tuple(others))
-
-
-def _sheets(path: Path, columns: Columns, alone: bool) -> list[str]:
-    """The sheet to read, and then the others. A table that stands `alone` has nothing else to name them."""
-    sheets = typed_files.sheets(path, columns)
-    first, *others = sheets or [""]
-    if alone and len(fitting := [title for title in sheets if sheets[title] == (False, True)]) > 1:
-        raise KgxError(f"{path.name} has such a table in several sheets: {', '.join(fitting)}. Keep one.")
-    if alone and others:
-        _log.warning("Of %s, only the sheet %s was read, and not: %s.", path.name, first, ", ".join(others))
-    return [first, *others]
+    return Table(name, frame, _corrected(name, found, chosen, frame, columns), has_header, headless)
 
 
 def _first_row(cells: pd.DataFrame, columns: Columns, named: set[str]) -> tuple[int, bool]:

@@ -3,6 +3,7 @@
 import ast
 import io
 import json
+import logging
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -12,6 +13,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from kgx.core.escaping import join_ids
 from kgx.errors import Cancelled, KgxError
@@ -21,10 +24,10 @@ from kgx.storage.documents import check_format
 
 FORMAT_KEY = b"kgx.format"  # in the Parquet files that imports are kept as
 FORMAT = 1
-SOURCE_KEY = b"kgx.source"  # there too: the name of the file that was imported
 _HEADER_ROWS = 30
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str)
 _LONGEST_PYTHON = 5_000_000  # parsing Python takes a hundred times the text's size in memory
+_log = logging.getLogger(__name__)
 
 
 def _text(value: object, nested: bool = False) -> str:
@@ -39,7 +42,7 @@ def _text(value: object, nested: bool = False) -> str:
     return str(value).encode(errors="replace").decode()  # JSON can hold half a surrogate pair
 
 
-def grid(name: str, rows: list[list[str]]) -> pd.DataFrame:
+def _grid(name: str, rows: list[list[str]]) -> pd.DataFrame:
     width = max(map(len, rows), default=0)
     limits.check_shape(name, len(rows), width)
     return pd.DataFrame([row + [""] * (width - len(row)) for row in rows], dtype=str)
@@ -76,11 +79,10 @@ def json_records(name: str, text: str, limit: int | None, nested: bool) -> pd.Da
     header = list(dict.fromkeys(key for record in records for key in record))
     limits.check_shape(name, len(records), len(header))
     rows = [[_text(record.get(key), nested) for key in header] for record in records[:limit]]
-    return grid(name, [list(map(_text, header)), *rows])
+    return _grid(name, [list(map(_text, header)), *rows])
 
 
 def parquet(path: Path, nested: bool) -> pd.DataFrame:
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
     content = pa.py_buffer(limits.read_bytes(path))
@@ -106,19 +108,8 @@ def parquet(path: Path, nested: bool) -> pd.DataFrame:
     return pd.DataFrame({at: pd.array(column, dtype="str") for at, column in enumerate(columns)})
 
 
-def known_as(path: Path) -> str:
-    """What its owner calls a file that has been read: of an import, the original."""
-    import pyarrow.parquet as pq
-
-    stated = (path.suffix == ".parquet" and pq.read_metadata(path).metadata) or {}
-    return stated.get(SOURCE_KEY, b"").decode() or (path.stem if FORMAT_KEY in stated else path.name)
-
-
 def _spelt_out(array: Any) -> int:
     """The bytes of a column once each repeat of a value is written in full."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
     if pa.types.is_list(array.type) or pa.types.is_large_list(array.type):
         return _spelt_out(array.values)
     if pa.types.is_struct(array.type):
@@ -130,9 +121,6 @@ def _spelt_out(array: Any) -> int:
 
 
 def _arrow_text(array: Any, nested: bool) -> Any:
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
     if pa.types.is_nested(array.type):
         if nested or pa.types.is_list(array.type) or pa.types.is_large_list(array.type):
             return pa.array((_text(value, nested) for value in array.to_pylist()), pa.large_string())
@@ -176,14 +164,26 @@ def sheets(path: Path, columns: Columns) -> dict[str, Sheet]:
                 headers = [columns.guess(row) for row in start if sum(map(bool, row)) > 1]
                 fits = any(header.keys() >= set(columns.required) for header in headers)
                 found[sheet.title] = Sheet(sheet.sheet_state != "visible", fits)
+    if not found:
+        raise KgxError(f"{path.name} is empty.")
     return dict(sorted(found.items(), key=lambda entry: (entry[1].hidden, not entry[1].fits)))
+
+
+def only_sheet(path: Path, columns: Columns) -> str:
+    """The title of the sheet to read, in a workbook that should hold one table. The others are named in the log."""
+    first, *others = found = sheets(path, columns)
+    if len(fitting := [title for title in found if found[title] == Sheet(hidden=False, fits=True)]) > 1:
+        raise KgxError(f"{path.name} has such a table in several sheets: {', '.join(fitting)}. Keep one.")
+    if others:
+        _log.warning("Of %s, only the sheet %s was read, and not: %s.", path.name, first, ", ".join(others))
+    return first
 
 
 def worksheet(path: Path, title: str, limit: int | None) -> pd.DataFrame:
     with _workbook(path) as book:
         if title not in book.sheetnames:
             raise KgxError(f"{path.name} has no sheet {title!r}. It has: {', '.join(book.sheetnames)}.")
-        return grid(path.name, list(islice(_sheet_rows(path.name, book[title]), limit)))
+        return _grid(path.name, list(islice(_sheet_rows(path.name, book[title]), limit)))
 
 
 def _sheet_rows(name: str, sheet: Any) -> Iterator[list[str]]:

@@ -9,25 +9,14 @@ import pandas as pd
 
 from kgx.core.arrays import Bools, Floats
 from kgx.errors import KgxError, Remedy
-from kgx.io.settings import DateOrder
+from kgx.io.tables.columns import DateOrder
 
 _MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "nil", "-", "–", "—", "?", "\\n")
 YES, NO = ("1", "1.0", "true", "yes", "y", "t"), ("0", "0.0", "false", "no", "n", "f")
 _THUMBS = ("thumbs {}", "thumbs_{}", "thumbs-{}", "thumbs{}", "thumb {}", "{}vote", "{}")
-LIKES = (
-    "like",
-    "liked",
-    "love",
-    "loved",
-    "positive",
-    "recommended",
-    "👍",
-    *(t.format("up") for t in _THUMBS),
-)
-DISLIKES = (
-    *("dislike", "disliked", "hate", "hated", "negative", "not recommended", "👎"),
-    *(thumb.format("down") for thumb in _THUMBS),
-)
+_UP, _DOWN = ([thumb.format(way) for thumb in _THUMBS] for way in ("up", "down"))
+LIKES = ("like", "liked", "love", "loved", "positive", "recommended", "👍", *_UP)
+DISLIKES = ("dislike", "disliked", "hate", "hated", "negative", "not recommended", "👎", *_DOWN)
 _TRUTHS = dict.fromkeys(YES + LIKES, "1") | dict.fromkeys(NO, "0") | dict.fromkeys(DISLIKES, "-1")
 _PLAIN = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity)"
 _GROUPED = r"[-+]?[1-9][0-9]{{0,2}}(?:[{0}][0-9]{{3}})+(?:[{1}][0-9]*)?"

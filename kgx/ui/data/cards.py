@@ -8,12 +8,12 @@ import streamlit as st
 from kgx.core.accounts import ROLES, Account
 from kgx.errors import KgxError
 from kgx.figures.markup import render
-from kgx.io.folders import Folder, Source
+from kgx.io.folders import Folder
 from kgx.io.layouts import item_tables, native
 from kgx.io.layouts.reader import open_table
-from kgx.io.recognition import TITLES, is_rdf
-from kgx.io.tables.cells import ending
+from kgx.io.recognition import TITLES, Source, is_rdf
 from kgx.io.tables.columns import BY_ROLE
+from kgx.io.tables.limits import ending
 from kgx.io.tables.reading import Table
 from kgx.ui import text
 from kgx.ui.data import parts
@@ -59,7 +59,7 @@ def corrected(choices: dict[str, Any], uploads: Uploads, folder: Folder) -> Fold
                 table = _table(uploads, folder, source, role, {}, parts.SAMPLE_ROWS)
                 with menus:
                     stated = folder.chosen(role, source) if role == guess else {}
-                    columns[name] = parts.column_choices(choices, table, role, stated)
+                    columns[name] = parts.column_choices(choices, table, BY_ROLE[role], stated)
                 parts.first_rows(table.frame)
                 facts |= _other_columns(choices, uploads, folder, source, role, columns[name])
             except KgxError as error:

@@ -12,7 +12,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from kgx.errors import KgxError
 from kgx.io import importing, store
-from kgx.io.tables.columns import BY_ROLE
+from kgx.io.tables.columns import Columns
 from kgx.io.tables.reading import Table
 from kgx.storage.fingerprint import fingerprint
 from kgx.ui import background, text, url
@@ -121,12 +121,12 @@ def encoding_choice(choices: dict[str, Any] | None = None, default: str = "utf-8
 
 
 def column_choices(
-    choices: dict[str, Any], table: Table, role: str, stated: dict[str, str]
+    choices: dict[str, Any], table: Table, wanted: Columns, stated: dict[str, str]
 ) -> dict[str, str]:
     """A menu for each column of this kind of table, set to the guess. Returns the corrections."""
     headers = ["", *table.frame.columns]
     chosen = {}
-    for column in BY_ROLE[role].names:
+    for column in wanted.names:
         guess = stated.get(column, table.columns.get(column, ""))
         chosen[column] = st.selectbox(
             f"{column.replace('_', ' ').capitalize()} column",

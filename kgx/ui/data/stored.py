@@ -11,9 +11,9 @@ from kgx.figures.markup import render
 from kgx.io import downloads as catalogue
 from kgx.io import exporting, store
 from kgx.io.folders import file_names, known_datasets
+from kgx.io.results.columns import EXPLANATIONS, LISTS
 from kgx.io.results.importing import default_name, keep_result, receipt
 from kgx.io.results.reading import holds_explanations, special_layout
-from kgx.io.tables.columns import BY_ROLE
 from kgx.io.tables.reading import read_table
 from kgx.plugins import taken_names
 from kgx.storage.fingerprint import fingerprint
@@ -119,7 +119,7 @@ def _outside_form(workspace: Workspace, uploads: parts.Uploads) -> None:
 
 def _outside_card(uploads: parts.Uploads, file: str, kind: str, encoding: str) -> dict[str, str]:
     """The file's first rows as they will be read. Returns the corrected columns."""
-    path = uploads.folder / file
+    path, wanted = uploads.folder / file, LISTS if kind == "lists" else EXPLANATIONS
     if special := uploads.remembered(
         (kind, encoding, "layout"), lambda: special_layout(path, kind, encoding)
     ):
@@ -127,10 +127,10 @@ def _outside_card(uploads: parts.Uploads, file: str, kind: str, encoding: str) -
         parts.first_rows(special[1])
         return {}
     table = uploads.remembered(
-        (kind, encoding), lambda: read_table(path, BY_ROLE[kind], encoding, limit=parts.SAMPLE_ROWS)
+        (kind, encoding), lambda: read_table(path, wanted, encoding, limit=parts.SAMPLE_ROWS)
     )
     with st.container(horizontal=True):
-        chosen = parts.column_choices(uploads.remembered("choices", dict), table, kind, {})
+        chosen = parts.column_choices(uploads.remembered("choices", dict), table, wanted, {})
     parts.first_rows(table.frame)
     return chosen
 
