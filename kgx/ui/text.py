@@ -14,7 +14,6 @@ _CONTROLS = {
     "data get": "the Data page's Download tab",
     "data import": "the Data page's “Import a dataset” tab",
     "data remove": "the Data page's Stored tab",
-    "study drafts": "the Study page",
     "encoding": "the Encoding menu",
     "skip_unknown": "the switch under “More”",
     "lowest_rating": "the field under “More”",
