@@ -1,18 +1,17 @@
 """Downloading the papers' four datasets."""
 
-import http.client
 import os
-import urllib.error
-import urllib.request
-from collections.abc import Iterator
+import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO, Any
+
+import requests
 
 from kgx import progress
-from kgx.core import version
 from kgx.core.dataset import Dataset
 from kgx.errors import KgxError
-from kgx.io import manifest, store
+from kgx.io import manifest, store, web
 from kgx.io.folders import describe, stored_datasets
 from kgx.io.loading import open_folder
 from kgx.io.manifest import Kind, Manifest
@@ -25,6 +24,7 @@ BASE_VARIABLE = "KGX_DOWNLOAD_BASE"
 _GITHUB = "https://raw.githubusercontent.com"
 _TIMEOUT_SECONDS = 30
 _CHUNK_BYTES = 1 << 18
+_RETRIES: dict[str, Any] = {"total": 2, "backoff_factor": 0.25, "status_forcelist": (429, 500, 502, 503, 504)}
 
 _ZANON = "Split and Wikidata graph: Zanon, Rocha and Manzato (andlzanon/lod-personalized-recommender, MIT)."
 _KGAT = "Split and Freebase graph: Wang, He, Cao, Liu and Chua, KGAT (KDD 2019), who ask to be cited."
@@ -107,46 +107,37 @@ def download(name: str, base: str | None = None) -> Dataset:
     kind = offer(name).kind
     base = base or os.environ.get(BASE_VARIABLE) or _GITHUB
     if not base.startswith(("https://", "http://")):
-        raise KgxError(f"The address to download from must start with https:// or http://; it is {base!r}.")
+        raise KgxError(f"The URL to download from must start with https:// or http://; it is {base!r}.")
     wanted = [pin for pin in pins() if pin.dataset == name]
     with store.new_dataset(name) as draft:
         for done, pin in enumerate(wanted):
             with atomic_write(draft / pin.name) as file:
                 try:
-                    for chunk, share in _fetch(pin.address(base), pin.name):
-                        progress.report(f"Downloading {pin.name}", (done + share) / len(wanted))
-                        file.write(chunk)
-                except _Unreachable as error:
-                    raise KgxError(
-                        f"Could not download {pin.name}: {error}.\n{_by_hand(wanted, base)}"
-                    ) from None
+                    _fetch(pin.url(base), file, pin.name, done, len(wanted))
+                except requests.RequestException as error:
+                    problem = f"Could not download {pin.name}: {web.reason(error)}."
+                    raise KgxError(f"{problem}\n{_by_hand(wanted, base)}") from None
             _verify(pin, draft / pin.name)
         endings = {pin.name: manifest.ending_of(draft / pin.name) for pin in wanted}
         write_file(draft / manifest.NAME, Manifest(kind=kind, endings=endings).to_bytes())
         return open_folder(describe(draft))
 
 
-class _Unreachable(Exception):
-    """The network failed, as opposed to the disk."""
+def _fetch(url: str, file: IO[bytes], name: str, done: int, n_files: int) -> None:
+    def pause(seconds: float) -> None:
+        web.wait_until(time.time() + seconds, f"Waiting to ask for {name} again", done / n_files)
 
-
-def _fetch(address: str, name: str) -> Iterator[tuple[bytes, float]]:
-    """The file in pieces, each with the share that has arrived."""
-    try:
-        request = urllib.request.Request(address, headers={"User-Agent": f"kgx-dashboard/{version.VERSION}"})
-        with urllib.request.urlopen(request, timeout=_TIMEOUT_SECONDS) as response:
-            expected, received = response.length or 0, 0
-            while chunk := response.read(_CHUNK_BYTES):
-                received += len(chunk)
-                limits.check_size(name, max(received, expected))
-                yield chunk, received / expected if expected else 0
-    except urllib.error.HTTPError as error:
-        error.close()
-        raise _Unreachable(f"the server answered {error.code} {error.reason}") from None
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        raise _Unreachable(getattr(error, "reason", error)) from None
-    if received < expected:
-        raise _Unreachable("the connection broke before the end")
+    with (
+        web.session(pause, **_RETRIES) as session,
+        session.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as answer,
+    ):
+        answer.raise_for_status()
+        limits.check_size(name, expected := answer.raw.length_remaining or 0)
+        for chunk in answer.iter_content(_CHUNK_BYTES):
+            file.write(chunk)
+            limits.check_size(name, file.tell())
+            share = answer.raw.tell() / expected if expected else 0
+            progress.report(f"Downloading {name}", (done + share) / n_files)
 
 
 def _verify(pin: Pin, path: Path) -> None:
@@ -158,8 +149,8 @@ def _verify(pin: Pin, path: Path) -> None:
 
 
 def _by_hand(wanted: list[Pin], base: str) -> str:
-    addresses = "".join(f"\n  {pin.address(base)}" for pin in wanted)
+    urls = "".join(f"\n  {pin.url(base)}" for pin in wanted)
     return (
         "Nothing was kept. Try again, or download these files elsewhere and put them, under their own names, "
-        f"in {stored_datasets() / wanted[0].dataset}:{addresses}"
+        f"in {stored_datasets() / wanted[0].dataset}:{urls}"
     )

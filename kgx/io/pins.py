@@ -19,7 +19,7 @@ class Pin:
     def name(self) -> str:
         return PurePosixPath(self.path).name
 
-    def address(self, base: str) -> str:
+    def url(self, base: str) -> str:
         return f"{base.rstrip('/')}/{self.repository}/{self.commit}/{self.path}"
 
 

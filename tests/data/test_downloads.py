@@ -68,6 +68,24 @@ def test_a_bad_answer_leaves_nothing(answer, message, mirror, home):
     assert not stored_files(home)
 
 
+def test_a_busy_server_is_asked_again_and_the_wait_can_be_cancelled(mirror, home):
+    pauses = [0]
+
+    def busy(request):
+        return (503, {"Retry-After": pauses.pop()}, b"") if pauses else mirror[request.path]
+
+    def cancel(task, _share):
+        if task.startswith("Waiting"):
+            raise Cancelled
+
+    with serving(busy) as url:
+        assert len(downloads.download("movielens", url).graph.triples) and not pauses
+        pauses.append(3600)
+        with progress.listening(cancel), pytest.raises(Cancelled):
+            downloads.download("lastfm", url)
+    assert known_datasets() == ["demo", "movielens"]
+
+
 def test_progress_rises_and_cancelling_leaves_nothing(mirror, home):
     shares = []
 

@@ -8,8 +8,8 @@ from urllib.parse import parse_qs
 import pyoxigraph
 import pytest
 
-from kgx import __version__
-from kgx.errors import KgxError
+from kgx import __version__, progress
+from kgx.errors import Cancelled, KgxError
 from kgx.io.wikidata import building, service
 from kgx.io.wikidata.ids import read_ids
 from tests.data.support import facts, kgx, read, serving, write
@@ -146,6 +146,36 @@ def test_an_interrupted_run_goes_on_where_it_stopped(wikidata, tmp_path):
     wikidata.trouble, wikidata.requests = lambda *_: None, []
     assert sorted(build(wikidata, tmp_path).triples) == FILM_FACTS
     assert "VALUES ?key { wd:Q2 }" in wikidata.requests[0][2]
+
+
+@pytest.mark.parametrize(
+    ("headers", "seconds"), [({"Retry-After": 600}, 600), ({"Retry-After": "soon"}, 60), ({}, 60)]
+)
+def test_a_pause_can_be_cancelled_and_still_binds_the_next_run(headers, seconds, wikidata, tmp_path):
+    def cancel(task, _share):
+        if task.startswith("Waiting"):
+            raise Cancelled
+
+    wikidata.trouble = lambda *_: (429, headers, b"")
+    for _ in range(2):
+        with progress.listening(cancel), pytest.raises(Cancelled):
+            build(wikidata, tmp_path)
+    ((asked_at, _, _),) = wikidata.requests
+    assert service.Journal(tmp_path / building.JOURNAL).not_before >= asked_at + seconds
+
+
+def test_endless_requests_to_pause_end_the_run(wikidata, tmp_path):
+    wikidata.trouble = lambda *_: (429, {"Retry-After": 0 if len(wikidata.requests) < 5 else 600}, b"")
+    assert "keeps asking for a pause" in run(wikidata, tmp_path, status=2)
+    assert len(wikidata.requests) == 5
+    assert service.Journal(tmp_path / building.JOURNAL).not_before >= wikidata.requests[-1][0] + 600
+
+
+def test_a_service_that_is_gone_names_the_option_for_another(wikidata, tmp_path):
+    with serving(None) as wikidata.address:
+        pass  # the port is closed again
+    message = run(wikidata, tmp_path, status=2)
+    assert "Connection refused" in message and "--endpoint" in message
 
 
 def test_a_refusal_is_not_retried(wikidata, tmp_path):

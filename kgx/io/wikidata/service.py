@@ -1,19 +1,17 @@
 """Wikidata's query service, by its rules: say who is asking, one request at a time, wait when told to."""
 
-import http.client
 import json
 import time
-import urllib.error
-import urllib.parse
-import urllib.request
 from collections.abc import Iterable
-from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import Any
 
+import requests
+from urllib3.exceptions import MaxRetryError
+
 from kgx import progress
-from kgx.core import version
-from kgx.errors import KgxError
+from kgx.errors import KgxError, Message, Remedy
+from kgx.io import web
 from kgx.storage.files import trying_to
 from kgx.storage.fingerprint import fingerprint
 
@@ -26,7 +24,20 @@ PREFIX wdt: <http://www.wikidata.org/prop/direct/>
 PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>
 """
 _ATTEMPTS = 5
+_MINUTE = 60
 _RESUME = "What has arrived is saved: run the same command again to go on."
+_MOVED = Message(" If the service has moved, give its new URL with ", Remedy("argument", "endpoint"), ".")
+_ACCEPT = {"Accept": "application/sparql-results+json"}
+# Only a request to pause is retried as it is: for a minute or more, unless Retry-After says how long.
+_RETRIES: dict[str, Any] = {
+    "status": _ATTEMPTS - 1,
+    "status_forcelist": [429],
+    "backoff_factor": _MINUTE,
+    "allowed_methods": None,
+    "connect": 0,
+    "other": 0,
+    "read": False,
+}
 
 
 class _TooMuch(Exception):
@@ -70,10 +81,7 @@ class Service:
                 "Wikidata asks who is calling. Give an email address or a web page as the contact."
             )
         self._endpoint, self._journal, self._timeout, self._pause = endpoint, journal, timeout, pause
-        self._headers = {
-            "User-Agent": f"kgx-dashboard/{version.VERSION} ({contact})",
-            "Accept": "application/sparql-results+json",
-        }
+        self._contact = contact
 
     def ask(self, task: str, query: str, keys: Iterable[str]) -> dict[str, list[Row]]:
         """The rows for each key. `query` selects `?key`, and has `KEYS` where a batch of them goes."""
@@ -92,7 +100,7 @@ class Service:
                     raise KgxError(
                         f"Wikidata keeps failing, even for {batch[0]} alone: {error}. {_RESUME}"
                     ) from None
-                _wait(time.time() + self._pause * 2**failures, task, done)
+                web.wait_until(time.time() + self._pause * 2**failures, task, done)
                 continue
             answers: dict[str, list[Row]] = {key: [] for key in batch}
             for row in rows:
@@ -103,34 +111,37 @@ class Service:
         return {key: known[key] for key in wanted}
 
     def _select(self, query: str, done: float) -> list[Row]:
-        form = urllib.parse.urlencode({"query": _PREFIXES + query}).encode()
-        for _ in range(_ATTEMPTS):
-            _wait(self._journal.not_before, "Waiting, as Wikidata asks", done)
+        def wait(seconds: float = 0) -> None:
+            if seconds:  # noted, since a run that is started again must wait too
+                self._journal.add(not_before=time.time() + seconds)
+            web.wait_until(self._journal.not_before, "Waiting, as Wikidata asks", done)
+
+        wait()
+        with web.session(wait, self._contact, **_RETRIES) as session:
             try:
-                request = urllib.request.Request(self._endpoint, form, self._headers)
-                with urllib.request.urlopen(request, timeout=self._timeout) as response:
-                    return _rows(response.read())
-            except urllib.error.HTTPError as error:
-                error.close()
-                asked = error.headers.get("Retry-After")
-                if error.code == 429 or (asked and error.code == 503):
-                    self._journal.add(not_before=_retry_time(asked))
-                elif error.code >= 500 or error.code in (408, 413):
-                    raise _TooMuch(f"it answered {error.code}") from None
-                else:
+                form = {"query": _PREFIXES + query}
+                answer = session.post(self._endpoint, form, headers=_ACCEPT, timeout=self._timeout)
+            except requests.RequestException as error:
+                # A bad URL, or no connection. Anything else went wrong while the answer was awaited.
+                if isinstance(error, ValueError) or isinstance(error.args[0], MaxRetryError):
                     raise KgxError(
-                        f"Wikidata refused the query: {error.code} {error.reason}. {_RESUME}"
+                        f"Could not reach {self._endpoint}: {web.reason(error)}. ", _RESUME, _MOVED
                     ) from None
-            except (urllib.error.URLError, http.client.InvalidURL, ValueError) as error:
-                reason = getattr(error, "reason", error)
-                raise KgxError(f"Could not reach {self._endpoint}: {reason}. {_RESUME}") from None
-            except (OSError, http.client.HTTPException):
                 raise _TooMuch("the answer was late or broke off") from None
-        raise KgxError(f"Wikidata keeps asking for a pause. {_RESUME}")
+        if answer.status_code == 429:
+            self._journal.add(not_before=time.time() + web.asked_pause(answer.raw, _MINUTE))
+            raise KgxError(f"Wikidata keeps asking for a pause. {_RESUME}")
+        if answer.status_code >= 500 or answer.status_code in (408, 413):
+            raise _TooMuch(f"it answered {answer.status_code}")
+        if not answer.ok:
+            raise KgxError(
+                f"Wikidata refused the query: {answer.status_code} {answer.reason}. ", _RESUME, _MOVED
+            )
+        return _rows(answer.content)
 
 
 def short(term: dict[str, str]) -> str:
-    """`Q42` or `P57` for an address, and a literal's text."""
+    """`Q42` or `P57` for a URI, and a literal's text."""
     return term["value"].rpartition("/")[2] if term["type"] == "uri" else term["value"]
 
 
@@ -143,19 +154,3 @@ def _rows(answer: bytes) -> list[Row]:
         return list(json.loads(answer)["results"]["bindings"])
     except (ValueError, KeyError, TypeError):
         raise _TooMuch("its answer was cut off, or was not SPARQL's JSON") from None
-
-
-def _retry_time(header: str | None) -> float:
-    """`Retry-After` holds seconds or a date."""
-    if header and header.strip().isdecimal():
-        return time.time() + int(header)
-    try:
-        return parsedate_to_datetime(header or "").timestamp()
-    except ValueError:
-        return time.time() + 60
-
-
-def _wait(until: float, task: str, done: float) -> None:
-    while (left := until - time.time()) > 0:
-        progress.report(task, done)
-        time.sleep(min(left, 0.2))
