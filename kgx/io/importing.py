@@ -32,9 +32,7 @@ def receive(name: str, content: BinaryIO, folder: Path, most_files: int = MAX_FI
     if path.suffix.lower() != ".zip":
         return
     with limits.reading(path), zipfile.ZipFile(path) as archive:
-        members = limits.members(archive, path)
-        if len(members) > most_files:
-            raise KgxError(f"{path.name} holds {len(members):,} files, and the limit is {most_files:,}.")
+        members = limits.members(archive, path, most_files)
         if len(members) == 1 and is_delimited(Path(members[0].filename)):
             return  # it is read as it is; other formats are known only by the name inside
         for member in members:

@@ -55,9 +55,7 @@ def _no_answers(source: object) -> KgxError:
 def _unpacked(file: Path, scratch: Path) -> list[tuple[str, Path, bool]]:
     """Like `_listed`, for a zip. Each file gets a folder of its own, since names may repeat."""
     with limits.reading(file), zipfile.ZipFile(file) as archive:
-        members = limits.members(archive, file)
-        if len(members) > _MOST_FILES:
-            raise KgxError(f"{file.name} holds {len(members):,} files, and the limit is {_MOST_FILES:,}.")
+        members = limits.members(archive, file, _MOST_FILES)
         found = []
         for done, member in enumerate(members):
             progress.report("Unpacking answers", done / len(members))

@@ -10,6 +10,8 @@ import kgx as library
 from kgx.errors import KgxError
 from kgx.explainers import embedding
 from kgx.io.tables import limits
+from kgx.io.tables.columns import GRAPH
+from kgx.io.tables.reading import read_table
 from tests.data.support import facts, kgx, labels, pairs, read, write
 
 # Today's rules would read every one of these files in another way.
@@ -46,6 +48,13 @@ def test_a_dataset_stored_in_format_2_keeps_its_graph(home, tmp_path):
         assert set(pairs(data)) == {("a", "1"), ("a", "2"), ("b", "3.0")}
         assert labels(data.items)["1"] == '"Red" Harbour'
     assert facts(read(write(tmp_path / "new", OLD_FILES))) != OLD_FACTS
+
+
+def test_in_format_2_a_backslash_has_no_say_in_the_separator(tmp_path):
+    path = write(tmp_path, {"kg.csv": '"a \\"b\\"; c, d","Say ""hi""",12"\n,"Weird Al" Y,war'}) / "kg.csv"
+    # As format 2 read it: the first cell is not quoted whole, so the semicolon separates.
+    assert list(read_table(path, GRAPH, quotes="csv").frame) == ['"a \\"b\\"', 'c, d","Say ""hi""",12"']
+    assert list(read_table(path, GRAPH).frame) == ['a "b"; c, d', 'Say "hi"', '12"']
 
 
 def meddle(monkeypatch, module, name, path, other):

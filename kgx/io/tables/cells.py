@@ -72,13 +72,14 @@ def _delimited(name: str, text: str, columns: Columns, quotes: Quotes, limit: in
     lines = list(islice(filter(str.strip, io.StringIO(text[:_SAMPLE_CHARACTERS])), SAMPLE_LINES))
     if not lines:
         return pd.DataFrame()
-    separator = _separator(lines, columns)
-    if quotes == "text" and lines[0].startswith('"'):  # a published file that was saved again, with quoting
-        quotes = "csv"
-    width = max(map(len, _rows(lines, separator, quotes)))
-    limits.check_shape(name, text.count("\n"), width)
+    quoted: Quotes = "csv" if quotes == "text" else quotes
+    separator = _separator(lines, columns, quoted)
     if separator == "::":
-        text, separator, quotes = text.replace("::", _UNIT), _UNIT, "text"
+        text, quotes = text.replace("::", _UNIT), "text"
+    elif lines[0].startswith('"'):  # even a published file may have been saved again, with quoting
+        quotes = quoted
+    width, separator = max(map(len, _rows(lines, separator, quotes))), separator.replace("::", _UNIT)
+    limits.check_shape(name, text.count("\n"), width)
     # A first line of full width keeps pandas from guessing one. Its spare cell allows a separator at a line's end.
     text = separator.join("x" * (width + 1)) + _as_csv(text, separator, quotes)
     try:
@@ -106,11 +107,11 @@ def too_many_cells(name: str, line: int) -> KgxError:
     )
 
 
-def _separator(lines: list[str], columns: Columns) -> str:
+def _separator(lines: list[str], columns: Columns, quotes: Quotes) -> str:
     """The separator that reveals a known header, or else cuts the most lines into equally many cells."""
 
     def merit(separator: str) -> tuple[bool, int]:
-        rows = [row for row in _rows(lines, separator, "backslash") if len(row) > 1]
+        rows = [row for row in _rows(lines, separator, quotes) if len(row) > 1]
         has_header = any(len(columns.guess(row)) > 1 for row in rows)
         return has_header, max(Counter(map(len, rows)).values(), default=0)
 
@@ -120,10 +121,11 @@ def _separator(lines: list[str], columns: Columns) -> str:
 
 
 def _rows(lines: list[str], separator: str, quotes: Quotes) -> list[list[str]]:
-    if separator == "::" or quotes == "text":
+    if quotes == "text":
         return [line.split(separator) for line in lines]
-    text = _as_csv("".join(lines), separator, quotes)
-    return list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
+    mark = separator.replace("::", _UNIT)
+    text = _as_csv("".join(lines).replace(separator, mark), mark, quotes)
+    return list(csv.reader(io.StringIO(text), delimiter=mark, skipinitialspace=True))
 
 
 def _as_csv(text: str, separator: str, quotes: Quotes) -> str:

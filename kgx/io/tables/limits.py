@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import inf
 from pathlib import Path, PureWindowsPath
 from typing import BinaryIO
 
@@ -48,14 +49,13 @@ def _unpacking_limit(packed_size: int) -> int:
     return min(MAX_BYTES, max(_ALWAYS_UNPACKED, MAX_PACKING * packed_size))
 
 
-def members(archive: zipfile.ZipFile, path: Path) -> list[zipfile.ZipInfo]:
+def members(archive: zipfile.ZipFile, path: Path, most: float = inf) -> list[zipfile.ZipInfo]:
     """The real files of an archive. `zipfile` never unpacks more than the sizes checked here."""
     check_size(path.name, sum(member.file_size for member in archive.infolist()), path.stat().st_size)
-    return [
-        member
-        for member in archive.infolist()
-        if not member.is_dir() and not PureWindowsPath(member.filename).name.startswith(".")
-    ]
+    files = [m for m in archive.infolist() if not m.is_dir() and PureWindowsPath(m.filename).name[:1] != "."]
+    if len(files) > most:
+        raise KgxError(f"{path.name} holds {len(files):,} files, and the limit is {most:,}.")
+    return files
 
 
 @contextmanager
