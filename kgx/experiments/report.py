@@ -5,6 +5,8 @@ from __future__ import annotations
 import base64
 import platform
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
@@ -43,19 +45,14 @@ def report_html(grid: Grid, metrics: Sequence[str], summary: pd.DataFrame, hide_
     described = repeating(experiment, list(metrics))
     if hide_paths:
         described = with_paths(described, lambda path: Path(path).name)
-    notes = grid.notes()
     styles = [(locations.ASSETS / f"{name}.css").read_text("utf-8") for name in ("board", "table", "compare")]
     return render(
         "report.html",
         dataset=grid.dataset,
         warnings=[*grid.warnings(), *map(without_folders if hide_paths else str, grid.failure_notes())],
-        notes=notes,
+        notes=grid.notes(),
         parts=_parts(grid, metrics),
-        notes_of=lambda part: notes_html(
-            [one.table for one in part.sections],
-            [*notes, *(caption for one in part.sections for caption in one.captions)],
-            unfolded=part.sections[0].shows_table,
-        ),
+        notes_of=partial(_notes, grid, metrics),
         command=as_command(described),
         files={
             f"{grid.file_stem('results')}.csv": csv_bytes(summary),
@@ -96,6 +93,16 @@ def _parts(grid: Grid, metrics: Sequence[str]) -> list[_Part]:
         ]
         parts.append(_Part(f"{grid.title(name)}: tests, history length and attributes", details, name))
     return parts
+
+
+def _notes(grid: Grid, metrics: Sequence[str], part: _Part) -> Markup:
+    """A part's notes, less those at the top of the report and under its charts."""
+    tables = [section.table for section in part.sections]
+    if len(tables) > 1:  # one list of departures for all the metrics, in place of one for each
+        departures = grid.departures(metrics)
+        tables = [replace(table, departures=departures) for table in tables]
+    said = [*grid.notes(), *(caption for section in part.sections for caption in section.captions)]
+    return notes_html(tables, said, unfolded=part.sections[0].shows_table)
 
 
 def _record(grid: Grid) -> dict[str, str]:

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from kgx.core.accounts import Account
 from kgx.core.arrays import Floats, Ints
 from kgx.core.dataset import Dataset
 from kgx.core.explanation import BROADER, Edge, Kind, Node
 from kgx.explainers.paths import edges_between
 from kgx.figures import theme
 from kgx.figures.diagram import Box, Diagram, Link, Role, arrange
+from kgx.figures.table import Column, Table
 from kgx.text.sentences import Wording
 
 if TYPE_CHECKING:
@@ -196,3 +199,20 @@ def facts_table(dataset: Dataset, node: Node) -> pd.DataFrame:
     }
     frame = pd.DataFrame(table).sort_values(names[1], ascending=False, kind="stable")
     return frame.drop(columns="Id") if frame["Id"].equals(frame[names[0]]) else frame
+
+
+def files_table(accounts: Sequence[Account]) -> Table:
+    """What each file or sheet was read as, and which of its columns were used."""
+    columns = {
+        "File or sheet": [account.name for account in accounts],
+        "Read as": [account.title for account in accounts],
+        "Columns": ["; ".join(f"{use}: {headers}" for use, headers in account.uses) for account in accounts],
+        "Remarks": [" ".join(_remarks(account)) for account in accounts],
+    }
+    filled = {heading: texts for heading, texts in columns.items() if any(texts)}
+    return Table("files", list(map(Column, filled)), list(zip(*filled.values(), strict=True)))
+
+
+def _remarks(account: Account) -> list[str]:
+    own = [f"{account.remark[:1].upper()}{account.remark[1:]}."] if account.remark else []
+    return [*own, *(f"Not read: {headers} ({reason})." for reason, headers in account.reasons)]

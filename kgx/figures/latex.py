@@ -101,8 +101,8 @@ def _rooms(table: Table, rows: Sequence[_Row]) -> Iterator[dict[int, float]]:
     for place, column in enumerate(table.columns):
         texts = [text for _, row in rows for text in _texts(row[place], column)]
         pieces = texts if column.form else " ".join(texts).split()
-        least.append(min(max(map(_width, ["", *column.heading.split(), *pieces])), _WIDEST_WORD))
-        most.append(max([least[-1], *map(_width, texts)]))
+        least.append(min(max(map(_width, ["", *re.split(" |(?=@)", column.heading), *pieces])), _WIDEST_WORD))
+        most.append(max(map(_width, [column.heading, *texts])))
     parts = [list(labels)]
     for place in range(labels[-1] + 1, len(table.columns)):
         if sum(least[one] + _GAP for one in [*parts[-1], place]) > _TEXT_WIDTH:
@@ -145,7 +145,8 @@ def _heading(column: Column, room: float) -> str:
     if _width(column.heading) <= room:
         return _escape(column.heading)
     side = r"\raggedleft" if column.form else r"\raggedright"
-    return rf"\parbox[b]{{{room:.1f}pt}}{{{side} {_escape(column.heading)}\strut}}"
+    text = _escape(column.heading).replace("@", r"\hspace{0pt}@")  # Recall@20 may break there
+    return rf"\parbox[b]{{{room:.1f}pt}}{{{side} {text}\strut}}"
 
 
 def _wrapped(entry: Entry, column: Column, room: float) -> tuple[str, int]:

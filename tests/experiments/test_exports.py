@@ -87,7 +87,7 @@ def test_every_export_has_the_screens_headings_and_notes(evaluation):
         saved, latex = read_csv(table), table.latex()
         for heading in screen_headings(table):
             assert heading in saved or f"{heading}, low" in saved
-            assert heading.replace("%", r"\%") in printed(table)
+            assert heading.replace("%", r"\%") in printed(table).replace(r"\hspace{0pt}", "")
         shown = html.unescape(re.sub("<.*?>", "", notes_html([table])))
         for note in [*table.warnings, *table.notes, *table.terms().values()]:
             assert note in shown and note in latex and note in saved["Notes on the table"][0]
@@ -176,6 +176,7 @@ def test_every_table_compiles_and_fits_an_article(evaluation, cancelled, tmp_pat
     others = [Table("comments", [Column("Who"), Column("Comment"), Column("Score", ".1f")], comments)]
     others += [section.table for grid in (evaluation, cancelled) for section in every_section(grid)]
     assert faults(compiled(tmp_path, [table.latex() for table in (six, twelve, *others)])) == []
+    assert printed(tables.accuracy_table(evaluation)).count(r"\toprule") == 1
     assert printed(six).count("ComplEx") == printed(six).count("PEM") == printed(six).count(r"\toprule")
 
 

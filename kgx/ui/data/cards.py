@@ -7,7 +7,7 @@ import streamlit as st
 
 from kgx.core.accounts import ROLES, Account
 from kgx.errors import KgxError
-from kgx.figures.markup import render
+from kgx.figures.dataset import files_table
 from kgx.io.folders import Folder
 from kgx.io.layouts import item_tables, native
 from kgx.io.layouts.reader import open_table
@@ -27,7 +27,7 @@ def published(folder: Folder) -> None:
     text.notice(f"These files are in the {TITLES[folder.layout]} layout.")
     accounts = [Account(source.name, role) for role, source in folder.sources]
     accounts += [Account(name, remark=reason) for name, reason in folder.unread.items()]
-    st.html(render("data_files.html", accounts=accounts))
+    st.html(files_table(accounts).html())
 
 
 def corrected(choices: dict[str, Any], uploads: Uploads, folder: Folder) -> Folder:

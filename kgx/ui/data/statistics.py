@@ -8,7 +8,7 @@ import streamlit as st
 
 from kgx.core.dataset import Dataset
 from kgx.figures import theme
-from kgx.figures.dataset import distribution
+from kgx.figures.dataset import distribution, files_table
 from kgx.figures.markup import render
 from kgx.figures.table import Column, Table
 from kgx.io.dataset_statistics import Statistics, statistics
@@ -59,7 +59,7 @@ def _files(dataset: Dataset) -> None:
     text.subheading("Files", f"Read in the {dataset.layout} layout.")
     # What else lies in a served folder is its owner's business.
     shown = [account for account in dataset.accounts if account.role or not launch.current().read_only]
-    st.html(render("data_files.html", accounts=shown))
+    widgets.table(files_table(shown))
     if hidden := len(dataset.accounts) - len(shown):
         text.caption(f"{hidden:,} more not read, whose names a read-only server keeps to itself.")
 
