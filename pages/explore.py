@@ -45,8 +45,7 @@ with container:
     PANELS[panel][1](view, shown, chosen)
 
 # Last, and without waiting: everyone's metrics take far longer than one user's.
-key = background.key_of(view.workspace, "population", view.recommender, view.explainer, view.k)
-population, own = background.peek("population", key, lambda: view.population().result()), view.metrics(shown)
+population, own = background.peek_at(view.population()), view.metrics(shown)
 with header:
     person.summary(view, shown, [tile(name, own, population) for name in PAPER_METRICS])
 with st.sidebar:

@@ -1,14 +1,18 @@
-"""Long work off the page's thread, with progress and a way to cancel."""
+"""Long work as pages use it: in the job queue, with a progress bar and a way to cancel."""
 
 import concurrent.futures
-import uuid
-from collections.abc import Callable, Hashable, Sequence, Set
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import streamlit as st
 from markupsafe import Markup
+from streamlit import runtime
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from kgx.pipeline import jobs
+from kgx.pipeline.jobs import Job
+from kgx.pipeline.stages import Stage
 from kgx.recommenders import DEFAULT_RECOMMENDER
 from kgx.storage.fingerprint import fingerprint
 from kgx.ui import text
@@ -17,100 +21,136 @@ from kgx.workspace import Workspace
 T = TypeVar("T")
 
 _PATIENCE = 0.35  # seconds that pass before a progress bar is worth the flicker
-_POLL = 0.25
+_POLL = 0.3
 _BAR = Markup(
     '<div class="kgx-busy kgx-progress" role="status"><span>{}… <small>{}</small></span>'
     '<progress value="{:.3f}"></progress></div>'
 )
 
 
-def visitor() -> str:
-    return str(st.session_state.setdefault("background.visitor", uuid.uuid4().hex))
+def client() -> jobs.Client:
+    """This browser session, as the queue knows it."""
+    if "background.client" not in st.session_state and (run := get_script_run_ctx()):
+        is_connected = partial(runtime.get_instance().is_active_session, run.session_id)
+        st.session_state["background.client"] = jobs.Client(is_connected)
+    found: jobs.Client = st.session_state["background.client"]
+    return found
+
+
+def _cancelled() -> set[Hashable]:
+    """The keys of the jobs that wait for a click before they start again."""
+    keys: set[Hashable] = st.session_state.setdefault("background.cancelled", set())
+    return keys
 
 
 def key_of(workspace: Workspace, *what: object) -> str:
-    """Names a piece of work: the workspace, and JSON values that say what is asked of it."""
+    """A key for work that is no stage: the workspace, and JSON values that say what is asked of it."""
     return fingerprint(workspace.spec.model_dump(), *what)
 
 
-def wait(key: Hashable, work: Callable[[], T]) -> T:
-    """The result of `work`, which makes no Streamlit calls. While it runs, the page ends at a progress bar.
+def start(job: Job[T]) -> Job[T]:
+    """Start or join the job, unless it was cancelled. A page keeps a job going by asking each time it is drawn."""
+    return job if job.key in _cancelled() else jobs.join(job, client())
 
-    It goes on if the visitor turns to another page, and all who ask with the same key share it.
-    """
-    if st.session_state.get("background.cancelled") == key:
-        text.notice("Cancelled.")
-        st.button("Start again", on_click=st.session_state.pop, args=("background.cancelled", None))
+
+def unfinished(started: Iterable[Job[Any]], patience: float = _PATIENCE) -> list[Job[Any]]:
+    """Those that are not done after a moment's wait."""
+    started = list(started)
+    concurrent.futures.wait([job.future for job in started if job.wants], patience)
+    return [job for job in started if not job.future.done()]
+
+
+def status(waiting: Sequence[Job[Any]], has_news: Callable[[], bool] = lambda: False) -> None:
+    """Draw the jobs' progress and Cancel. The page is redrawn as each one ends, and whenever it `has_news`."""
+    cancelled = {job.key for job in waiting} & _cancelled()
+    if going := [job for job in waiting if job.key not in cancelled]:
+        _progress(going, has_news)
+        st.button("Cancel", f"cancel:{hash(going[0].key)}", on_click=_cancel, args=(going,))
+    elif cancelled:
+        text.notice("Cancelled. What was finished is kept.")
+        st.button("Resume", f"resume:{hash(waiting[0].key)}", on_click=_cancelled().difference_update, args=(cancelled,))
+
+
+def _stop_while_unfinished(started: Sequence[Job[Any]]) -> None:
+    if waiting := unfinished(started):
+        status(waiting)
+        elsewhere()
         st.stop()
-    job = jobs.join(key, work, visitor())
-    if not concurrent.futures.wait([job.future], _PATIENCE).done:
-        _progress(job)
-        st.button("Cancel", on_click=_cancel, args=(job,))
-        st.stop()
-    jobs.leave(job, visitor())
+
+
+def collect(job: Job[T]) -> T:
+    """A finished job's result. Asking for it again then does the work again, on the data as it is by then."""
+    jobs.leave([job], client())
     return job.future.result()
 
 
-def peek(slot: str, key: Hashable, work: Callable[[], T]) -> T | None:
-    """The result of `work`, or None until it is ready, when the page redraws. The page does not wait.
+def wait(key: Hashable, work: Callable[[], T], stays: bool = False) -> T:
+    """The result of `work`, which trains nothing and calls no Streamlit. Until then the page ends at a bar.
 
-    Asking the same slot for something else gives up what it asked before.
+    Work that `stays` goes on when the page turns to something else.
     """
-    want_only(slot, {key})
-    job = jobs.join(key, work, visitor())
-    if concurrent.futures.wait([job.future], 0.02).done:
-        jobs.leave(job, visitor())
-        return job.future.result()
-    _redraw_when_done(job)
-    return None
-
-
-def want_only(slot: str, keys: Set[Hashable]) -> None:
-    """Give up the work that this visitor last wanted under `slot`, unless it is among `keys`."""
-    for key in st.session_state.get(f"background.{slot}", set()) - keys:
-        jobs.give_up(key, visitor())
-    st.session_state[f"background.{slot}"] = keys
+    _stop_while_unfinished([job := start(Job(key, work, stays=stays))])
+    return collect(job)
 
 
 def train(workspace: Workspace, recommender: str | None, explainers: Sequence[str]) -> None:
-    """Wait until these are fitted. Each is one job on all pages, which stops if its settings are changed."""
+    """End the page at a progress bar until these are fitted."""
     pipeline = workspace.pipeline
     stages = [pipeline.recommender(recommender)] if recommender else []
-    for stage in [
-        *stages,
-        *(pipeline.explainer(name, recommender or DEFAULT_RECOMMENDER) for name in explainers),
-    ]:
-        want_only(f"training:{workspace.spec.dataset}:{stage.component.name}", {stage.key})
-        if stage.is_stored():
-            jobs.give_up(stage.key, visitor())  # or the finished job would keep the model in memory
-        else:
-            wait(stage.key, stage.result)
+    stages += [pipeline.explainer(name, recommender or DEFAULT_RECOMMENDER) for name in explainers]
+    started = [start(Job.of(stage)) for stage in stages if not stage.is_stored()]
+    _stop_while_unfinished(started)
+    for job in started:
+        job.future.result()
 
 
-def _cancel(job: jobs.Job[Any]) -> None:
-    jobs.leave(job, visitor())
-    st.session_state["background.cancelled"] = job.key
+def peek(key: Hashable, work: Callable[[], T]) -> T | None:
+    """The result of `work` over all users, or None until it is ready, when the page is redrawn."""
+    job = jobs.join(Job(key, work, "measuring"), client())
+    return job.future.result() if _is_done(job) else None
+
+
+def peek_at(stage: Stage[T]) -> T | None:
+    """The same for a stage."""
+    is_ready = stage.is_stored() or _is_done(jobs.join(Job.of(stage, "measuring"), client()))
+    return stage.result() if is_ready else None
+
+
+def _is_done(job: Job[Any]) -> bool:
+    if unfinished([job], 0.02):
+        _progress([job], is_shown=False)
+        return False
+    job.future.result()
+    return True
+
+
+def elsewhere() -> None:
+    """In the sidebar, name the trainings that go on for this session's other pages, with a button that stops them."""
+    if going := client().elsewhere():
+        with st.sidebar:
+            text.caption(f"Going on for another page: {', '.join(job.title for job in going)}.")
+            st.button("Stop it", on_click=jobs.leave, args=(going, client()))
+
+
+def _cancel(going: Sequence[Job[Any]]) -> None:
+    jobs.leave(going, client())
+    _cancelled().update(job.key for job in going)
 
 
 @st.fragment(run_every=_POLL)
-def _progress(job: jobs.Job[Any]) -> None:
-    if job.future.done():
+def _progress(going: Sequence[Job[Any]], has_news: Callable[[], bool] = lambda: False, is_shown: bool = True) -> None:
+    # Only on its own timer: as a part of the page's run, it would restart the page before that is drawn.
+    is_timed = (run := get_script_run_ctx()) and run.fragment_ids_this_run
+    if is_timed and (has_news() or any(job.future.done() for job in going)):
         st.rerun()
-    bar(job, _time_left(job.seconds_left))
-
-
-def bar(job: jobs.Job[Any], aside: str = "") -> None:
-    st.html(_BAR.format(job.task or "Working", aside, job.fraction))
+    if not is_shown:
+        st.html('<div class="kgx-busy kgx-unseen"></div>')
+        return
+    steps = dict.fromkeys(job.step() for job in going)
+    st.html(Markup().join(_BAR.format(job.status, _time_left(job.seconds_left), job.fraction) for job in list(steps)[:3]))
 
 
 def _time_left(seconds: float | None) -> str:
     if seconds is None or seconds < 5:
         return ""
     return f"about {5 * round(seconds / 5)} s left" if seconds < 90 else f"about {seconds / 60:,.0f} min left"
-
-
-@st.fragment(run_every=_POLL)
-def _redraw_when_done(job: jobs.Job[Any]) -> None:
-    if job.future.done():
-        st.rerun()
-    st.html('<div class="kgx-busy kgx-unseen"></div>')

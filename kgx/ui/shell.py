@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 import threading
+import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
@@ -13,19 +14,22 @@ import streamlit as st
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
+from streamlit import runtime
 from streamlit.navigation.page import StreamlitPage
 
 from kgx.errors import KgxError
 from kgx.figures.network import vis_script
 from kgx.storage import locations
-from kgx.ui import text, url
+from kgx.ui import background, text, url
 from kgx.views import launch
+
+_DOWNLOAD_SECONDS = 30
 
 _log = logging.getLogger("kgx")
 
 
 def routes() -> list[Route]:
-    """The scripts, as files that the browser fetches once and keeps."""
+    """Routes that serve the scripts as files that the browser fetches once and keeps."""
     files = {"vis-network.js": vis_script(), "board.js": locations.ASSETS / "board.js"}
 
     async def send(request: Request) -> Response:
@@ -43,8 +47,27 @@ async def lifespan(_app: st.App) -> AsyncIterator[dict[str, Any] | None]:
         is_open = not launch.is_loopback(st.get_option("server.address") or "")
         os.environ.update(launch.Launch(read_only=is_open, is_open=is_open).to_environment())
     sys.setswitchinterval(0.001)  # a click should not queue behind background work
+    _keep_downloads()
     threading.Thread(target=_warm_up, daemon=True).start()
     yield None
+
+
+def _keep_downloads() -> None:
+    """Let Streamlit clear away unused files only now and then.
+
+    By itself it does so after every run of any page or progress bar. A file that was made for a click is
+    then gone before the browser has fetched it, and so is a button's work if the page was redrawn meanwhile.
+    """
+    files, last = runtime.get_instance().media_file_mgr, time.monotonic()
+    clear_away = files.remove_orphaned_files
+
+    def now_and_then() -> None:
+        nonlocal last
+        if time.monotonic() - last > _DOWNLOAD_SECONDS:
+            last = time.monotonic()
+            clear_away()
+
+    files.remove_orphaned_files = now_and_then  # type: ignore[method-assign]
 
 
 def _warm_up() -> None:
@@ -64,7 +87,9 @@ def run(pages: Sequence[StreamlitPage]) -> bool:
     st.html(locations.ASSETS / "app.css")
     url.follow(page.url_path or "explore")
     try:
-        page.run()
+        with background.client().drawing(url.page()):
+            page.run()
+        background.elsewhere()
     except KgxError as error:
         _apologise(str(error))
     except Exception as error:

@@ -63,7 +63,7 @@ def carry_out(clicked: bool, key: str, work: Callable[[], T]) -> T | None:
     if st.session_state.get("data.working") != key:
         return None
     try:
-        result = background.wait(key, work)
+        result = background.wait(key, work, stays=True)
     except KgxError as error:
         refusal(error)
         result = None

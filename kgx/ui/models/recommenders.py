@@ -1,9 +1,13 @@
 """The Models page's section on recommenders: choosing them, and training those that are asked for."""
 
+from typing import Any
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from kgx.experiments import bganr
+from kgx.pipeline.jobs import Job
+from kgx.pipeline.stages import Stage
 from kgx.recommenders import PAPER_RECOMMENDERS
 from kgx.ui import background, sample, settings_form, sidebar, text, url
 from kgx.ui.models.accuracy import measure, refusal, show
@@ -11,39 +15,32 @@ from kgx.views.state import PageState
 
 
 def render(state: PageState) -> None:
-    workspace, fitted = state.workspace, state.fitted()
-    chosen, buttons = _choose(state, fitted)
+    chosen, buttons = _choose(state)
     with buttons:
-        workspace = sample.choose(workspace)
-    # What came of each training that this visitor waited for: its error, or None.
-    outcomes: dict[str, str | None] = st.session_state.setdefault("models.outcomes", {})
-    keys = {name: background.key_of(workspace, "measure", name) for name in chosen}
+        workspace = sample.choose(state.workspace)
+    started: dict[str, list[Job[None]]] = {}
+    problems: dict[str, BaseException] = {}
     for name in chosen:
-        if problem := outcomes.get(keys[name]):
-            text.notice(problem, "error")
-    usable = [name for name in chosen if not outcomes.get(keys[name])]
-    ranked = [name for name in fitted if workspace.pipeline.measured_lists(name).is_stored()]
-    ready = [name for name in usable if name in ranked or keys[name] in outcomes]
-    waiting = [name for name in usable if name not in ready]
-    # Stops the training of a recommender that was removed, or whose settings have changed since.
-    background.want_only("models", {keys[name] for name in waiting})
-    status = st.container()
+        try:
+            stages: list[Stage[Any]] = [workspace.pipeline.recommender(name), workspace.pipeline.measured_lists(name)]
+            started[name] = [background.start(Job.of(one, "measuring")) for one in stages if not one.is_stored()]
+        except Exception as error:  # a plug-in that fails costs only its own row
+            problems[name] = error
+    waiting = background.unfinished(job for own in started.values() for job in own)
+    ended = {name: own for name, own in started.items() if not set(own) & set(waiting)}
+    problems |= {name: failure for name, own in ended.items() for job in own if (failure := job.future.exception())}
+    with st.container():  # always there, so that the charts below keep their place in the page
+        for name, problem in problems.items():
+            text.notice(refusal(workspace, name, problem), "error")
+        background.status(waiting)
     if not chosen:
         text.notice("Choose a recommender above.")
-    if ready:
+    if ready := [name for name in ended if name not in problems]:
         show(workspace, ready)
-    if waiting:  # last, so that the rest stays on show; one at a time, so that each appears when it is done
-        with status:
-            try:
-                background.wait(keys[waiting[0]], lambda: measure(workspace, waiting[0]))
-                outcomes[keys[waiting[0]]] = None
-            except Exception as error:
-                outcomes[keys[waiting[0]]] = refusal(workspace, waiting[0], error)
-        st.rerun()
 
 
-def _choose(state: PageState, fitted: list[str]) -> tuple[list[str], DeltaGenerator]:
-    workspace, menu = state.workspace, state.recommenders()
+def _choose(state: PageState) -> tuple[list[str], DeltaGenerator]:
+    workspace, menu, fitted = state.workspace, state.recommenders(), state.fitted()
     hint = "Those that are ready are shown at first. Adding another trains it."
     names, chosen = menu.offered, sidebar.algorithms(state, menu, "Recommenders", help=hint)
     groups = {"Zanon et al.'s six": PAPER_RECOMMENDERS, "Ning et al.'s six": bganr.MODELS, "All": names}

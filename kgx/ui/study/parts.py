@@ -56,7 +56,6 @@ def _is_small(study: Study) -> bool:
 
 def remembered(slot: str, name: str, work: Callable[[], T]) -> T | None:
     """The result of `work`, done again only when its `name` changes. None after a refusal, which is shown."""
-    background.want_only(slot, {name})
     if st.session_state.get(slot, [None])[0] != name:
         try:
             st.session_state[slot] = (name, background.wait(name, work))
