@@ -60,15 +60,25 @@ def unfinished(started: Iterable[Job[Any]], patience: float = _PATIENCE) -> list
     return [job for job in started if not job.future.done()]
 
 
-def status(waiting: Sequence[Job[Any]], has_news: Callable[[], bool] = lambda: False) -> None:
-    """Draw the jobs' progress and Cancel. The page is redrawn as each one ends, and whenever it `has_news`."""
+def status(
+    waiting: Sequence[Job[Any]], has_news: Callable[[], bool] = lambda: False, resumes: bool = False
+) -> None:
+    """Draw the jobs' progress and Cancel. The page is redrawn as each one ends, and whenever it `has_news`.
+
+    Work that `resumes` goes on from where it was cancelled.
+    """
     cancelled = {job.key for job in waiting} & _cancelled()
     if going := [job for job in waiting if job.key not in cancelled]:
         _progress(going, has_news)
         st.button("Cancel", f"cancel:{hash(going[0].key)}", on_click=_cancel, args=(going,))
     elif cancelled:
-        text.notice("Cancelled. What was finished is kept.")
-        st.button("Resume", f"resume:{hash(waiting[0].key)}", on_click=_cancelled().difference_update, args=(cancelled,))
+        text.notice("Cancelled." + " What was finished is kept." * resumes)
+        st.button(
+            "Resume" if resumes else "Start again",
+            f"resume:{hash(waiting[0].key)}",
+            on_click=_cancelled().difference_update,
+            args=(cancelled,),
+        )
 
 
 def _stop_while_unfinished(started: Sequence[Job[Any]]) -> None:
@@ -138,7 +148,9 @@ def _cancel(going: Sequence[Job[Any]]) -> None:
 
 
 @st.fragment(run_every=_POLL)
-def _progress(going: Sequence[Job[Any]], has_news: Callable[[], bool] = lambda: False, is_shown: bool = True) -> None:
+def _progress(
+    going: Sequence[Job[Any]], has_news: Callable[[], bool] = lambda: False, is_shown: bool = True
+) -> None:
     # Only on its own timer: as a part of the page's run, it would restart the page before that is drawn.
     is_timed = (run := get_script_run_ctx()) and run.fragment_ids_this_run
     if is_timed and (has_news() or any(job.future.done() for job in going)):
@@ -147,7 +159,11 @@ def _progress(going: Sequence[Job[Any]], has_news: Callable[[], bool] = lambda: 
         st.html('<div class="kgx-busy kgx-unseen"></div>')
         return
     steps = dict.fromkeys(job.step() for job in going)
-    st.html(Markup().join(_BAR.format(job.status, _time_left(job.seconds_left), job.fraction) for job in list(steps)[:3]))
+    st.html(
+        Markup().join(
+            _BAR.format(job.status, _time_left(job.seconds_left), job.fraction) for job in list(steps)[:3]
+        )
+    )
 
 
 def _time_left(seconds: float | None) -> str:

@@ -12,6 +12,14 @@ from tests.conftest import unavailable
 
 expect.set_options(timeout=60_000)
 
+# Holds back every message from the server for so many milliseconds, in order.
+SLOW_CONNECTION = """
+const listen = WebSocket.prototype.addEventListener;
+WebSocket.prototype.addEventListener = function (type, listener, ...rest) {
+  listen.call(this, type, type === "message" ? (event) => setTimeout(listener, %d, event) : listener, ...rest);
+};
+"""
+
 
 @pytest.fixture(scope="session")
 def browser():
@@ -34,7 +42,7 @@ def server(shared_home):
 def visit(browser):
     contexts, problems = [], []
 
-    def visit(address, path="", choices=None, *, size=(1440, 900), theme="light", wait=True):
+    def visit(address, path="", choices=None, *, size=(1440, 900), theme="light", wait=True, delay=0):
         context = browser.new_context(viewport={"width": size[0], "height": size[1]}, color_scheme=theme)
         context.set_default_timeout(60_000)
         contexts.append(context)
@@ -42,6 +50,8 @@ def visit(browser):
             lambda url: url.startswith("http") and not url.startswith(address),
             lambda route: (problems.append(f"outside request: {route.request.url}"), route.abort()),
         )
+        if delay:
+            context.add_init_script(SLOW_CONNECTION % delay)
         page = context.new_page()
         page.on("pageerror", lambda error: problems.append(f"script error: {error}"))
         page.goto(f"{address}/{path}" + (f"?{urlencode(choices)}" if choices else ""))

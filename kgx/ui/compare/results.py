@@ -107,7 +107,6 @@ def trade_off(evaluation: Evaluation) -> None:
     if traced and (cell := evaluation.cells.get((recommender, sweep.EXPLAINER))):
         key = (cell, weight)
         curve = background.peek(
-            "curve",
             key,
             lambda: cache.remember("results", key, lambda: evaluation.sweep(weight, recommender)),
         )

@@ -23,7 +23,7 @@ def so_far(experiment: Experiment) -> Evaluation:
     evaluation = Evaluation(experiment, run)
     if waiting:
         with st.container(horizontal=True, vertical_alignment="center", key="compare-status"):
-            background.status(waiting, lambda: run.settled != drawn)
+            background.status(waiting, lambda: run.settled != drawn, resumes=True)
     for note in evaluation.failure_notes():
         text.notice(note, "warning")
     if evaluation.failures and not waiting:

@@ -29,7 +29,7 @@ _METHOD = (
 _ENDINGS = {"patience": "no more gain", "epochs": "last epoch", "time_budget": "time budget"}
 
 
-def refusal(workspace: Workspace, name: str, error: Exception) -> str:
+def refusal(workspace: Workspace, name: str, error: BaseException) -> str:
     """The error, with the recommender's name if it does not give that itself."""
     return (
         failure_text(error)

@@ -10,7 +10,7 @@ from kgx.pipeline.jobs import Job
 from kgx.pipeline.stages import Stage
 from kgx.recommenders import PAPER_RECOMMENDERS
 from kgx.ui import background, sample, settings_form, sidebar, text, url
-from kgx.ui.models.accuracy import measure, refusal, show
+from kgx.ui.models.accuracy import refusal, show
 from kgx.views.state import PageState
 
 
@@ -22,13 +22,20 @@ def render(state: PageState) -> None:
     problems: dict[str, BaseException] = {}
     for name in chosen:
         try:
-            stages: list[Stage[Any]] = [workspace.pipeline.recommender(name), workspace.pipeline.measured_lists(name)]
-            started[name] = [background.start(Job.of(one, "measuring")) for one in stages if not one.is_stored()]
+            stages: list[Stage[Any]] = [
+                workspace.pipeline.recommender(name),
+                workspace.pipeline.measured_lists(name),
+            ]
+            started[name] = [
+                background.start(Job.of(one, "measuring")) for one in stages if not one.is_stored()
+            ]
         except Exception as error:  # a plug-in that fails costs only its own row
             problems[name] = error
     waiting = background.unfinished(job for own in started.values() for job in own)
     ended = {name: own for name, own in started.items() if not set(own) & set(waiting)}
-    problems |= {name: failure for name, own in ended.items() for job in own if (failure := job.future.exception())}
+    problems |= {
+        name: failure for name, own in ended.items() for job in own if (failure := job.future.exception())
+    }
     with st.container():  # always there, so that the charts below keep their place in the page
         for name, problem in problems.items():
             text.notice(refusal(workspace, name, problem), "error")

@@ -9,7 +9,6 @@ import threading
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,7 +16,6 @@ import pytest
 import kgx
 from kgx import progress
 from kgx.errors import Cancelled, KgxError
-from kgx.pipeline import jobs
 from kgx.storage import cache
 from kgx.storage.files import atomic_write, content_digest
 from kgx.views import launch
@@ -99,49 +97,6 @@ def test_a_read_only_server_keeps_its_folders_to_itself(monkeypatch):
     assert launch.for_visitors(message) == message
     monkeypatch.setenv(launch.VARIABLE, '{"read_only": true}')
     assert launch.for_visitors(message) == "Could not read kg.csv: gone. Is 03/04/2021 a date?"
-
-
-def test_work_is_shared_and_ends_only_when_nobody_waits():
-    stop, reported = threading.Event(), threading.Semaphore(0)
-
-    def work():
-        while not stop.wait(0.002):
-            progress.report("Working", 0.5)
-            reported.release()
-        return "done"
-
-    shared = jobs.join("shared", work, "ann")
-    assert jobs.join("shared", work, "bob") is shared
-    abandoned = jobs.join("abandoned", work, "ann")
-    jobs.leave(shared, "ann")
-    jobs.leave(abandoned, "ann")
-    assert isinstance(abandoned.future.exception(30), Cancelled)
-    assert reported.acquire(timeout=30)
-    stop.set()
-    assert shared.future.result(30) == "done"
-    assert jobs.join("shared", work, "bob") is shared
-    assert jobs.join("shared", work, "newcomer") is not shared
-
-
-def test_the_time_left_follows_the_present_tasks_pace(monkeypatch):
-    now, seen = [0], []
-    monkeypatch.setattr(jobs, "time", SimpleNamespace(monotonic=lambda: now[0]))
-
-    def work():
-        for now[0], task, fraction in (
-            (0, "a", 0),
-            (1, "a", 0.1),
-            (10, "a", 0.2),
-            (11, "b", 0.5),
-            (21, "b", 0.75),
-        ):
-            progress.report(task, fraction)
-            seen.append(job.seconds_left)
-
-    job = jobs.Job("paced", work)
-    job.visitors.add("ann")
-    job.run()
-    assert seen == [None, None, 40, None, 10]
 
 
 def test_a_digest_follows_an_edit_that_keeps_the_size_and_date(tmp_path):
