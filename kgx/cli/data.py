@@ -37,7 +37,7 @@ def get(name: str, base_url: str | None) -> None:
     say(f"{offer.title}: {offer.about}\nSize: about {offer.megabytes} MB")
     say(f"Terms: {offer.terms}\nCredit: {offer.credit}\n")
     if name in known_datasets():
-        downloads.check_genuine(name)
+        downloads.check_is_download(name)
         say(f"{name} is already here.")
     else:
         summarise(downloads.download(name, base_url))
@@ -126,10 +126,9 @@ def wikidata(
     After an interruption, run the same command again: it goes on where it stopped.
     """
     from kgx.io.wikidata import building
-    from kgx.io.wikidata.ids import read_ids
     from kgx.io.wikidata.service import Journal, Service
 
-    items, wanted = read_ids(ids, encoding), building.properties(properties)
+    items, wanted = building.read_ids(ids, encoding), building.properties(properties)
     building.check_target(out)
     built = building.build(Service(endpoint, contact, Journal(out / building.JOURNAL)), items, wanted, levels)
     building.write(built, out)

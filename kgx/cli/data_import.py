@@ -95,7 +95,7 @@ def import_(name: str | None, dataset: str, **options: Any) -> None:
     dataset's defaults.
     """
     from kgx.io import store
-    from kgx.io.importing import import_dataset, lack_of_facts
+    from kgx.io.importing import import_dataset, no_facts_warning
 
     given = [*options["sources"], *(file for role in _FILES for file in options[role])]
     results = {kind: options[kind] for kind in store.RESULTS if options[kind]}
@@ -108,7 +108,7 @@ def import_(name: str | None, dataset: str, **options: Any) -> None:
         first = given[0].resolve()
         name = name or store.name_from(first.name if len(given) == 1 else first.parent.name)
         summarise(imported := import_dataset(name, folder))
-    say(f"Imported as {name}. " + (lack_of_facts(imported) or f"Open it with: kgx app --dataset {name}"))
+    say(f"Imported as {name}. " + (no_facts_warning(imported) or f"Open it with: kgx app --dataset {name}"))
 
 
 def _import_result(
@@ -134,8 +134,8 @@ def _import_result(
 
 
 def _settings(options: Mapping[str, Any]) -> dict[str, str]:
-    if strangers := [key for key in options["settings"] if not key.startswith("data.")]:
-        raise KgxError(f"Only data.* settings apply here, and {strangers[0]} is not one.")
+    if others := [key for key in options["settings"] if not key.startswith("data.")]:
+        raise KgxError(f"Only data.* settings apply here, and {others[0]} is not one.")
     named = {key.removeprefix("data."): value for key, value in options["settings"].items()}
     return named | {name: options[name] for name in _SHORTCUTS if options[name] is not None}
 
@@ -158,7 +158,7 @@ def _columns(corrections: tuple[str, ...], unnamed_tables: Sequence[str]) -> dic
 def _source(options: Mapping[str, Any]) -> Iterator[Folder]:
     """The files and choices on the command line. Loose files and archives go to a scratch folder."""
     from kgx.io import importing, store
-    from kgx.io.folders import locate, look_into
+    from kgx.io.folders import locate, scan
     from kgx.io.manifest import read_manifest
     from kgx.io.recognition import TABLE_LAYOUTS, TITLES, Source
     from kgx.io.tables.columns import PARTS
@@ -176,7 +176,7 @@ def _source(options: Mapping[str, Any]) -> Iterator[Folder]:
                 importing.receive_file(source, path)
         facts = dict.fromkeys(options["facts"], True) | dict.fromkeys(options["not_facts"], False)
         stated = read_manifest(path).changed(kind=options["kind"], settings=_settings(options), facts=facts)
-        folder = look_into(path, stated)
+        folder = scan(path, stated)
         if named and folder.layout not in TABLE_LAYOUTS:
             raise KgxError(
                 f"The {TITLES[folder.layout]} layout is read whole: put all its files in the folder."

@@ -39,7 +39,7 @@ class Account:
         self.used.pop(header, None)
         self.unread[header] = reason
 
-    def pass_over(self, reason: str) -> None:
+    def skip_table(self, reason: str) -> None:
         """The table turned out to be of no use."""
         self.role, self.remark, self.used, self.unread = "", reason, {}, {}
 

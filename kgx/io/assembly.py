@@ -10,7 +10,7 @@ from kgx.core.arrays import Bools, Ints
 from kgx.core.vocabulary import in_natural_order
 from kgx.errors import KgxError
 from kgx.io import joining
-from kgx.io.labels import lookalikes, told_apart
+from kgx.io.labels import disambiguated, lookalike_warning
 from kgx.io.raw import Raw, stacked
 from kgx.io.triples import distinct_rows, without_inverses
 from kgx.storage.cache import Record
@@ -37,7 +37,7 @@ def assemble(raw: Raw, threshold: float | None, verbatim: bool) -> Record:
         raise KgxError("There are no interactions to train on: the file has no complete rows.")
     described = triples["head"] if raw.links is None else raw.links["item"]
     joining.check_overlap(joining.distinct(rows["item"]), joining.distinct(described))
-    rows = _positive(rows, threshold, dropped, verbatim)
+    rows = _positive_rows(rows, threshold, dropped, verbatim)
 
     user_ids, (users,) = _number(rows["user"])
     item_ids, (items, described_items) = _number(rows["item"], described)
@@ -75,7 +75,7 @@ def assemble(raw: Raw, threshold: float | None, verbatim: bool) -> Record:
         raw.entity_labels = joining.readable(attribute_ids) | raw.entity_labels
     item_labels, attribute_labels = _labels(raw, item_ids, attribute_ids, entities)
     vocabularies = {"user": user_ids, "item": item_ids, "relation": relation_ids, "attribute": attribute_ids}
-    notices += starmap(lookalikes, vocabularies.items())
+    notices += starmap(lookalike_warning, vocabularies.items())
     users_table = pd.DataFrame() if raw.users is None else raw.users[~raw.users.index.duplicated()]
     return {
         **pairs,
@@ -113,7 +113,7 @@ def _keep(frame: pd.DataFrame, wanted: Bools, dropped: Counter[str], reason: str
     return frame if wanted.all() else frame[wanted]
 
 
-def _positive(
+def _positive_rows(
     rows: pd.DataFrame, threshold: float | None, dropped: Counter[str], verbatim: bool
 ) -> pd.DataFrame:
     ratings = rows["rating"].to_numpy()
@@ -194,8 +194,8 @@ def _labels(raw: Raw, items: list[str], attributes: list[str], entities: Ints) -
         names = [raw.entity_labels.get(id_) or id_ for id_ in attributes]
         taken = set() if raw.kind == "artist" else set(names)
         labels = [f"{label} ({raw.kind})" if label in taken else label for label in labels]
-        return told_apart(items, labels), told_apart(attributes, names)
-    labels = told_apart(items, labels)
+        return disambiguated(items, labels), disambiguated(attributes, names)
+    labels = disambiguated(items, labels)
     of_items = dict(zip(reversed(entities.tolist()), reversed(labels), strict=True))
     names = [of_items.get(at) or raw.entity_labels.get(id_) or id_ for at, id_ in enumerate(attributes)]
     taken = set(labels)
@@ -203,4 +203,4 @@ def _labels(raw: Raw, items: list[str], attributes: list[str], entities: Ints) -
         f"{name} (id {attributes[at]})" if name in taken and at not in of_items else name
         for at, name in enumerate(names)
     ]
-    return labels, told_apart(attributes, names)
+    return labels, disambiguated(attributes, names)

@@ -1,4 +1,4 @@
-"""A dataset in numbers."""
+"""A dataset's statistics: counts, coverage and degree distributions."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ class Relation:
 
 @dataclass(frozen=True)
 class Statistics:
-    """Items are those that someone used. Entities are the nodes that have a triple."""
+    """A dataset's counts. Items are those that someone used, and entities the nodes that have a triple."""
 
     users: int
     items: int

@@ -83,7 +83,7 @@ def offer(name: str) -> Offer:
     return OFFERS[name]
 
 
-def check_genuine(name: str) -> None:
+def check_is_download(name: str) -> None:
     """Refuse a stored dataset that has a download's name, but not its files."""
     folder = stored_datasets() / name
     for pin in pins():
@@ -116,7 +116,7 @@ def download(name: str, base: str | None = None) -> Dataset:
                     _fetch(pin.url(base), file, pin.name, done, len(wanted))
                 except requests.RequestException as error:
                     problem = f"Could not download {pin.name}: {web.reason(error)}."
-                    raise KgxError(f"{problem}\n{_by_hand(wanted, base)}") from None
+                    raise KgxError(f"{problem}\n{_manual_steps(wanted, base)}") from None
             _verify(pin, draft / pin.name)
         endings = {pin.name: manifest.ending_of(draft / pin.name) for pin in wanted}
         write_file(draft / manifest.NAME, Manifest(kind=kind, endings=endings).to_bytes())
@@ -148,7 +148,7 @@ def _verify(pin: Pin, path: Path) -> None:
         )
 
 
-def _by_hand(wanted: list[Pin], base: str) -> str:
+def _manual_steps(wanted: list[Pin], base: str) -> str:
     urls = "".join(f"\n  {pin.url(base)}" for pin in wanted)
     return (
         "Nothing was kept. Try again, or download these files elsewhere and put them, under their own names, "

@@ -38,7 +38,7 @@ class Folder:
 
     @property
     def files(self) -> dict[str, Path]:
-        """Every file that reading can need. The first of a role is under that role."""
+        """Every file that reading can need, by role, as `graph` and `graph 2`. Spare splits go by their names."""
         spare = [
             name for split in recognition.own_splits(list(self.unread)).values() for (name,) in split.values()
         ]
@@ -54,7 +54,7 @@ class Folder:
         return (stated.get(role, {}) if is_first else {}) | stated.get(source.name, {})
 
     def with_tables(self, tables: Mapping[str, Sequence[Source]]) -> "Folder":
-        """With other tables, which may lie anywhere."""
+        """A copy that reads these tables instead. They may lie outside the folder."""
         if tables == self.tables:
             return self
         names = {role: [source.name for source in sources] for role, sources in tables.items()}
@@ -69,7 +69,7 @@ class Folder:
         )
 
     def checked(self) -> "Folder":
-        """Itself, if its tables can make a dataset."""
+        """This folder, after checking that its tables can make a dataset."""
         if "interactions" not in self.tables and "train" not in self.tables:
             held = [f"{source.name} ({ROLES[role].lower()})" for role, source in self.sources]
             held += [f"{name} ({why})" for name, why in self.unread.items()]
@@ -88,8 +88,8 @@ class Folder:
                     f"{sources[0].name} and {sources[1].name} can't both hold the {ROLES[role].lower()}."
                 )
         known = {*ROLES, *self.unread, *(source.name for _, source in self.sources)}
-        if strangers := self.manifest.columns.keys() - known:
-            raise KgxError(f"Columns are chosen for {min(strangers)!r}, which is no table here, and no role.")
+        if unknown := self.manifest.columns.keys() - known:
+            raise KgxError(f"Columns are chosen for {min(unknown)!r}, which is no table here, and no role.")
         return self
 
 
@@ -118,7 +118,7 @@ def locate(source: str | Path) -> Path:
     """The folder of a known name or a path. A name wins: `./name` means the folder."""
     if isinstance(source, str) and source in known_datasets():
         return locations.BUNDLED_DATA / DEMO if source == DEMO else stored_datasets() / source
-    path = os.path.expanduser(source)  # noqa: PTH111 - these take any text; pathlib raises on some
+    path = os.path.expanduser(source)  # noqa: PTH111 - pathlib raises on overlong names and NUL
     if os.path.isdir(path):  # noqa: PTH112
         return Path(os.path.abspath(path))  # noqa: PTH100
     if source in PUBLISHED:
@@ -156,11 +156,11 @@ def contents(path: Path) -> tuple[tuple[str, int, int, int], ...]:
 
 def describe(path: Path, settings: DataSettings | None = None) -> Folder:
     """The dataset in a folder."""
-    return look_into(path, read_manifest(path), settings).checked()
+    return scan(path, read_manifest(path), settings).checked()
 
 
-def look_into(path: Path, stated: Manifest, settings: DataSettings | None = None) -> Folder:
-    """What each file in a folder holds: as its manifest says, or else by its name, or else by its header."""
+def scan(path: Path, stated: Manifest, settings: DataSettings | None = None) -> Folder:
+    """The folder with a role for each file: from its manifest, or else the file's name, or else its header."""
     state = contents(path)
     names = [name for name, size, _, _ in state if size >= 0 and name != manifest.NAME]
     layout, files = (
@@ -183,11 +183,11 @@ def look_into(path: Path, stated: Manifest, settings: DataSettings | None = None
     elif unknown or any(name.lower().endswith(".xlsx") for name in used):
 
         def by_headers() -> Record:
-            from kgx.io.survey import survey
+            from kgx.io.roles import guess_roles
 
-            return survey(path, files, unknown)
+            return guess_roles(path, files, unknown)
 
-        found = cache.stored("surveys", fingerprint(VERSION, str(path), state, files), by_headers)
+        found = cache.stored("roles", fingerprint(VERSION, str(path), state, files), by_headers)
         files, unread = found["files"], {name: why for name, why in unread.items() if why} | found["unread"]
         layout = recognition.table_layout(files, False) if layout in TABLE_LAYOUTS else layout
     unread |= {
@@ -215,7 +215,7 @@ def _stated(path: Path, stated: Manifest, names: list[str]) -> tuple[str, Files]
 
 
 def _with_own_split(files: Files, names: list[str], settings: DataSettings, is_stated: bool) -> Files:
-    """With one of MovieLens's own splits, if one is asked for, or if the files leave no choice."""
+    """The files with one of MovieLens's own splits, if one is asked for or there is no other choice."""
     splits, name = recognition.own_splits(names), settings.given_split.lower()
     if name and name not in splits:
         raise KgxError(

@@ -88,8 +88,8 @@ def import_dataset(name: str, source: Folder) -> Dataset:
         return open_folder(describe(draft))
 
 
-def lack_of_facts(dataset: Dataset) -> str:
-    """What to say of a dataset that was just stored, if it can't be explained. Else nothing."""
+def no_facts_warning(dataset: Dataset) -> str:
+    """A sentence for a new dataset that has no facts; empty if it has some."""
     return (
         ""
         if len(dataset.graph.facts.items)

@@ -1,4 +1,4 @@
-"""Making the ids of a dataset's tables meet, and refusing ids that can't."""
+"""Joining a dataset's tables by their ids, and refusing tables that share none."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -42,7 +42,7 @@ def check_overlap(used: Collection[str], described: set[str], where: str = "the 
 
 
 def join_floats(raw: Raw) -> None:
-    """Read `12.0` as `12` where another table has that. If one part of the interactions has both, they differ."""
+    """Read `12.0` as `12` where another table has that, unless one file of interactions has both."""
     links = [] if raw.links is None else [raw.links]
     rows = raw.interactions
     items = _joined(
@@ -89,17 +89,17 @@ def one_graph(raw: Raw) -> pd.DataFrame:
     raw.links = pd.concat([links, own], ignore_index=True)
     entities = raw.links.sort_values("entity", key=lambda ids: ids.map(natural_order)).drop_duplicates("item")
     heads = facts["head"].map(entities.set_index("item")["entity"]).fillna("")
-    return pd.concat([triples, numbers_apart(facts.assign(head=heads), taken)], ignore_index=True)
+    return pd.concat([triples, with_numbers_qualified(facts.assign(head=heads), taken)], ignore_index=True)
 
 
-def numbers_apart(facts: pd.DataFrame, entities: Collection[str]) -> pd.DataFrame:
-    """The facts, so spelt that the year 1995 is not the entity 1995."""
+def with_numbers_qualified(facts: pd.DataFrame, entities: Collection[str]) -> pd.DataFrame:
+    """The facts, with `1995 (year)` for a value 1995 that is also an entity's id."""
     clash = facts["tail"].isin(entities) & facts["tail"].str.isdecimal()
     return facts.assign(tail=facts["tail"].mask(clash, facts["tail"] + " (" + facts["relation"] + ")"))
 
 
 def readable(ids: Collection[str]) -> dict[str, str]:
-    """Words for the ids that are addresses or DBpedia's names. Among ids with spaces, an underscore is meant."""
+    """Labels for the ids that are URIs or DBpedia's names. Underscores stay if other ids have spaces."""
     odd = [id_ for id_ in ids if "_" in id_ or ":" in id_]
     spaced = bool(odd) and any(" " in id_ for id_ in ids)
     return {

@@ -54,7 +54,7 @@ def resource_name(name: str) -> str:
     return " ".join(words.split()) if words and words.isprintable() else name
 
 
-def told_apart(ids: Sequence[str], labels: Sequence[str]) -> list[str]:
+def disambiguated(ids: Sequence[str], labels: Sequence[str]) -> list[str]:
     """The labels, with its id added to each that has a namesake."""
     result = list(labels)
     while len(counts := Counter(result)) < len(result):
@@ -65,7 +65,7 @@ def told_apart(ids: Sequence[str], labels: Sequence[str]) -> list[str]:
     return result
 
 
-def lookalikes(what: str, ids: Sequence[str]) -> str:
+def lookalike_warning(what: str, ids: Sequence[str]) -> str:
     """A warning if two ids differ only by an export: `12.0`, `'-a`, a fixed space, a split accent."""
     odd = [id_ for id_ in ids if id_.endswith(".0") or id_.startswith("'") or not id_.isascii()]
     known = set(ids) if odd else set()

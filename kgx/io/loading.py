@@ -30,7 +30,7 @@ NO_TEST_ROWS = (
 
 @dataclass(frozen=True, eq=False)
 class _Content:
-    """A folder's files as arrays: all that a seed, a split or a relation filter leaves alone."""
+    """A folder's files as arrays, before they are split and before any relation is left out."""
 
     record: Record
     classes_by_name: bool
@@ -123,7 +123,7 @@ def _digest(path: Path, folder: Folder) -> str:
         size = path.stat().st_size
     limits.check_size(path.name, size)  # before the digest, which takes long for a huge file
     if path.parent == folder.path:
-        folder.manifest.check_whole(path)
+        folder.manifest.check_not_truncated(path)
     return content_digest(path)
 
 
@@ -162,5 +162,5 @@ def _split(
 
 
 def _distinct_sentences(notices: list[str]) -> list[str]:
-    """An export states the notice that reading it then finds again."""
+    """Each sentence once. An export's manifest repeats the notices that reading it gives."""
     return list(dict.fromkeys(filter(None, re.split(r"(?<=\.) ", " ".join(filter(None, notices))))))

@@ -22,7 +22,7 @@ Layout = Literal["native", "movielens", "paper", "kgat", "kgglm", "kgcn", "recbo
 
 
 class Manifest(pydantic.BaseModel):
-    """A table is named by its file, or as `Book.xlsx/Sheet`."""
+    """The fields of `dataset.json`. A table is named by its file, or as `Book.xlsx/Sheet`."""
 
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
@@ -51,15 +51,15 @@ class Manifest(pydantic.BaseModel):
         return self.completed(DataSettings())
 
     def changed(self, **choices: Any) -> "Manifest":
-        """With a user's choices laid over it. None changes nothing."""
+        """A copy with these fields changed. Dictionaries are merged, and None leaves a field as it is."""
         stated = self.model_dump()
         for field, value in choices.items():
             if value is not None:
                 stated[field] = stated[field] | value if isinstance(value, dict) else value
         return validated(Manifest, stated, "An option is not valid. ")
 
-    def check_whole(self, path: Path) -> None:
-        """Refuse a stored file that has lost its end. One that was edited further up is its owner's business."""
+    def check_not_truncated(self, path: Path) -> None:
+        """Refuse a stored file that has lost its end. Edits further up are allowed."""
         if path.name in self.endings:
             (size, checksum), (stored_size, stored_checksum) = ending_of(path), self.endings[path.name]
             if size < stored_size and checksum != stored_checksum:

@@ -35,7 +35,7 @@ TRIPLE = ("head", "relation", "tail")
 
 @dataclass
 class Raw:
-    """Ids are text, or whole numbers that stand for their digits."""
+    """A dataset's tables as read. Ids are text, or integers in the layouts that have only numbers."""
 
     interactions: pd.DataFrame = field(default_factory=no_rows)  # as `interaction_rows` makes them
     facts: list[pd.DataFrame] = field(default_factory=list)  # triples of an item and an attribute

@@ -1,4 +1,4 @@
-"""What users downloaded or imported. A change shows all at once or not at all, so a crash loses nothing."""
+"""The downloaded and imported datasets and results. Every change is atomic, so a crash loses nothing."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Making each fact appear once."""
+"""Removing triples that repeat, or that state a fact again through the inverse relation."""
 
 import re
 

@@ -129,6 +129,12 @@ def test_stray_quotes_are_text(separator, tmp_path):
     assert data.items.labels == ['"Weird Al" Yankovic', '"Open', 'Say "hi"', '12" single']
 
 
+def test_a_stray_quote_leaves_the_other_cells_of_its_row_quoted(tmp_path):
+    graph = 'item,relation,attribute\n"7","genre, main","Open\n'
+    data = read(write(tmp_path, {"interactions.csv": CLEAN, "kg.csv": graph}))
+    assert facts(data) == [("7", "genre, main", '"Open')]
+
+
 def test_quotes_in_two_rows_of_a_tab_file_are_not_one_cell(tmp_path):
     data = read(
         write(tmp_path, {"interactions.csv": CLEAN, "items.tsv": 'item\tlabel\n007\t"Open\n7\tVinyl 12"\n'})

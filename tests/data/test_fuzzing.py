@@ -13,13 +13,13 @@ from hypothesis import strategies as st
 
 from kgx.errors import KgxError
 from kgx.io.dataset_statistics import statistics
-from kgx.io.folders import look_into
+from kgx.io.folders import scan
 from kgx.io.manifest import Manifest
 from kgx.io.results.reading import read_explanations, read_lists
 from kgx.io.tables import values
 from kgx.io.tables.columns import GRAPH
 from kgx.io.tables.reading import read_table
-from kgx.io.wikidata.ids import read_ids
+from kgx.io.wikidata.building import read_ids
 from tests.data import samples
 from tests.data.support import read, write
 
@@ -89,7 +89,7 @@ def test_a_damaged_dataset_is_read_or_refused(layout, tmp_path_factory, data, ed
 def test_other_damaged_files_are_read_or_refused(tmp_path_factory, edits):
     content = "user,rank,item,history_items,attributes,score,imdb\n1,1,7,8|9,a,0.5,tt0000001\n1,2,8,,,,2\n"
     folder = write(tmp_path_factory.mktemp("fuzz"), {"a.csv": damaged(content, edits)})
-    found = look_into(folder, Manifest())
+    found = scan(folder, Manifest())
     assert [*(source.name for _, source in found.sources), *found.unread] == ["a.csv"]
     for reader in (read_lists, read_explanations, read_ids):
         with suppress(KgxError):

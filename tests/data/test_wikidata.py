@@ -11,7 +11,7 @@ import pytest
 from kgx import __version__, progress
 from kgx.errors import Cancelled, KgxError
 from kgx.io.wikidata import building, service
-from kgx.io.wikidata.ids import read_ids
+from kgx.io.wikidata.building import read_ids
 from tests.data.support import facts, kgx, read, serving, write
 
 TURTLE = """

@@ -7,7 +7,7 @@ from kgx import progress
 from kgx.errors import KgxError, from_setting
 from kgx.io.assembly import assemble
 from kgx.io.folders import Folder
-from kgx.io.layouts import user_tables
+from kgx.io.layouts import native
 from kgx.io.layouts.reader import Reader
 from kgx.io.settings import DataSettings
 from kgx.storage.cache import Record
@@ -19,11 +19,11 @@ def parse_folder(folder: Folder, settings: DataSettings) -> Record:
     reader = Reader(folder, settings)
     with from_setting("encoding", "data.encoding"):
         resolve_name(f"{__name__}.{folder.layout}:read")(reader)
-        user_tables.read(reader)
+        native.add_users(reader)
     accounts = reader.accounts()
-    if strangers := folder.manifest.facts.keys() - reader.fact_columns:
+    if unknown := folder.manifest.facts.keys() - reader.fact_columns:
         known = ", ".join(sorted(reader.fact_columns)) or "none"
-        raise KgxError(f"{min(strangers)!r} is not a column that could hold facts. Those are: {known}.")
+        raise KgxError(f"{min(unknown)!r} is not a column that could hold facts. Those are: {known}.")
     reader.raw.kind = folder.manifest.kind or reader.raw.kind
     progress.report(task, 0.6)
     record = assemble(reader.raw, settings.threshold, reader.verbatim)

@@ -1,4 +1,4 @@
-"""Amazon's reviews and metadata, of 2014, 2018 and 2023. They are native tables, with a few ways of their own."""
+"""Amazon's reviews and metadata, of 2014, 2018 and 2023. They are read as native tables, with these additions."""
 
 import html
 from collections.abc import Collection
@@ -17,7 +17,7 @@ NOT_FACTS = {
         ("feature", "features", "details", "tech1", "tech2", "fit", "date", "subtitle"), "free text"
     ),
     **dict.fromkeys(("salesrank", "rank", "price"), "counts or measures"),
-    "videos": "addresses",
+    "videos": "URLs",
 }
 
 

@@ -33,8 +33,8 @@ def read(reader: Reader) -> None:
         raw.interactions["time"] = times(log)
     for items in reader.tables("items", literal_quotes=True):
         item_tables.add_labels(reader, items, movielens_title if raw.kind == "film" else str)
-        reasons = item_tables.objections(items, reader.verbatim)
-        # Beside the year, the published columns are ids, addresses and Rotten Tomatoes' figures.
+        reasons = item_tables.reasons_against_facts(items, reader.verbatim)
+        # Beside the year, the published columns are ids, URLs and Rotten Tomatoes' figures.
         reasons |= {
             header: reasons[header] or "ids or measures" for header in reasons if header[:2] in ("rt", "md")
         }

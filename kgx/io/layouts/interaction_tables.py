@@ -29,7 +29,7 @@ def read(reader: Reader, literal_quotes: bool = False) -> list[DataTable]:
             if not table.has_header and not reader.folder.chosen(role, source):
                 _check_positions(table, reader.verbatim)
             tables.append(table)
-    stamps = [_stamps(table) if "timestamp" in table else None for table in tables]
+    stamps = [_time_column(table) if "timestamp" in table else None for table in tables]
     order = values.date_order([column for column in stamps if column is not None], reader.settings.date_order)
     rows = pd.concat(
         (
@@ -63,7 +63,7 @@ def _complete(table: DataTable) -> DataTable:
 
 
 def _check_positions(table: DataTable, verbatim: bool) -> None:
-    """Without a header, only its place says what a column is. Refuse one whose values say otherwise."""
+    """Refuse a table without a header if a column's values don't fit its position."""
     if table.other_columns:
         raise KgxError(
             f"{table.name} has {len(table.frame.columns)} columns and no header. {_ADD_A_HEADER} "
@@ -72,7 +72,7 @@ def _check_positions(table: DataTable, verbatim: bool) -> None:
     if verbatim or len(table.columns) < 3:
         return
     users = table["user"][table["user"] != ""]
-    # A test file may well hold one row for each user, in order.
+    # Not in a test file, which may well hold one row for each user, in order.
     if table.account.role in ("interactions", "train") and counts_rows(users):
         raise KgxError(
             f"{table.name} has no header, and its first column only numbers the rows, as a spare index does. "
@@ -80,7 +80,7 @@ def _check_positions(table: DataTable, verbatim: bool) -> None:
         )
     for column in table.columns.keys() & {"user", "item", "rating"}:
         cells = table[column].head(1000)
-        # Some ISBNs look like times, but they come again.
+        # Some ISBNs look like times, but unlike times they repeat.
         if cells.str.fullmatch(_UNIX_TIME).all() and (
             column == "rating" or (len(cells) > 4 and cells.is_unique)
         ):
@@ -117,7 +117,7 @@ def _ratings(table: DataTable, reader: Reader) -> Floats | None:
     return None
 
 
-def _stamps(table: DataTable) -> "pd.Series[str]":
+def _time_column(table: DataTable) -> "pd.Series[str]":
     """The time column, with the time of day added if that has a column of its own."""
     stamps = table["timestamp"]
     for name in table.other_columns:
@@ -129,7 +129,7 @@ def _stamps(table: DataTable) -> "pd.Series[str]":
 
 
 def _with_histories(rows: pd.DataFrame, tables: list[DataTable]) -> pd.DataFrame:
-    """With the earlier items that sequence data list beside each row. A user's first item is nowhere else."""
+    """The rows, and the items that only a history column lists, such as each user's first in RecBole."""
     lists = []
     for table in tables:
         for header in filter(lambda header: _HISTORY.fullmatch(columns.plain(header)), table.other_columns):

@@ -44,8 +44,8 @@ def is_link(header: str) -> bool:
     return bool(_LINKS.intersection(columns.words(header)[-1:])) and "wikiPageWiki" not in header
 
 
-def objection(header: str, cells: "pd.Series[str]") -> str:
-    """Why a column holds no facts, going by its header and its values. Nothing, if it holds facts."""
+def reason_against_facts(header: str, cells: "pd.Series[str]") -> str:
+    """Why a column holds no facts, going by its header and its values. Empty if it does."""
     words, held = columns.words(header), cells.unique().tolist()
     cells = cells[~cells.isin(["", *attribute_cells.empty_markers(held)])]
 
@@ -56,12 +56,12 @@ def objection(header: str, cells: "pd.Series[str]") -> str:
         return "empty"
     if _IDS.intersection(words[-1:]) or words[:1] == ["id"]:
         return "ids"
-    # A column of DBpedia's or Wikidata's addresses names things.
-    is_address = mostly(r"(?is)\W*(https?://|www\.).*|\S+\.(jpe?g|png|gif)") and not mostly(
+    # A column of DBpedia's or Wikidata's URLs names things.
+    is_url = mostly(r"(?is)\W*(https?://|www\.).*|\S+\.(jpe?g|png|gif)") and not mostly(
         r"\S+/(resource|entity)/\S+"
     )
-    if is_address or is_link(header):
-        return "addresses"
+    if is_url or is_link(header):
+        return "URLs"
     if _OTHER_NAME.fullmatch(columns.plain(header)):
         return "another name of the item"
     if _TEXTS.intersection(words) or mostly(r"(?s)[^\[{][^|,;]{120}.*"):
@@ -76,13 +76,13 @@ def objection(header: str, cells: "pd.Series[str]") -> str:
     return ""
 
 
-def objections(table: Table, verbatim: bool) -> dict[str, str]:
-    """For each column beside the item and its label, why it holds no facts; nothing if it does."""
+def reasons_against_facts(table: Table, verbatim: bool) -> dict[str, str]:
+    """For each column beside the item and its label, why it holds no facts; empty if it does."""
     published = amazon.NOT_FACTS if amazon.is_amazon(table) else {}
     return {
         header: ""
         if verbatim
-        else published.get(columns.plain(header)) or objection(header, table.frame[header])
+        else published.get(columns.plain(header)) or reason_against_facts(header, table.frame[header])
         for header in other_headers(table)
     }
 
@@ -98,7 +98,7 @@ def add_facts(
 
     A layout may know the `reasons` against each header, how to `split` its cells, or the name of its `relation`.
     """
-    reasons = objections(table, reader.verbatim) if reasons is None else reasons
+    reasons = reasons_against_facts(table, reader.verbatim) if reasons is None else reasons
     reader.fact_columns.update(reasons)
     stated, found = reader.folder.manifest.facts, []
     for header, reason in reasons.items():

@@ -7,7 +7,7 @@ import pandas as pd
 
 from kgx.core.arrays import Ints
 from kgx.errors import KgxError
-from kgx.io.labels import resource_name, told_apart
+from kgx.io.labels import disambiguated, resource_name
 from kgx.io.layouts import interaction_tables
 from kgx.io.layouts.reader import Reader
 from kgx.io.pins import published_as
@@ -48,7 +48,7 @@ def read(reader: Reader) -> None:
     heads, kinds, tails = triples.T
     codes, distinct = pd.factorize(kinds, sort=True)
     numbers = list(map(str, distinct.tolist()))
-    names = told_apart(numbers, [relations.get(number) or number for number in numbers])
+    names = disambiguated(numbers, [relations.get(number) or number for number in numbers])
     named = pd.Categorical.from_codes(codes, pd.Index(names))
     raw.triples = [pd.DataFrame({"head": heads, "relation": named, "tail": tails})]
     items = sorted(reader.used_items | listed.keys())

@@ -1,13 +1,13 @@
 """The layout of KGGLM, PEARLM and the path-reasoning surveys: numbered triples, and maps that name them."""
 
 from kgx.io import joining
-from kgx.io.labels import movielens_title, resource_name, told_apart
+from kgx.io.labels import disambiguated, movielens_title, resource_name
 from kgx.io.layouts import interaction_tables, item_tables, triple_tables
 from kgx.io.layouts.reader import DataTable, Reader
 from kgx.io.raw import stacked
 from kgx.io.tables.columns import Columns
 
-_NAMED = {"name": ["name"], "address": ["entity", "kbrelation"]}
+_NAMED = {"name": ["name"], "uri": ["entity", "kbrelation"]}
 _LINKS = Columns(
     {"entity": ["eid", "entityid"], "item": ["pid", "productid", "itemid"], **_NAMED}, ("entity", "item")
 )
@@ -21,7 +21,7 @@ def read(reader: Reader) -> None:
     triples = stacked([triple_tables.entity_triples(reader, table) for table in reader.tables("graph")])
     relations = _names(reader.tables("relations", _RELATIONS), "id")
     numbers = sorted(joining.distinct(triples["relation"]))
-    names = told_apart(numbers, [relations.get(number) or number for number in numbers])
+    names = disambiguated(numbers, [relations.get(number) or number for number in numbers])
     raw.triples = [triples.assign(relation=triples["relation"].map(dict(zip(numbers, names, strict=True))))]
     link = triple_tables.read_links(reader, _LINKS)
     triple_tables.finish_links(reader, link)
@@ -38,10 +38,10 @@ def read(reader: Reader) -> None:
 
 
 def _names(tables: list[DataTable], key: str) -> dict[str, str]:
-    """Each id's name, or else its address."""
+    """Each id's name, or else its URI."""
     found: dict[str, str] = {}
     for table in tables:
-        for column in filter(table.__contains__, ("address", "name")):
+        for column in filter(table.__contains__, ("uri", "name")):
             found |= {
                 id_: name
                 for id_, name in sorted(zip(table[key].tolist(), table[column].tolist(), strict=True))

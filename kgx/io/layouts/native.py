@@ -1,18 +1,24 @@
-"""The native layout: a user's own tables. The layouts that are made of such tables read them with these steps."""
+"""The native layout: a user's own tables. Other layouts reuse these steps."""
 
 from collections.abc import Callable
 
 import pandas as pd
 
-from kgx.io import recognition
+from kgx.io import joining, recognition
 from kgx.io.layouts import amazon, interaction_tables, item_tables, triple_tables
 from kgx.io.layouts.reader import DataTable, Reader
 from kgx.io.tables import columns
 from kgx.io.tables.reading import Table
 
+# MovieLens's user tables have no header.
+_MOVIELENS_USERS = {
+    "u.user": ("age", "gender", "occupation", "zip"),
+    "users.dat": ("gender", "age", "occupation", "zip"),
+}
+
 
 def _add_items(reader: Reader, table: DataTable) -> None:
-    table = _published(reader, table)
+    table = _only_reviewed(reader, table)
     item_tables.add_labels(reader, table)
     if table.has_header and not (reader.verbatim and reader.sources("graph")):
         item_tables.add_facts(reader, table)
@@ -35,7 +41,7 @@ def add_graph(reader: Reader) -> None:
 
             rdf.add(reader, source)
         elif is_wide(table := reader.table("graph", source)):
-            table = _published(reader, table)
+            table = _only_reviewed(reader, table)
             if not (reader.verbatim and reader.sources("items")):
                 item_tables.add_labels(reader, table)
             item_tables.add_facts(reader, table)
@@ -56,7 +62,7 @@ def is_wide(table: Table) -> bool:
     return bool(table.other_columns) and not relation and attribute != "attribute"
 
 
-def _published(reader: Reader, table: DataTable) -> DataTable:
+def _only_reviewed(reader: Reader, table: DataTable) -> DataTable:
     if reader.verbatim or not amazon.is_amazon(table) or not table["item"].isin(reader.used_items).any():
         return table
     kept = amazon.reviewed(table, reader.used_items)
@@ -65,3 +71,31 @@ def _published(reader: Reader, table: DataTable) -> DataTable:
     ) - len(kept.frame)
     reader.title = "Amazon"
     return kept
+
+
+def add_users(reader: Reader) -> None:
+    """Keep the table with a row for each user, so that users can be grouped. Every layout may have one."""
+    for source in reader.sources("users"):
+        table = reader.table("users", source, strict=False)
+        if "user" not in table:
+            table.account.skip_table("no column names a user")
+            continue
+        names = {header: header.partition(":")[0] or header for header in table.other_columns}
+        published = _MOVIELENS_USERS.get(source.path.name.lower().removesuffix(".gz"), ())
+        if not table.has_header and len(published) == len(names):
+            names = dict(zip(names, published, strict=True))
+        frame = table.frame[table["user"] != ""].drop_duplicates().set_index(table.columns["user"])
+        users = joining.distinct(reader.raw.interactions["user"])
+        if not frame.index.is_unique:
+            table.account.skip_table(
+                f"it has several rows for user {frame.index[frame.index.duplicated()][0]!r}"
+            )
+        elif users.isdisjoint(joining.spellings(frame.index.tolist())):
+            table.account.skip_table(
+                f"none of its users, such as {joining.examples(frame.index)}, has an interaction"
+            )
+        else:
+            for header, name in names.items():
+                table.account.use(header, "kept" if table.has_header else name)
+            frame = frame.rename(columns=names)
+            reader.raw.users = frame.loc[:, ~frame.columns.duplicated()]

@@ -29,8 +29,8 @@ def add(reader: Reader, source: Source) -> None:
     raw.dropped["texts that the graph also has in English"] += int(is_spare.sum())
     facts, labels, stated = [rows.iloc[:0]], {}, reader.folder.manifest.facts
     names = _short_names(joining.distinct(rows["relation"]))
-    for address, group in rows[~is_spare].groupby("relation"):
-        name, word = names[str(address)], _last_word(str(address))
+    for uri, group in rows[~is_spare].groupby("relation"):
+        name, word = names[str(uri)], _last_word(str(uri))
         if word in _LABELS and group["is_text"].all():
             labels[_LABELS.index(word), name] = group
             account.use(name, "label")
@@ -38,8 +38,8 @@ def add(reader: Reader, source: Source) -> None:
             raw.hierarchy.append(pd.DataFrame({"attribute": group["head"], "broader": group["tail"]}))
             account.use(name, "broader")
         else:
-            reason = item_tables.objection(word, group["tail"]) if group["is_text"].all() else ""
-            reason = "addresses" if word in _ELSEWHERE or item_tables.is_link(word) else reason
+            reason = item_tables.reason_against_facts(word, group["tail"]) if group["is_text"].all() else ""
+            reason = "URLs" if word in _ELSEWHERE or item_tables.is_link(word) else reason
             reader.fact_columns.add(name)
             if stated.get(name, not reason):
                 facts.append(group.assign(relation=name))
@@ -51,23 +51,21 @@ def add(reader: Reader, source: Source) -> None:
             sorted(zip(group["head"].tolist(), group["tail"].tolist(), strict=True), reverse=True)
         )
     raw.triples.append(pd.concat(facts, ignore_index=True)[list(TRIPLE)])
-    raw.short_names |= {short: address for address, short in _short_names(_resources(rows)).items()}
+    raw.short_names |= {short: uri for uri, short in _short_names(_resources(rows)).items()}
 
 
 def _resources(rows: pd.DataFrame) -> set[str]:
     return joining.distinct(rows["head"]) | joining.distinct(rows["tail"][~rows["is_text"]])
 
 
-def _last_word(address: str) -> str:
-    return re.split("[/#]", address.rstrip("/#"))[-1]
+def _last_word(uri: str) -> str:
+    return re.split("[/#]", uri.rstrip("/#"))[-1]
 
 
-def _short_names(addresses: set[str]) -> dict[str, str]:
-    """Each address's last word, or the whole address where two end alike."""
-    counts = Counter(map(_last_word, addresses))
-    return {
-        address: _last_word(address) if counts[_last_word(address)] == 1 else address for address in addresses
-    }
+def _short_names(uris: set[str]) -> dict[str, str]:
+    """Each URI's last word, or the whole URI where two end alike."""
+    counts = Counter(map(_last_word, uris))
+    return {uri: _last_word(uri) if counts[_last_word(uri)] == 1 else uri for uri in uris}
 
 
 def _statements(source: Source, text: str) -> pd.DataFrame:

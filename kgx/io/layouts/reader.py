@@ -40,7 +40,7 @@ def open_table(
     literal_quotes: bool = False,
     limit: int | None = None,
 ) -> Table:
-    """A table read for this role. The import form shows its first rows, and so the same guesses."""
+    """A table read for this role. The import form's preview uses this too, so both guess alike."""
     wanted = wanted or _columns(stated)[role]
     sheet = source.sheet or next(iter(_sheets(source, wanted)), None)
     quotes = "text" if literal_quotes else "csv" if stated.verbatim else "backslash"
@@ -111,7 +111,7 @@ class Reader:
         literal_quotes: bool = False,
         strict: bool = True,
     ) -> DataTable:
-        """A table whose wanted columns count as used, and the others as not read, until a layout says more."""
+        """A table with its account, which lists the wanted columns as used and the others as not read."""
         account, chosen = self.account(role, source), self.folder.chosen(role, source)
         encoding, wanted = self.settings.encoding, wanted or _columns(self.folder.manifest)[role]
         table = open_table(source, role, self.folder.manifest, encoding, chosen, wanted, literal_quotes)

@@ -57,7 +57,7 @@ def _add_features(reader: Reader, items: DataTable) -> None:
         return lambda cell: attribute_cells.listed(f"[{cell}]") or (cell,)
 
     item_tables.add_labels(reader, items)
-    reasons = item_tables.objections(items, reader.verbatim)
+    reasons = item_tables.reasons_against_facts(items, reader.verbatim)
     for header in reasons:
         kind = header.partition(":")[2]
         if not kind.startswith("token") and (kind or reader.verbatim):

@@ -20,7 +20,7 @@ def is_long(table: Table) -> bool:
 
 
 def triples(reader: Reader, table: DataTable) -> pd.DataFrame:
-    """The rows as they stand, once their columns are known to be what their places say."""
+    """The table's head, relation and tail. Without a header, the values must fit those positions."""
     if not is_long(table):
         raise KgxError(
             f"{table.name} needs the columns item, relation and attribute, or item and one column for each "
@@ -66,7 +66,7 @@ def add(reader: Reader, table: DataTable) -> None:
     if reader.verbatim:
         raw.facts.append(rows)
         return
-    rows = _with_lists_apart(rows, reader)
+    rows = _with_lists_exploded(rows, reader)
     heads_are_items = table.has_header and columns.plain(table.columns["item"]) not in _HEADS
     known = reader.used_spellings | raw.item_labels.keys()
     if not reader.sources("link") and not table.has_header:
@@ -81,7 +81,7 @@ def add(reader: Reader, table: DataTable) -> None:
         raw.facts.append(rows)
 
 
-def _with_lists_apart(rows: pd.DataFrame, reader: Reader) -> pd.DataFrame:
+def _with_lists_exploded(rows: pd.DataFrame, reader: Reader) -> pd.DataFrame:
     """A row for each value of a JSON or Python list. Anything else in a triple is one attribute."""
     bracketed = rows["tail"][rows["tail"].str.startswith("[")].unique().tolist()
     lists = {cell: found for cell in bracketed if (found := attribute_cells.listed(cell)) is not None}
@@ -103,7 +103,10 @@ def _check_not_numbered(table: Table) -> None:
 
 
 def _between_entities(rows: pd.DataFrame, items: Collection[str], has_header: bool) -> pd.DataFrame | None:
-    """The triples, if they are more than facts about items. One tail that equals an item's id may be chance."""
+    """The triples if some lead to items or go on from attributes, or else None.
+
+    This is judged for each relation as a whole, since one tail may equal an item's id by chance.
+    """
     from_item, to_item = rows["head"].isin(items), rows["tail"].isin(items)
     is_number = rows["tail"].str.isdecimal()
     at_items = to_item.groupby(rows["relation"]).transform("mean") > 0.5
@@ -112,7 +115,9 @@ def _between_entities(rows: pd.DataFrame, items: Collection[str], has_header: bo
     if not (to_item & at_items & (elsewhere | (has_header & ~is_number))).any() and not goes_on.any():
         return None
     is_value = ~at_items & ~elsewhere
-    return pd.concat([rows[~is_value], joining.numbers_apart(rows[is_value], items)], ignore_index=True)
+    return pd.concat(
+        [rows[~is_value], joining.with_numbers_qualified(rows[is_value], items)], ignore_index=True
+    )
 
 
 def read_links(reader: Reader, wanted: columns.Columns | None = None) -> DataTable | None:
@@ -121,9 +126,7 @@ def read_links(reader: Reader, wanted: columns.Columns | None = None) -> DataTab
         entities = table["entity"]
         if not table.has_header and table.other_columns:
             entities = table.frame.iloc[:, -1]
-            if not entities.str.match(
-                "<?http"
-            ).all():  # as in the lists of DBpedia's films: id, title, address
+            if not entities.str.match("<?http").all():  # DBpedia's lists of films are id, title, URI
                 raise KgxError(
                     f"{table.name} has {len(table.frame.columns)} columns and no header. Add item,entity."
                 )
@@ -144,7 +147,7 @@ def finish_links(reader: Reader, link: DataTable | None) -> None:
     if link is not None and raw.links is not None:
         linked = joining.distinct(raw.links["entity"])
         if not raw.triples:
-            link.account.pass_over("no table of triples has these entities")
+            link.account.skip_table("no table of triples has these entities")
             raw.links = None
         elif entities and entities.isdisjoint(linked) and entities.isdisjoint(joining.spellings(linked)):
             graphs = " or ".join(source.name for source in reader.sources("graph"))
@@ -154,7 +157,7 @@ def finish_links(reader: Reader, link: DataTable | None) -> None:
             )
     elif raw.triples:
         items = reader.used_items | raw.item_labels.keys()
-        pairs = [(item, same[0]) for item in sorted(items) if (same := _same(item, entities))]
+        pairs = [(item, same[0]) for item in sorted(items) if (same := _matching_entities(item, entities))]
         pairs = pairs or [(item, raw.short_names[item]) for item in sorted(items) if item in raw.short_names]
         if not pairs:
             joining.check_overlap(reader.used_items, joining.distinct(graph["head"]))
@@ -168,5 +171,5 @@ def finish_links(reader: Reader, link: DataTable | None) -> None:
         } | raw.item_labels
 
 
-def _same(item: str, entities: set[str]) -> list[str]:
+def _matching_entities(item: str, entities: set[str]) -> list[str]:
     return [id_ for id_ in (item, item.strip("<>"), *joining.spellings([item])) if id_ in entities]

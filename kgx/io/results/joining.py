@@ -62,15 +62,15 @@ def _joined(dataset: Dataset, table: pd.DataFrame, name: str, notes: list[str]) 
         dataset.items.outside_indices(table["item"].tolist()),
     )
     kept = np.isin(users, dataset.active_users)
-    strangers = table["user"][~kept].unique()
+    unknown_users = table["user"][~kept].unique()
     if not kept.any():
         raise KgxError(
             f"No user in {name} has a history in {dataset.name}. The file has ids like "
-            f"{', '.join(strangers[:3])}; the dataset has {', '.join(dataset.users.ids[:3])}."
+            f"{', '.join(unknown_users[:3])}; the dataset has {', '.join(dataset.users.ids[:3])}."
         )
-    if len(strangers):
+    if len(unknown_users):
         notes.append(
-            f"Users in {name} left out for having no history: {len(strangers):,}, such as {strangers[0]}."
+            f"Users in {name} left out for having no history: {len(unknown_users):,}, such as {unknown_users[0]}."
         )
     table = table.assign(user_index=users, item_index=items)[kept].sort_values("user_index", kind="stable")
     foreign = table["item_index"] < 0

@@ -132,7 +132,7 @@ def _of_user_lines(name: str, rows: Sequence[tuple[int, str, str]]) -> tuple[Tab
 
 
 def _refuse_repeats(name: str, listed: Iterable[Listed]) -> None:
-    """Where no header says that the values are items, one that comes twice in a line shows that they are not."""
+    """Refuse a line that repeats a value, since its values are then ratings or the like, and not items."""
     for line, _, found in listed:
         items = [entry.item for entry in found]
         while len(items) > 1 and items[-1] == items[-2]:  # padding

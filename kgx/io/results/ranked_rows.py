@@ -94,14 +94,14 @@ def _without_stray_cells(table: Table) -> tuple[Table, int]:
     filled = (table.frame[list(table.columns.values())] != "").sum(axis=1).to_numpy()
     has_user, has_item = ((table[column] != "").to_numpy() for column in ("user", "item"))
     # A lone cell is a note or a total. With more beside it, a missing id is a fault that would shift ranks.
-    _refuse_lacking(table, ~has_user & has_item & (filled > 1))
+    _refuse_incomplete(table, ~has_user & has_item & (filled > 1))
     if not (has_user & has_item).any():
         raise KgxError(f"{table.name} has no rows.")
     kept = has_user & (filled > 1)
     return replace(table, frame=table.frame[kept]), int((~kept).sum())
 
 
-def _refuse_lacking(table: Table, faulty: Bools) -> None:
+def _refuse_incomplete(table: Table, faulty: Bools) -> None:
     if faulty.any():
         raise KgxError(f"{table.name}, line {table.frame.index[faulty][0]}, lacks its user or its item.")
 
@@ -111,7 +111,7 @@ def _empty_places(table: Table, frame: pd.DataFrame, order: Ints) -> Bools:
     empty = (frame["item"] == "").to_numpy()
     users, faulty = frame["user"].factorize()[0][order], empty & (frame["score"].to_numpy() > 0)
     faulty[order[:-1]] |= empty[order[:-1]] & ~empty[order[1:]] & (users[:-1] == users[1:])
-    _refuse_lacking(table, faulty)
+    _refuse_incomplete(table, faulty)
     return empty
 
 

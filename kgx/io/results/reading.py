@@ -47,7 +47,7 @@ def read_lists(
             "Add the header user,item,rank or user,item,score."
         )
     frame, notes = ranked_rows(table, masks=True)
-    return _noted(frame[["user", "item", "rank", "score"]], Path(path), notes)
+    return _with_notes(frame[["user", "item", "rank", "score"]], Path(path), notes)
 
 
 def read_explanations(
@@ -62,7 +62,7 @@ def read_explanations(
 
     table = _explanation_table(Path(path), encoding, chosen)
     if "path" in table:
-        return _noted_paths(table, Path(path))
+        return _read_paths(table, Path(path))
     if (faulty := np.isnan(numbers_in(table, "rank")) & (table["user"] != "") & (table["item"] != "")).any():
         raise KgxError(f"{table.name}, line {table.frame.index[faulty][0]}, has no rank.")
     own = [name for name in _OWN_COLUMNS if name in table]
@@ -71,7 +71,7 @@ def read_explanations(
         frame["item_score"] = numbers(frame["item_score"], table.name)
     for name in ID_LISTS:
         frame[name] = _id_tuples(frame[name]) if name in frame else [()] * len(frame)
-    return _noted(frame[["user", "rank", "item", *ID_LISTS, "score", *own]], Path(path), notes)
+    return _with_notes(frame[["user", "rank", "item", *ID_LISTS, "score", *own]], Path(path), notes)
 
 
 def holds_explanations(path: Path) -> bool:
@@ -110,7 +110,7 @@ def _explanation_table(
     return replace(table, columns=used).require(wanted)
 
 
-def _noted_paths(table: Table, file: Path) -> pd.DataFrame:
+def _read_paths(table: Table, file: Path) -> pd.DataFrame:
     from kgx.io.results.ranked_rows import ranked_rows
 
     for line, user, item, path in zip(
@@ -143,7 +143,9 @@ def _noted_paths(table: Table, file: Path) -> pd.DataFrame:
             f"Paths of {table.name} not shown, since they don't start at an item or they take two steps "
             f"without one: {len(lost):,}, such as {lost[0][:120]!r}. Their items stay, unexplained."
         )
-    return _noted(frame[["user", "rank", "item", "history_items", "score", "path"]], file, row_notes + notes)
+    return _with_notes(
+        frame[["user", "rank", "item", "history_items", "score", "path"]], file, row_notes + notes
+    )
 
 
 def _id_tuples(cells: pd.Series[str]) -> list[tuple[str, ...]]:
@@ -162,7 +164,7 @@ def _look_like_ranks(table: Table) -> bool:
     return offsets in ([0], [-1]) and bool((values.diff() > 0).any())
 
 
-def _noted(frame: pd.DataFrame, path: Path, notes: list[str]) -> pd.DataFrame:
+def _with_notes(frame: pd.DataFrame, path: Path, notes: list[str]) -> pd.DataFrame:
     """The frame with its name and notes. An import has those of the file that it came from."""
     import pyarrow.parquet as pq
 

@@ -63,7 +63,7 @@ def empty_markers(cells: Collection[str]) -> set[str]:
 
 
 def splitter(header: str, cells: Collection[str]) -> Callable[[str], tuple[str, ...]]:
-    """What gives the values in a cell of the column that has these distinct cells. A column has one separator."""
+    """A function from a cell to its values, with one separator chosen from the column's distinct `cells`."""
     lists = {cell: found for cell in cells if (found := listed(cell)) is not None}
     split: Callable[[str], tuple[str, ...]] = split_ids
     if not any(lists.values()) and not any("|" in cell for cell in cells):
@@ -75,7 +75,7 @@ def splitter(header: str, cells: Collection[str]) -> Callable[[str], tuple[str, 
 
 
 def _by_commas(header: list[str], cells: Collection[str]) -> Callable[[str], tuple[str, ...]]:
-    """Commas part `Heist, Noir` and `Ada Stone, Ben Marsh`, but not `Austen, Jane` or `Little, Brown`."""
+    """A splitter that cuts `Heist, Noir` and `Ada Stone, Ben Marsh`, but not `Austen, Jane` or `Little, Brown`."""
     parts = {cell: _parts(_COMMA.split(cell)) for cell in cells}
     several = [values for values in parts.values() if len(values) > 1]
     if any(re.fullmatch(_PEOPLE, word) for word in header):

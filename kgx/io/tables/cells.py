@@ -110,14 +110,14 @@ def too_many_cells(name: str, line: int) -> KgxError:
 def _separator(lines: list[str], columns: Columns, quotes: Quotes) -> str:
     """The separator that reveals a known header, or else cuts the most lines into equally many cells."""
 
-    def merit(separator: str) -> tuple[bool, int]:
+    def score(separator: str) -> tuple[bool, int]:
         rows = [row for row in _rows(lines, separator, quotes) if len(row) > 1]
         has_header = any(len(columns.guess(row)) > 1 for row in rows)
         return has_header, max(Counter(map(len, rows)).values(), default=0)
 
-    has_header, n_regular = merit(best := max(("\t", "::", ";", ",", "|"), key=merit))
+    has_header, n_regular = score(best := max(("\t", "::", ";", ",", "|"), key=score))
     # Titles and labels are full of spaces, so spaces separate only where nothing else does.
-    return " " if not has_header and n_regular < len(lines) / 4 < merit(" ")[1] else best
+    return " " if not has_header and n_regular < len(lines) / 4 < score(" ")[1] else best
 
 
 def _rows(lines: list[str], separator: str, quotes: Quotes) -> list[list[str]]:

@@ -110,7 +110,7 @@ def peek(path: Path) -> str:
 
 
 def encodings(stated: str) -> dict[str, str]:
-    """`cp1252|items.csv:utf-8` by file name. The entry without one is for all other files."""
+    """The encodings in `cp1252|items.csv:utf-8`, by file name. That of all other files is under ""."""
     entries = (entry.rpartition(":") for entry in stated.split("|"))
     return {"": "utf-8"} | {name: encoding for name, _, encoding in entries}
 

@@ -46,7 +46,7 @@ class Table:
         return self
 
     def unguarded(self) -> Self:
-        """Without the apostrophes that kgx puts before what a spreadsheet would run."""
+        """The table without the apostrophes that kgx puts before text that looks like a formula."""
         return replace(
             self, frame=self.frame.apply(lambda cells: cells.str.replace(GUARD, r"\1", regex=True))
         )
@@ -93,15 +93,15 @@ def _first_row(cells: pd.DataFrame, columns: Columns, named: set[str]) -> tuple[
     # A header may leave a column unnamed, as pandas does its index, and a row may lack a value.
     first = next(at for at, width in enumerate(widths) if width >= max(usual - 1, min(usual, 2)))
 
-    def merit(at: int) -> tuple[int, bool, int]:
+    def score(at: int) -> tuple[int, bool, int]:
         found = columns.guess(rows[at])
         n_named = len(named.intersection(rows[at]))
         if len(found) + n_named < 2 and at != first and at != widths.index(usual):
             return 0, False, 0  # one known word further down is a value, such as the genre "film"
         return n_named, bool(found) and found.keys() >= set(columns.required), len(found)
 
-    best = max(range(len(rows)), key=merit)
-    if any(merit(best)):
+    best = max(range(len(rows)), key=score)
+    if any(score(best)):
         return best, True
     for at in (first, widths.index(usual)):
         # Unknown names are a header unless they look like values: numbers, or text that comes again.

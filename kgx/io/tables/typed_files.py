@@ -96,7 +96,9 @@ def parquet(path: Path, nested: bool) -> pd.DataFrame:
         limits.check_size(path.name, 4 * n_values)
         names = [metadata.schema.column(at).path for at in range(metadata.num_columns)]
         table = pq.ParquetFile(pa.BufferReader(content), read_dictionary=names).read()
-        limits.check_size(path.name, sum(_spelt_out(chunk) for column in table for chunk in column.chunks))
+        limits.check_size(
+            path.name, sum(_expanded_size(chunk) for column in table for chunk in column.chunks)
+        )
         columns = [
             pa.chunked_array(
                 [[name], *(_arrow_text(chunk, nested) for chunk in column.chunks)], pa.large_string()
@@ -108,12 +110,12 @@ def parquet(path: Path, nested: bool) -> pd.DataFrame:
     return pd.DataFrame({at: pd.array(column, dtype="str") for at, column in enumerate(columns)})
 
 
-def _spelt_out(array: Any) -> int:
-    """The bytes of a column once each repeat of a value is written in full."""
+def _expanded_size(array: Any) -> int:
+    """A column's size in bytes once its dictionary encoding is undone."""
     if pa.types.is_list(array.type) or pa.types.is_large_list(array.type):
-        return _spelt_out(array.values)
+        return _expanded_size(array.values)
     if pa.types.is_struct(array.type):
-        return sum(map(_spelt_out, array.flatten()))
+        return sum(map(_expanded_size, array.flatten()))
     if pa.types.is_dictionary(array.type):
         lengths = pc.binary_length(array.dictionary.cast(pa.large_string()))
         return int(pc.sum(lengths.take(array.indices)).as_py() or 0)

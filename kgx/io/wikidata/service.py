@@ -40,7 +40,7 @@ _RETRIES: dict[str, Any] = {
 }
 
 
-class _TooMuch(Exception):
+class _BatchFailed(Exception):
     """The query ran out of time, or its answer was cut off."""
 
 
@@ -94,7 +94,7 @@ class Service:
             progress.report(task, done)
             try:
                 rows = self._select(query.replace("KEYS", " ".join(map(_term, batch))), done)
-            except _TooMuch as error:
+            except _BatchFailed as error:
                 failures, size, streak = failures + (len(batch) == 1), max(len(batch) // 2, 1), 0
                 if failures == _ATTEMPTS:
                     raise KgxError(
@@ -127,12 +127,12 @@ class Service:
                     raise KgxError(
                         f"Could not reach {self._endpoint}: {web.reason(error)}. ", _RESUME, _MOVED
                     ) from None
-                raise _TooMuch("the answer was late or broke off") from None
+                raise _BatchFailed("the answer was late or broke off") from None
         if answer.status_code == 429:
             self._journal.add(not_before=time.time() + web.asked_pause(answer.raw, _MINUTE))
             raise KgxError(f"Wikidata keeps asking for a pause. {_RESUME}")
         if answer.status_code >= 500 or answer.status_code in (408, 413):
-            raise _TooMuch(f"it answered {answer.status_code}")
+            raise _BatchFailed(f"it answered {answer.status_code}")
         if not answer.ok:
             raise KgxError(
                 f"Wikidata refused the query: {answer.status_code} {answer.reason}. ", _RESUME, _MOVED
@@ -153,4 +153,4 @@ def _rows(answer: bytes) -> list[Row]:
     try:
         return list(json.loads(answer)["results"]["bindings"])
     except (ValueError, KeyError, TypeError):
-        raise _TooMuch("its answer was cut off, or was not SPARQL's JSON") from None
+        raise _BatchFailed("its answer was cut off, or was not SPARQL's JSON") from None

@@ -98,8 +98,10 @@ def _other_columns(
             text.caption(f"{'Kept with the dataset' if role == 'users' else 'Other columns'}: {others}.")
         return {}
     reasons = uploads.remembered(
-        (source, role, stated.defaults().encoding, tuple(chosen.items()), "objections"),
-        lambda: item_tables.objections(_table(uploads, folder, source, role, chosen, None), stated.verbatim),
+        (source, role, stated.defaults().encoding, tuple(chosen.items()), "reasons_against_facts"),
+        lambda: item_tables.reasons_against_facts(
+            _table(uploads, folder, source, role, chosen, None), stated.verbatim
+        ),
     )
     if not reasons:
         return {}

@@ -9,7 +9,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from kgx.errors import KgxError
 from kgx.io import importing, manifest, store
-from kgx.io.folders import PUBLISHED, file_names, known_datasets, look_into
+from kgx.io.folders import PUBLISHED, file_names, known_datasets, scan
 from kgx.io.recognition import TABLE_LAYOUTS
 from kgx.io.settings import DataSettings
 from kgx.storage.fingerprint import fingerprint
@@ -67,7 +67,7 @@ def _forget() -> None:
 def _form(draft: _Draft, uploads: Uploads) -> None:
     choices, stated = draft.choices, manifest.read_manifest(uploads.folder)
     defaults = stated.defaults()
-    folder = uploads.remembered("folder", lambda: look_into(uploads.folder, stated))
+    folder = uploads.remembered("folder", lambda: scan(uploads.folder, stated))
     # Chosen once, since the import itself takes the name.
     wish = store.name_from(draft.files[0].name) if len(draft.files) == 1 else "my-data"
     suggested = uploads.remembered("name", lambda: _unused(wish))
@@ -96,15 +96,15 @@ def _form(draft: _Draft, uploads: Uploads) -> None:
 
     roles = [(role, table.name) for role, table in source.sources]
     key = fingerprint(uploads.key, name, source.manifest.model_dump(), roles)
-    # The work holds `uploads`, so that its folder outlives a visitor who leaves.
+    # The work holds `uploads`, so that its folder outlives a closed browser session.
     if done := parts.import_button(key, lambda: (importing.import_dataset(name, source), uploads)):
         _forget()
-        outlook = importing.lack_of_facts(done[0]) or "Explore now shows its explanations."
+        outlook = importing.no_facts_warning(done[0]) or "Explore now shows its explanations."
         parts.announce(f"Imported as {name}. {outlook}", name)
 
 
 def _encodings(choices: dict[str, Any], uploads: Uploads, stated: str) -> tuple[str, str]:
-    """The encoding, and what is still to be said. Another encoding would garble a file that is UTF-8."""
+    """The encoding, and a reminder if its files are still to be chosen: it would garble those in UTF-8."""
     encoding, names = parts.encoding_choice(choices, stated), file_names(uploads.folder)
     if encoding == stated or ":" in encoding or len(names) == 1:
         if encoding != stated and len(names) == 1:

@@ -42,7 +42,7 @@ def announce(news: str, dataset: str | None = None) -> None:
 
 
 def show_news() -> None:
-    """Show what was announced, until the visitor chooses something else. A progress bar redraws the page too."""
+    """Show what was announced, until the URL changes. A progress bar redraws the page too."""
     if st.session_state.get("data.news-choices") != url.current():
         st.session_state.pop("data.news", None)
     if message := st.session_state.get("data.news"):
@@ -52,10 +52,10 @@ def show_news() -> None:
 def import_button(key: str, work: Callable[[], T]) -> T | None:
     """The Import button, with its progress or refusal beside it: below, they would be off the screen."""
     with st.container(horizontal=True, vertical_alignment="center"):
-        return carry_out(st.button("Import", type="primary"), key, work)
+        return run_on_click(st.button("Import", type="primary"), key, work)
 
 
-def carry_out(clicked: bool, key: str, work: Callable[[], T]) -> T | None:
+def run_on_click(clicked: bool, key: str, work: Callable[[], T]) -> T | None:
     """The result of the work that a button started; None before the click, and after a refusal."""
     if clicked:
         st.session_state["data.working"] = key
@@ -73,7 +73,7 @@ def carry_out(clicked: bool, key: str, work: Callable[[], T]) -> T | None:
 
 @dataclass(frozen=True)
 class Uploads:
-    """A visitor's files in a scratch folder, which goes when they choose others or leave."""
+    """Uploaded files in a scratch folder, which goes with other uploads or with the browser session."""
 
     key: str
     _scratch: TemporaryDirectory[str]

@@ -57,7 +57,7 @@ def show(workspace: Workspace) -> None:
 
 def _files(dataset: Dataset) -> None:
     text.subheading("Files", f"Read in the {dataset.layout} layout.")
-    # What else lies in a served folder is its owner's business.
+    # A read-only server does not name the other files in its owner's folder.
     shown = [account for account in dataset.accounts if account.role or not launch.current().read_only]
     widgets.table(files_table(shown))
     if hidden := len(dataset.accounts) - len(shown):

@@ -42,13 +42,13 @@ def downloads(_workspace: Workspace) -> None:
     clicked = st.session_state.pop("data.clicked", None)
     for card, name in zip(cards, catalogue.OFFERS, strict=True):  # last, since waiting ends the page
         with card:
-            if parts.carry_out(clicked == name, f"download {name}", partial(catalogue.download, name)):
+            if parts.run_on_click(clicked == name, f"download {name}", partial(catalogue.download, name)):
                 parts.announce(f"Downloaded {name}. Explore now shows its explanations.", name)
 
 
 def _open(name: str) -> None:
     try:
-        catalogue.check_genuine(name)
+        catalogue.check_is_download(name)
     except KgxError as error:
         text.notice(str(error), "warning")
     else:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from kgx.errors import failure_text
+from kgx.errors import Message, failure_text
 from kgx.experiments import bganr, tables
 from kgx.experiments.experiment import Experiment
 from kgx.experiments.grid import Grid
@@ -34,7 +34,7 @@ def refusal(workspace: Workspace, name: str, error: BaseException) -> str:
     return (
         failure_text(error)
         if workspace.components.title(name) in failure_text(error)
-        else f"{workspace.components.title(name)}: {failure_text(error)}"
+        else Message(f"{workspace.components.title(name)}: ", failure_text(error))
     )
 
 

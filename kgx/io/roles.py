@@ -1,4 +1,4 @@
-"""What a table holds, by its header: for the files and sheets whose names don't settle it."""
+"""Guessing each table's role from its header, for the files and sheets whose names don't tell it."""
 
 import re
 from contextlib import suppress
@@ -26,8 +26,8 @@ _HINTS = {
 }
 
 
-def survey(folder: Path, named: Files, others: list[str]) -> Record:
-    """The `files` by role, those that are `named` included, and the reasons why the rest are `unread`."""
+def guess_roles(folder: Path, named: Files, others: list[str]) -> Record:
+    """The `files` by role, and why the rest are `unread`. Those that are `named` have their roles already."""
     taken = [name for names in named.values() for name in names]
     stems = {name.lower().partition(".")[0]: name for name in taken}
     twins = {name: twin for name in others if (twin := stems.get(name.lower().partition(".")[0]))}
@@ -52,7 +52,7 @@ def survey(folder: Path, named: Files, others: list[str]) -> Record:
         not files.keys() & {"graph", "items"} and sum(roles[n] in ("graph", "items") for n in rest) == 1
     )
     for name in rest:
-        if reason := _objection(name, headers[name], roles[name], files, key, is_alone):
+        if reason := _why_unread(name, headers[name], roles[name], files, key, is_alone):
             unread[name] = reason
         else:
             files.setdefault(roles[name], []).append(name)
@@ -98,9 +98,9 @@ def _role(name: str, header: list[str]) -> str:
 
 
 def _add_interactions(files: Files, headers: dict[str, list[str]], roles: dict[str, str]) -> None:
-    """A split, if tables are named for one. Or else the tables that look most like interactions."""
+    """Add the tables named as parts of a split to `files`, or else those that look most like interactions."""
 
-    def merit(name: str) -> tuple[bool, bool, int]:
+    def score(name: str) -> tuple[bool, bool, int]:
         return roles[name] in PARTS, _hint(name) in PARTS, len(_LOG.guess(headers[name]))
 
     # A table with unusual headers is taken too, so that the message can ask for its columns.
@@ -109,19 +109,19 @@ def _add_interactions(files: Files, headers: dict[str, list[str]], roles: dict[s
         for name in roles
         if not _logs(files)
         and "label" not in _ITEMS.guess(headers[name])
-        and (not roles[name] or merit(name)[1] or merit(name)[2] > 1)
+        and (not roles[name] or score(name)[1] or score(name)[2] > 1)
     ]
-    parts = {_hint(name): [name] for name in sorted(likely, key=merit) if _hint(name) in PARTS[1:]}
+    parts = {_hint(name): [name] for name in sorted(likely, key=score) if _hint(name) in PARTS[1:]}
     if "interactions" not in files and "train" in parts | files:
         files.update(parts | files)
     elif "interactions" not in files and likely:
-        best = [name for name in likely if merit(name) == max(map(merit, likely))]
+        best = [name for name in likely if score(name) == max(map(score, likely))]
         is_one_table = headers[best[0]] and all(headers[name] == headers[best[0]] for name in best)
         if len(best) == 1 or is_one_table:  # such as a sheet for each month
             files["interactions"] = best
 
 
-def _objection(name: str, header: list[str], role: str, files: Files, key: str, is_alone: bool) -> str:
+def _why_unread(name: str, header: list[str], role: str, files: Files, key: str, is_alone: bool) -> str:
     """Why a further table can't have this role; empty if it can. `key` heads the interactions' item column."""
     if role in PARTS:
         taken = [other for part in PARTS for other in files.get(part, ())]
@@ -136,7 +136,7 @@ def _objection(name: str, header: list[str], role: str, files: Files, key: str, 
     thing, wanted = (re.sub(r"id$|^parent|^item(id)?$|\d+$", "", plain(column)) for column in (own, key))
     if thing and wanted and thing != wanted:
         return f"it is about {own}, and the interactions are about {key}"
-    # Authors and genres are numbered from 1 too.
+    # A bare `id` column proves nothing, since tables of authors and genres have one too.
     has_titles = plain(_ITEMS.guess(header).get("label", "name")) != "name"
     if plain(own) == "id" and not (is_alone or has_titles or _hint(name) in ("graph", "items")):
         return f"nothing says that its column {own} names items"
