@@ -60,7 +60,6 @@ def snapshot(
     from kgx.snapshots import baseline
     from kgx.snapshots import report as reports
     from kgx.snapshots.capture import capture
-    from kgx.snapshots.changes import compare
 
     folder = out or check
     if folder is None or (out and check):
@@ -74,7 +73,7 @@ def snapshot(
         reports.check_room(report)
 
     after = capture(plan)
-    changes = compare(before, after) if before else []
+    changes = reports.compare(before, after) if before else []
     if before and (notice := reports.browser_notice(before, after)):
         say(notice)
     for change in changes:

@@ -17,6 +17,7 @@ from kgx.explainers.paths import edges_between
 from kgx.figures import theme
 from kgx.figures.diagram import Box, Diagram, Link, Role, arrange
 from kgx.figures.table import Column, Table
+from kgx.text.phrasebook import count_of
 from kgx.text.sentences import Wording
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def distribution(values: Ints, measure: str, counted: str, colour: str) -> go.Fi
 
 
 def pick_of(dataset: Dataset, node: Node) -> str:
-    """The node as it stands in the address."""
+    """The node as it stands in the URL."""
     if node.kind is Kind.ATTRIBUTE:
         return f"attribute:{dataset.graph.attributes.ids[node.number]}"
     return f"item:{dataset.items.ids[node.number]}"
@@ -72,15 +73,11 @@ def about(dataset: Dataset, wording: Wording, node: Node) -> str:
         facts = graph.facts.starts[node.number + 1] - graph.facts.starts[node.number]
         parts = [dataset.train, dataset.test, *[dataset.validation] * dataset.validation_is_apart]
         training, *held_out = (int(part.item_counts[node.number]) for part in parts)
-        users = _counted(training + sum(held_out), "user") + f" ({training:,} in training)" * any(held_out)
-        return f"{users} · {_counted(facts, 'fact')}"
+        users = count_of(training + sum(held_out), "user") + f" ({training:,} in training)" * any(held_out)
+        return f"{users} · {count_of(facts, 'fact')}"
     n_items, n_below = graph.reach().df[node.number], len(_row(graph.children, node.number))
-    words = [_counted(n_items, dataset.kind, wording.kind(dataset).plural)] if n_items or not n_below else []
+    words = [count_of(n_items, dataset.kind, wording.kind(dataset).plural)] if n_items or not n_below else []
     return " · ".join(words + ([f"{n_below:,} narrower"] if n_below else []))
-
-
-def _counted(count: int, singular: str, plural: str = "") -> str:
-    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 
 
 def _row(matrix: csr_array, row: int) -> Ints:

@@ -21,6 +21,7 @@ from kgx.core.explanation import (
 )
 from kgx.explainers.explained import ExplainedList
 from kgx.figures.diagram import Box, Diagram, Link, Role, arrange
+from kgx.text.phrasebook import count_of
 
 _MIDDLE, _LAST = 2, 4
 _ROLES: dict[Kind, Role] = {
@@ -66,10 +67,6 @@ def _columns(path: Path) -> list[int]:
     centre = inner.index(path.shared_class) if path.shared_class else len(inner) // 2
     start = min(max(_MIDDLE - centre, 1), max(_LAST - len(inner), 1))
     return [0, *(min(start + step, _LAST - 1) for step in range(len(inner))), _LAST]
-
-
-def _count(number: int, singular: str, plural: str) -> str:
-    return f"{number:,} {singular if number == 1 else plural}"
 
 
 class _Builder:
@@ -133,7 +130,7 @@ class _Builder:
                     f"{head.label} → {relation} → {tail.label}",
                 )
             if edge.relation >= 0:
-                facts = _count(self._triple_counts[edge.relation], "fact", "facts")
+                facts = count_of(self._triple_counts[edge.relation], "fact", "facts")
                 link.tooltip += f"\n{facts} of this kind in the graph"
             if edge.weights:
                 along, against = edge.weights
@@ -180,11 +177,11 @@ class _Builder:
         if node.number < 0:
             return label if node == UNNAMED_ITEM else f"{label}\nNot in this dataset"
         if node.kind is Kind.USER:
-            return f"{label}\n{_count(data.train.user_counts[node.number], words.noun, words.plural)} in training"
+            return f"{label}\n{count_of(data.train.user_counts[node.number], words.noun, words.plural)} in training"
         if node.kind is Kind.ATTRIBUTE:
             return "\n".join([label, *self._attribute_counts(node.number)])
-        users = _count(data.train.item_counts[node.number], "user", "users")
-        facts = _count(
+        users = count_of(data.train.item_counts[node.number], "user", "users")
+        facts = count_of(
             data.graph.facts.starts[node.number + 1] - data.graph.facts.starts[node.number], "fact", "facts"
         )
         lines = [label, f"{users} in training · {facts}"]
@@ -198,9 +195,9 @@ class _Builder:
         """How many items have it, as the explainer counted them."""
         graph, words = self.dataset.graph, self.words
         own, df = self.counted.count(self.history.items)[attribute], self.counted.df[attribute]
-        described = _count(graph.n_described, words.noun, words.plural)
+        described = count_of(graph.n_described, words.noun, words.plural)
         lines = [
-            f"{own:,} of the {_count(len(self.history), words.noun, words.plural)} in this history",
+            f"{own:,} of the {count_of(len(self.history), words.noun, words.plural)} in this history",
             f"{df:,} of all {described}" + " with facts" * (graph.n_described < graph.n_items),
         ]
         return lines + ["Its narrower kinds are counted too"] * bool(df > graph.reach().df[attribute])

@@ -1,4 +1,4 @@
-"""Paired tests, effect sizes and intervals over users. SciPy is imported only when one is asked for."""
+"""Tests, effect sizes and intervals, for pairs and for two groups. SciPy is imported only when one is asked for."""
 
 import math
 from collections.abc import Sequence
@@ -93,3 +93,42 @@ def holm(p_values: Floats | Sequence[float]) -> Floats:
     rising = tested[np.argsort(adjusted[tested], kind="stable")]
     adjusted[rising] = np.minimum(np.maximum.accumulate(adjusted[rising] * np.arange(len(rising), 0, -1)), 1)
     return adjusted
+
+
+class MannWhitney(NamedTuple):
+    statistic: float  # U of the first group
+    p: float
+    effect: float  # rank-biserial correlation: 1 if the first is always higher, -1 if the second is
+
+
+def mann_whitney(first: Floats, second: Floats) -> MannWhitney:
+    """The two-sided test of two independent groups, corrected for ties. If all values are equal, p is 1."""
+    if not len(first) or not len(second):
+        return MannWhitney(math.nan, math.nan, math.nan)
+    meetings = len(first) * len(second)
+    if np.ptp(np.concatenate([first, second])) == 0:
+        return MannWhitney(meetings / 2, 1.0, 0.0)
+    from scipy import stats
+
+    result = stats.mannwhitneyu(first, second)
+    return MannWhitney(
+        float(result.statistic), float(result.pvalue), 2 * float(result.statistic) / meetings - 1
+    )
+
+
+def difference_interval(first: Floats, second: Floats) -> Interval:
+    """The difference of the means, with its percentile bootstrap interval if both groups have two people."""
+    difference = float(first.mean() - second.mean()) if len(first) and len(second) else math.nan
+    if min(len(first), len(second)) < 2:
+        return Interval(difference, math.nan, math.nan)
+    from scipy import stats
+
+    low, high = stats.bootstrap(
+        (np.sort(first), np.sort(second)),  # so that the participants' order changes nothing
+        lambda one, other, axis: one.mean(axis) - other.mean(axis),
+        n_resamples=RESAMPLES,
+        confidence_level=CONFIDENCE,
+        method="percentile",
+        rng=np.random.default_rng(0),
+    ).confidence_interval
+    return Interval(difference, float(low), float(high))

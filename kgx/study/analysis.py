@@ -13,13 +13,18 @@ import pandas as pd
 from kgx.core.arrays import Floats
 from kgx.figures.study import Bar, Bars
 from kgx.figures.table import Column, Table, significance_columns, significance_entries
-from kgx.metrics.statistics import ALPHA, bootstrap_interval, holm, wilcoxon
+from kgx.metrics.statistics import (
+    ALPHA,
+    bootstrap_interval,
+    difference_interval,
+    holm,
+    mann_whitney,
+    wilcoxon,
+)
 from kgx.study import key
 from kgx.study.answer_files import gathered
-from kgx.study.answers import Response, read_answers
-from kgx.study.groups import difference_interval, mann_whitney
+from kgx.study.answers import Exclusion, Response, read_answers, screen
 from kgx.study.model import Study
-from kgx.study.screening import Exclusion, screen
 
 _TESTS = ("question", "first", "second", "n", "difference", "low", "high", "effect", "statistic", "p")
 

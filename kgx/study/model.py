@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 from kgx.figures.diagram import Diagram
 from kgx.storage.store import Versioned
 from kgx.study.questionnaire import Design, Frozen, Prompt, Questionnaire
-from kgx.text.phrasebook import Part
+from kgx.text.phrasebook import Part, count_of
 
 FORMAT = 2
 MAX_PARTICIPANTS, MAX_EXPLAINERS = 5000, 6
@@ -121,11 +121,11 @@ class Study(Frozen, Versioned):
         return [self.questionnaire.prompts(page, self.pages) for page in range(1, self.pages + 1)]
 
     def summary(self) -> str:
-        profiles = _counted(len(self.profiles), "persona") if self.has_personas else "their own likes"
+        profiles = count_of(len(self.profiles), "persona") if self.has_personas else "their own likes"
         return (
             f"{self.design.capitalize()} subjects: {' against '.join(self.titles.values())}, on lists from "
             f"{self.recommender.title} for {self.dataset}. "
-            f"{_counted(len(self.participants), 'participant')}, {profiles}."
+            f"{count_of(len(self.participants), 'participant')}, {profiles}."
         )
 
     def to_bytes(self) -> bytes:
@@ -145,10 +145,6 @@ class Study(Frozen, Versioned):
             for one in self.explainers
         )
         return self.model_copy(update={"format": FORMAT, "explainers": explainers})
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def text_of(sentence: Sentence) -> str:

@@ -211,3 +211,8 @@ def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
         both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
         merged[key] = _overlay(base[key], value) if both_tables else value
     return merged
+
+
+def count_of(count: int, singular: str, plural: str = "") -> str:
+    """Such as "1 film" or "1,200 films"."""
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"

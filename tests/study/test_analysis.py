@@ -9,8 +9,8 @@ from scipy import stats
 
 from kgx import KgxError, study
 from kgx.figures.study import Bar, Bars, diverging_bars, text_bars
+from kgx.metrics.statistics import difference_interval, mann_whitney
 from kgx.study import key
-from kgx.study.groups import difference_interval, mann_whitney
 from tests.study import people
 
 

@@ -12,7 +12,7 @@ from kgx.errors import KgxError
 from kgx.pipeline.spec import RunSpec
 from kgx.snapshots import baseline, report
 from kgx.snapshots.baseline import Plan, Shot, Snapshot, by_stem
-from kgx.snapshots.changes import compare
+from kgx.snapshots.report import compare
 from kgx.talks.tours import SavedView
 from tests.folders import random_tables, write_folder
 from tests.talks.conftest import run_kgx

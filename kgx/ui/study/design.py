@@ -6,12 +6,15 @@ from typing import Any
 import streamlit as st
 
 from kgx.errors import KgxError
+from kgx.figures.study import power_curves
+from kgx.metrics.statistics import ALPHA
 from kgx.settings import as_text
 from kgx.study.build import create
 from kgx.study.model import MAX_EXPLAINERS, MAX_PARTICIPANTS, Study
 from kgx.study.questionnaire import Design
-from kgx.ui import background, sidebar, text, url
-from kgx.ui.study import opened, parts, power, wording
+from kgx.study.sample_size import EFFECT, POWER, participants_needed, power, power_sentence
+from kgx.ui import background, sidebar, text, url, widgets
+from kgx.ui.study import opened, parts, wording
 from kgx.ui.study import uploads as study_uploads
 from kgx.ui.study.uploads import Upload
 from kgx.views.parameters import whole_number
@@ -23,10 +26,24 @@ _LIKES = "study.likes"
 _DESIGNS = {"within": "Within subjects", "between": "Between subjects"}
 _PROFILES = {"personas": "Personas", "likes": "Their own likes"}
 _TABS = {"preview": "Preview", "wording": "Questions and consent", "power": "Power", "flags": "Flags"}
+_POWER_POINTS = 60
+# Each has a label, a default, two bounds, a step and a hint.
+_POWER_INPUTS = {
+    "effect": (
+        "Effect size d",
+        EFFECT,
+        0.1,
+        3.0,
+        0.05,
+        "The smallest mean difference worth finding, in SDs.",
+    ),
+    "alpha": ("Significance level α", ALPHA, 0.001, 0.2, 0.01, "The analysis itself uses 0.05."),
+    "power": ("Power", POWER, 0.5, 0.99, 0.05, "The chance of finding such a difference."),
+}
 
 
 def show() -> None:
-    wording.open_draft()  # before the sidebar, whose links carry the address
+    wording.open_draft()  # before the sidebar, whose links carry the URL's parameters
     state = sidebar.choose(explainer=False)
     workspace, (plan, likes) = state.workspace, _plan(state)
     plan |= {"recommender": state.recommender, "k": state.spec.k}
@@ -40,15 +57,15 @@ def show() -> None:
         study = _draft(workspace, plan, likes)
         if study:
             with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="study-summary"):
-                text.caption(
-                    f"{study.summary()} {power.sentence(design, n_explainers, len(study.participants))}"
-                )
-                opened.keeping(study, "Create study")
+                inputs = map(_power_input, _POWER_INPUTS)
+                chance = power_sentence(len(study.participants), design, n_explainers, *inputs)
+                text.caption(f"{study.summary()} {chance}")
+                opened.save_button(study, "Create study")
             parts.warnings(study)
     with container:
         if tab == "power":
             tests = len(study.pairs) * len(study.questionnaire.questions) if study else 1
-            power.show(design, n_explainers, len(study.participants) if study else None, tests)
+            _power(design, n_explainers, len(study.participants) if study else None, tests)
         elif study and tab == "preview":
             parts.preview(study)
         elif study and tab == "flags":
@@ -73,7 +90,7 @@ def _plan(state: PageState) -> tuple[dict[str, Any], dict[str, Upload]]:
             binding = url.bound("participants", min(count, most), as_text)
             plan["participants"] = st.number_input("Participants", 1, most, width=130, **binding)
         with st.popover("More"):
-            plan |= _further_choices(has_personas)
+            plan |= _further_options(has_personas)
     if has_personas:
         return plan, {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -89,25 +106,27 @@ def _menu(label: str, name: str, titles: dict[str, str], hint: str) -> str:
     return url.one_of(st.selectbox, label, name, list(titles), format_func=titles.get, help=hint, width=175)
 
 
-def _further_choices(has_personas: bool) -> dict[str, Any]:
+def _toggle(label: str, name: str, default: bool = False, hint: str | None = None) -> bool:
+    is_on = {"true": True, "false": False}.get(url.get(name), default)
+    return st.toggle(label, help=hint, **url.bound(name, is_on, as_text))
+
+
+def _further_options(has_personas: bool) -> dict[str, Any]:
     chosen: dict[str, Any] = {}
     if has_personas:
         most = whole_number(url.current(), "personas", 0, 0, MAX_PARTICIPANTS)
         label, binding = "Personas at most (0 for no limit)", url.bound("personas", most, as_text)
         chosen["n_personas"] = st.number_input(label, 0, MAX_PARTICIPANTS, **binding) or None
-        binding = url.bound("random_personas", url.get("random_personas") == "true", as_text)
         hint = "Otherwise they are users whom the explainers tell different things."
-        chosen["random_personas"] = st.toggle("Draw the personas at random", help=hint, **binding)
+        chosen["random_personas"] = _toggle("Draw the personas at random", "random_personas", hint=hint)
     else:
-        binding = url.bound("skip_unknown", url.get("skip_unknown") == "true", as_text)
-        chosen["skip_unknown"] = st.toggle("Skip likes that the dataset does not know", **binding)
+        chosen["skip_unknown"] = _toggle("Skip likes that the dataset does not know", "skip_unknown")
         rating: dict[str, Any] = {"key": "study.lowest-rating", "persist_state": "session", "format": "%g"}
         chosen["lowest_rating"] = st.number_input(
             "Lowest rating that is a like", value=None, step=1.0, **rating
         )
         chosen["encoding"] = study_uploads.encoding(_LIKES)
-    binding = url.bound("pictures", url.get("pictures") != "false", as_text)
-    chosen["pictures"] = st.toggle("Show the paths as pictures", **binding)
+    chosen["pictures"] = _toggle("Show the paths as pictures", "pictures", default=True)
     if chosen["pictures"]:
         hint = "Qualtrics and LimeSurvey show the pictures only if you put them on the web, in this folder."
         kept: dict[str, Any] = {"key": "study.address", "persist_state": "session", "help": hint}
@@ -139,3 +158,36 @@ def _draft(workspace: Workspace, plan: dict[str, Any], likes: dict[str, Upload])
 
     name = background.key_of(workspace, "study", workspace.dataset.fingerprint, plan, list(likes))
     return parts.remembered("study.draft", name, build)
+
+
+def _power_input(name: str) -> float:
+    _, default, low, high, *_ = _POWER_INPUTS[name]
+    try:
+        value = float(url.get(name))
+    except ValueError:
+        return default
+    return value if low <= value <= high else default
+
+
+def _power(design: Design, explainers: int, participants: int | None, tests: int) -> None:
+    """The Power tab: how many participants the study needs."""
+    effect, alpha, wanted = map(_power_input, _POWER_INPUTS)
+    levels = {"one test": alpha} | (
+        {f"{tests} tests with Holm's correction": alpha / tests} if tests > 1 else {}
+    )
+    needed = {
+        name: participants_needed(design, explainers, effect, at, wanted) for name, at in levels.items()
+    }
+    left, right = st.columns([1, 2], gap="medium")
+    with left:
+        for name, (label, _, low, high, step, hint) in _POWER_INPUTS.items():
+            binding = url.bound(name, _power_input(name), as_text)
+            st.number_input(label, low, high, step=step, format="%g", help=hint, **binding)
+        text.notice("\n".join(f"{count:,} participants for {name}" for name, count in needed.items()))
+        text.caption("The corrected number is an upper bound. Recruit more, for those who will be excluded.")
+    block = 1 if design == "within" else explainers
+    most = round(1.25 * max(*needed.values(), participants or 0))
+    sizes = range(3 * block, most + block, block * max(most // block // _POWER_POINTS, 1))
+    curves = {name: [power(n, design, explainers, effect, at) for n in sizes] for name, at in levels.items()}
+    with right:
+        widgets.chart(power_curves(sizes, curves, wanted, participants), "power")

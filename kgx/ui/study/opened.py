@@ -1,17 +1,23 @@
-"""Finished studies: keeping, reopening, downloading and deleting them."""
+"""Finished studies: saving, reopening, downloading and deleting them, and analysing their answers."""
 
+import hashlib
 from typing import Any
 
 import streamlit as st
 
 from kgx.errors import KgxError
+from kgx.figures.study import diverging_bars
 from kgx.figures.table import Table
 from kgx.io.store import name_from
+from kgx.io.tables.writing import csv_bytes
 from kgx.storage import cache
+from kgx.storage.fingerprint import fingerprint
 from kgx.study import key, store
+from kgx.study.analysis import Analysis, analyse
 from kgx.study.model import Study
+from kgx.study.report import report_html
 from kgx.ui import confirm, text, url, widgets
-from kgx.ui.study import parts, results, uploads
+from kgx.ui.study import parts, uploads
 from kgx.views import launch
 
 NEW, UNSTORED = "+", "~"  # no stored study can have these names
@@ -31,14 +37,14 @@ def choose() -> str:
     return name
 
 
-def _turn_to(name: str | None) -> None:
+def _switch_to(name: str | None) -> None:
     url.update({"study": name, "step": None, "participant": None})
     st.rerun()
 
 
 def _hold(study: Study) -> None:
     st.session_state[_HELD] = study
-    _turn_to(UNSTORED)
+    _switch_to(UNSTORED)
 
 
 @st.dialog("Open a study")
@@ -53,7 +59,7 @@ def _open_file() -> None:
             text.notice(str(error), "error")
 
 
-def keeping(study: Study, label: str) -> None:
+def save_button(study: Study, label: str) -> None:
     """The button that stores a study, or on a read-only server holds it for this visit."""
     if st.button(label, type="primary"):
         (_hold if launch.current().read_only else _name)(study)
@@ -70,13 +76,13 @@ def _name(study: Study) -> None:
             except KgxError as error:
                 text.notice(str(error), "error")
             else:
-                _turn_to(name)
+                _switch_to(name)
 
 
 def _delete(name: str) -> None:
     def delete() -> None:
         store.STUDIES.delete(name)
-        _turn_to(None)
+        _switch_to(None)
 
     confirm.deletion(
         f"Without the key of {name}, its answers can never be analysed. Download it first.", delete
@@ -106,13 +112,13 @@ def show(name: str) -> None:
                 "This study is not stored here. Download its key before you leave or reload.", "warning"
             )
             if not launch.current().read_only:
-                keeping(study, "Store it")
+                save_button(study, "Store it")
     tab, container = url.tabs("step", _TABS)
     with container:
         if tab == "files":
             _files(study, "study" if name == UNSTORED else name)
         else:
-            {"preview": parts.preview, "flags": parts.flags, "results": results.show}[tab](study)
+            {"preview": parts.preview, "flags": parts.flags, "results": _answers}[tab](study)
 
 
 def _files(study: Study, name: str) -> None:
@@ -136,3 +142,53 @@ def _files(study: Study, name: str) -> None:
         )
     parts.warnings(study)
     widgets.sortable_table(Table.of("key", key.key_table(study)))
+
+
+def _answers(study: Study) -> None:
+    """The Results tab: the uploaded answers, unblinded and tested."""
+    slot = f"study.answers.{study.id}"
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        label = "The questionnaire's files, exports from Qualtrics or LimeSurvey, or a zip of them. None is stored."
+        held = uploads.held(slot, label, several=True)
+        uploads.removal(slot)
+        encoding = uploads.encoding(slot)
+    if not held:
+        text.notice(
+            "Upload the answers, at once or bit by bit, and they are unblinded, charted and tested here."
+        )
+        return
+    given = list(held.values())
+
+    def work() -> Analysis:
+        with uploads.on_disk(given) as files:
+            found = analyse(study, files, encoding)
+        _ = found.tests  # here, so that the page does not wait for them
+        return found
+
+    # Two studies that show the same have one id, but may have different keys.
+    name = fingerprint(hashlib.sha256(study.to_bytes()).hexdigest(), list(held), encoding)
+    if analysis := parts.remembered("study.analysis", name, work):
+        _results(analysis)
+
+
+def _results(analysis: Analysis) -> None:
+    text.caption(" ".join(analysis.notes()))
+    if analysis.kept:
+        _findings(analysis)
+    else:
+        text.notice("No answers are left to analyse.", "warning")
+    for title, table in analysis.side_tables().items():
+        text.heading(title)
+        widgets.sortable_table(table)
+
+
+def _findings(analysis: Analysis) -> None:
+    text.notice("\n".join(analysis.findings()))
+    for number, bars in enumerate(analysis.bars(), 1):
+        text.heading(bars.title or "Answers")
+        widgets.chart(diverging_bars(bars), f"answers-{number}")
+    widgets.table(analysis.table(), said=analysis.notes())
+    with st.container(horizontal=True):
+        widgets.download("Report", lambda: report_html(analysis), "report.html", "secondary")
+        widgets.download("Exact tests", lambda: csv_bytes(analysis.tests), "tests-exact.csv", "secondary")
+        widgets.download("Unblinded answers", lambda: csv_bytes(analysis.scores), "scores.csv", "secondary")

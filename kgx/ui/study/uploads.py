@@ -15,6 +15,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from kgx.errors import KgxError
 from kgx.io.importing import safe_name
 from kgx.io.tables import limits
+from kgx.text.phrasebook import count_of
 from kgx.ui import text
 from kgx.views import launch
 
@@ -68,7 +69,7 @@ def removal(slot: str) -> None:
     files: dict[str, Upload] = st.session_state[slot]
     if not files:
         return
-    with st.popover(f"{len(files):,} file{'s' * (len(files) > 1)}", icon=":material/draft:"):
+    with st.popover(count_of(len(files), "file"), icon=":material/draft:"):
         look: dict[str, Any] = {"index": None, "placeholder": "Choose a file", "width": 300}
         names = {id_: f"{number}. {one.name}" for number, (id_, one) in enumerate(files.items(), 1)}
         box = f"{slot}.remove"

@@ -12,7 +12,7 @@ from kgx.ui.data import parts
 from kgx.ui.study import uploads
 from kgx.views import launch
 
-_DRAFT = "draft"  # in the address
+_DRAFT = "draft"  # the query parameter
 _LOADS = "study.wording-loads"  # how many files were loaded; each gets new widgets
 _SHARED = ("title", "consent", "comment")
 _FIELDS = {
@@ -27,7 +27,7 @@ _FIELDS = {
 
 
 def open_draft() -> None:
-    """Name the draft in the address as the tab first opens, so that even a link clicked mid-edit finds it."""
+    """Name the draft in the URL as the tab first opens, so that even a link clicked mid-edit finds it."""
     if url.get("step") == "wording" and not st.session_state.get("study.draft-named"):
         st.session_state["study.draft-named"] = True
         url.update({_DRAFT: _draft_id()})
