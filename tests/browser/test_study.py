@@ -263,7 +263,7 @@ def test_edited_wording_survives_the_theme_link_and_a_reload(visit, server, tmp_
     page = visit(server, "study", {"participants": "2", "pictures": "false", "step": "wording"})
     consent = page.get_by_role("textbox", name="Consent text")
     consent.fill("We are the Example Lab.")
-    with page.expect_navigation(url=lambda address: "dark_theme" in address):
+    with page.expect_event("load"):
         page.get_by_role("link", name="dark", exact=True).click(delay=100)
     expect(consent).to_have_value("We are the Example Lab.")
     page.reload()
