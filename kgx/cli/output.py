@@ -35,7 +35,7 @@ class _Lines(io.TextIOBase):
 
     def write(self, text: str) -> int:
         if text.strip():
-            click.echo(text.strip(), err=True)
+            click.echo(text.strip().removesuffix(", ? left"), err=True)
         return len(text)
 
 

@@ -35,7 +35,7 @@ def test_a_log_gets_a_line_now_and_then_with_the_time_left(work, capsys):
         for step in range(4):
             work(1, "Testing", step / 100)
     assert capsys.readouterr().err.splitlines() == [
-        "Training {x}: 10%, ? left",
+        "Training {x}: 10%",
         "Training {x}: 40%, 00:05 left",
         "Training {x}: 70%, 00:03 left",
         "Testing: 2%, 01:38 left",
