@@ -51,7 +51,7 @@ class Evaluation(Grid):
         return self.titled(frame)
 
     def by_repeat(self) -> pd.DataFrame:
-        """The same for each seed and fold by itself."""
+        """The rows of `to_frame` for each seed and fold by itself."""
         labels = [(repeat.spec.seed, repeat.data.settings.fold) for repeat in self.experiment.repeats]
         rows = [
             (*label, *pair, metric, *summary)
@@ -72,7 +72,7 @@ class Evaluation(Grid):
         return self.titled(frame.dropna(subset="coverage").reset_index(drop=True))
 
     def tests(self, metrics: Metrics = None) -> pd.DataFrame:
-        """Paired tests between explainers, and then, with an empty `recommender`, between recommenders."""
+        """The paired tests between explainers. Rows with an empty `recommender` compare recommenders."""
         parts = [
             significance.tests_frame(self, self.experiment.recommenders, self.experiment.shown(metrics)),
             significance.accuracy_tests_frame(self),

@@ -84,7 +84,7 @@ def preset_settings(preset: str, pipeline: Pipeline) -> dict[str, str]:
 
 
 def preset_of(pipeline: Pipeline, names: Iterable[str]) -> str | None:
-    """The strictest preset that these algorithms' settings amount to, however they were given."""
+    """The strictest preset whose settings these algorithms have, whether by its name or one by one."""
     names = [name for name in names if pipeline.components[name].method in ALGORITHMS]
     for preset in reversed(PRESETS):
         wanted = preset_settings(preset, pipeline)
@@ -108,7 +108,7 @@ def origin(pipeline: Pipeline, role: str) -> str | None:
 
 
 def caveats(pipeline: Pipeline, k: int, table: str) -> list[str]:
-    """How this run's data and lists differ from those behind the table. For its methods, see `departures`."""
+    """Warnings on how this run's data and lists differ from the table's. `departures` covers its methods."""
     data, found = pipeline.components.settings_of("data"), []
     if origin(pipeline, "train") != table:
         return [

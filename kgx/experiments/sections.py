@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 import plotly.graph_objects as go
 
-from kgx.experiments import breakdowns, paper, sweep, tables
+from kgx.experiments import breakdowns, paper, tables
+from kgx.experiments.experiment import Pair
 from kgx.experiments.grid import Grid
 from kgx.experiments.tables import MEAN, RECOMMENDER, USERS, annotated, metric_column
 from kgx.figures import compare, compare_users
@@ -71,19 +72,19 @@ def heat_map(grid: Grid, metric: str) -> Section:
 
 
 def trade_off(
-    grid: Grid, x: str, y: str, curve: pd.DataFrame | None = None, recommender: str = ""
+    grid: Grid, x: str, y: str, curve: pd.DataFrame | None = None, pair: Pair = ("", "")
 ) -> Section:
-    """`curve` is a sweep on the lists of `recommender`."""
+    """Every cell on two metrics, and any `curve` that a sweep gave for this recommender and explainer."""
     axes = {metric: grid.describe(metric).title for metric in (x, y)}
     means, caption = breakdowns.means(grid, list(axes)), ""
-    figure, frame = compare.trade_off(means, axes, grid.title, curve), _titled(grid, means)
+    figure, frame = compare.trade_off(means, axes, grid.title, curve, pair[1]), _titled(grid, means)
     if curve is not None:
-        explainer, weight = grid.title(sweep.EXPLAINER), curve["weight"].iloc[0]
+        (recommender, explainer), weight = map(grid.title, pair), curve["weight"].iloc[0]
         names = [f"{explainer} ({weight} = {value:g})" for value in curve["value"]]
-        points = curve.assign(recommender=grid.title(recommender), explainer=names)
+        points = curve.assign(recommender=recommender, explainer=names)
         frame = pd.concat([frame, points[list(frame.columns)]])
         caption = (
-            f"The curve is {explainer} on {grid.title(recommender)}'s lists as its {weight} weight goes from "
+            f"The curve is {explainer} on {recommender}'s lists as its {weight} weight goes from "
             "0 to 2, with the others as in the sidebar."
         )
     table = Table.of("trade-off", frame, RECOMMENDER, _EXPLAINER, *(metric_column(grid, m) for m in axes))

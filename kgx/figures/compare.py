@@ -1,4 +1,4 @@
-"""Charts of whole grids. Each takes a table from `kgx.experiments`, and a function that titles names."""
+"""Charts of a whole experiment. Each takes its numbers, and a function from algorithms' names to titles."""
 
 from __future__ import annotations
 
@@ -9,13 +9,13 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from kgx.figures.table import Entry, Table
-from kgx.figures.theme import NEUTRAL, colour_of, plain, styled
+from kgx.figures.theme import FONT, NEUTRAL, colour_of, plain, styled
 
 Titles = Callable[[str], str]
 
 # One hue, faint to strong: readable on light and dark pages alike.
 BLUES = [[0, "rgba(63, 127, 214, 0.06)"], [1, "rgba(63, 127, 214, 0.85)"]]
-_HEADING = {"font": {"size": 15}, "pad": {"t": 10, "l": 4}}
+_HEADING = {"font": {"family": FONT, "size": 15}, "pad": {"t": 10, "l": 4}}
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "triangle-down", "pentagon")
 
 
@@ -25,7 +25,7 @@ def error_bars(rows: pd.DataFrame, centre: str = "mean", colour: str = NEUTRAL) 
 
 
 def categories(labels: Sequence[str], **axis: Any) -> dict[str, Any]:
-    """An axis whose places 0, 1, ... carry these labels, which may look like numbers or repeat."""
+    """An axis with these labels at 0, 1, and so on. Unlike Plotly's categories, labels may repeat or be numbers."""
     ticks = {"tickvals": list(range(len(labels))), "ticktext": [plain(label) for label in labels]}
     return {**ticks, "showgrid": False, "zeroline": False, "automargin": True, **axis}
 
@@ -113,7 +113,7 @@ def shaded(
     """A table of numbers, shaded by size."""
     values = [[entry.value for entry in row] for row in entries]
     trace = go.Heatmap(z=values, colorscale=BLUES, showscale=False, xgap=2, ygap=2, hoverinfo="skip")
-    # Text of its own, because a heat map picks its text's colour as if the cells were opaque.
+    # The numbers are a separate trace, because a heat map colours its text as if the cells were opaque.
     numbers = go.Scatter(
         x=[x for _ in rows for x in range(len(columns))],
         y=[y for y in range(len(rows)) for _ in columns],
@@ -133,9 +133,13 @@ def shaded(
 
 
 def trade_off(
-    means: pd.DataFrame, axes: dict[str, str], title: Titles, curve: pd.DataFrame | None = None
+    means: pd.DataFrame,
+    axes: dict[str, str],
+    title: Titles,
+    curve: pd.DataFrame | None = None,
+    traced: str = "",
 ) -> go.Figure:
-    """Each cell as a point on two metrics, given as `{column: title}`, and the curve of a sweep."""
+    """Each cell as a point on two metrics, given as `{column: title}`, and the `traced` explainer's curve."""
     (x, x_title), (y, y_title) = next(iter(axes.items())), next(reversed(axes.items()))
     symbols = {
         name: _SYMBOLS[n % len(_SYMBOLS)] for n, name in enumerate(dict.fromkeys(means["recommender"]))
@@ -145,12 +149,12 @@ def trade_off(
     if curve is not None:
         traces.append(
             go.Scatter(
-                name="Balanced, as one weight moves",
+                name=f"{plain(title(traced))}, as one weight moves",
                 x=curve[x].tolist(),
                 y=curve[y].tolist(),
                 text=[f"{weight} = {value:g}" for weight, value in curve[["weight", "value"]].to_numpy()],
                 mode="lines+markers",
-                line={"color": colour_of("balanced"), "width": 1.6, "dash": "dot"},
+                line={"color": colour_of(traced), "width": 1.6, "dash": "dot"},
                 marker={"size": 6},
                 hovertemplate=f"%{{text}}<br>{place}<extra></extra>",
             )

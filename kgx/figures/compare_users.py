@@ -1,4 +1,4 @@
-"""Charts that look inside one recommender's row: users, differences and favourite attributes."""
+"""Charts of the explainers on one recommender's lists: users, differences and most used attributes."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _USER = "User %{customdata[1]}"
 
 
 def _spread_over(values: pd.Series[float], most: int) -> pd.Index[str]:
-    """Up to `most` users, evenly spaced by rank: the shape stays, and so do the two extremes."""
+    """Up to `most` users, evenly spaced by rank, which keeps the distribution's shape and its extremes."""
     ranked = values.dropna().sort_values(kind="stable").index
     return ranked[np.linspace(0, len(ranked) - 1, min(len(ranked), most)).round().astype(int)]
 

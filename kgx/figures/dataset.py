@@ -203,11 +203,15 @@ def files_table(accounts: Sequence[Account]) -> Table:
     columns = {
         "File or sheet": [account.name for account in accounts],
         "Read as": [account.title for account in accounts],
-        "Columns": ["; ".join(f"{use}: {headers}" for use, headers in account.uses) for account in accounts],
+        "Columns": list(map(_columns_used, accounts)),
         "Remarks": [" ".join(_remarks(account)) for account in accounts],
     }
     filled = {heading: texts for heading, texts in columns.items() if any(texts)}
     return Table("files", list(map(Column, filled)), list(zip(*filled.values(), strict=True)))
+
+
+def _columns_used(account: Account) -> str:
+    return ", ".join(headers if headers == use else f"{headers} (as {use})" for use, headers in account.uses)
 
 
 def _remarks(account: Account) -> list[str]:

@@ -1,4 +1,4 @@
-"""Charts of embeddings: link prediction, learning curves, and the map of one user's candidate paths."""
+"""Charts of embeddings: link prediction, and the map of one user's candidate paths."""
 
 import textwrap
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ def link_chart(rows: Sequence[Record], colours: Sequence[str]) -> go.Figure:
 
 
 class Plane:
-    """Directions, seen from one user's: x is exactly the cosine with it, and y the main axis of the rest."""
+    """A projection onto two axes: the cosine with one user's vector, and the main axis of what remains."""
 
     def __init__(self, user: Floats, sample: Floats) -> None:
         toward = _unit(user[None])[0]

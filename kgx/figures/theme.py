@@ -34,7 +34,7 @@ _ORDERS = (
 _COLOURS = {name: colour for order in _ORDERS for name, colour in zip(order, _PALETTE, strict=False)}
 _OTHERS = ("#2aa1b3", "#b8487f", "#6b7fa3", "#5fa052", "#b58900", "#9d6bc2")
 # Not the page's own font: a saved SVG lacks that, and labels in a wider one would outgrow their margins.
-_FONT = "Arial, Helvetica, sans-serif"
+FONT = "Arial, Helvetica, sans-serif"
 
 
 def colour_of(name: str) -> str:
@@ -51,8 +51,7 @@ def styled(figure: go.Figure, height: int = 340, **layout: Any) -> go.Figure:
     """The figure with the font, margins and legend that all charts share. Colours follow the page's theme."""
     figure.update_layout(
         height=height,
-        font_family=_FONT,
-        title_font_family=_FONT,
+        font={"family": FONT},
         margin={"l": 8, "r": 8, "t": 36, "b": 8},
         legend={"orientation": "h", "yanchor": "bottom", "y": 1.02, "x": 0, "title": None},
         hoverlabel={"namelength": -1},

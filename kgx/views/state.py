@@ -25,7 +25,7 @@ _QUICK_EXPLAINERS = ("explod", "explod2", "pem", "balanced")  # these train noth
 _STUDY_EXPLAINERS = ("explod2", "pem")  # the first ExpLOD often says just what PEM says
 
 # The parameters that name algorithms: one each, and several each.
-_ONE = ("recommender", "explainer", "against", "embedding", "tune", "train")
+_ONE = ("recommender", "explainer", "against", "traced", "embedding", "tune", "train")
 _SEVERAL = ("recommenders", "explainers", "compared", "shown", "embeddings")
 
 

@@ -190,3 +190,12 @@ def test_the_file_names_its_engine_whenever_pdflatex_would_stop(tmp_path):
     assert faults(compiled(tmp_path, [latex(f"a{character}") for character in plain])) == []
     assert latex("Брат").startswith("% Compile with XeLaTeX or LuaLaTeX")
     assert faults(compiled(tmp_path, [latex("Брат")]))
+
+
+def test_a_variants_curve_is_named_after_it(small):
+    run = kgx.open(small).evaluate("ease", ["plain=balanced", "varied=balanced"])
+    section = sections.trade_off(
+        run, "etd", "sep", run.sweep("recency", "ease", "varied"), ("ease", "varied")
+    )
+    assert section.charts[0].figure.data[0].name == f"{run.title('varied')}, as one weight moves"
+    assert f"{run.title('varied')} (recency = 0.4)" in set(read_csv(section.table)["Explainer"])

@@ -8,10 +8,10 @@ import streamlit as st
 
 from kgx.experiments import sections, significance
 from kgx.experiments.evaluation import Evaluation
-from kgx.experiments.sections import Chart, Section
-from kgx.ui import background, text, url, widgets
+from kgx.experiments.sections import Chart
+from kgx.ui import background, text, url
 from kgx.ui.compare import choices
-from kgx.ui.compare.results import draw, draw_chart, draw_notes, has_cells
+from kgx.ui.compare.results import draw, draw_chart, draw_notes, draw_table, has_cells
 
 
 def _focus(evaluation: Evaluation) -> tuple[str, str]:
@@ -31,13 +31,6 @@ def _clickable(evaluation: Evaluation, recommender: str, chart: Chart) -> None:
             )
 
 
-def _draw_table(section: Section) -> None:
-    if section.title:
-        text.subheading(section.title)
-    st.html(section.table.html())
-    widgets.downloads(section.table)
-
-
 def distributions(evaluation: Evaluation) -> None:
     with st.container(horizontal=True):
         recommender, metric = _focus(evaluation)
@@ -47,7 +40,7 @@ def distributions(evaluation: Evaluation) -> None:
     with left:
         each = sections.distributions(evaluation, recommender, metric)
         _clickable(evaluation, recommender, *each.charts)
-        widgets.downloads(each.table)
+        draw_table(each)
     with right:
         draw(groups := sections.history_length(evaluation, recommender, metric))
     draw_notes(each, groups)
@@ -66,7 +59,7 @@ def differences(evaluation: Evaluation) -> None:
         for chart in section.charts:
             draw_chart(chart)
     with right:
-        _draw_table(section)
+        draw_table(section)
     draw_notes(section)
 
 
@@ -106,8 +99,11 @@ def users(evaluation: Evaluation) -> None:
         with left:
             _clickable(evaluation, recommender, *drawn[0].charts)
         with right:
-            _draw_table(drawn[0])
-    _draw_table(worst := sections.worst_explained(evaluation, recommender, first, metric, link))
+            text.subheading(drawn[0].title)
+            draw_table(drawn[0])
+    worst = sections.worst_explained(evaluation, recommender, first, metric, link)
+    text.subheading(worst.title)
+    draw_table(worst)
     draw_notes(*drawn, worst)
 
 

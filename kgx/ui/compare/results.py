@@ -21,13 +21,18 @@ from kgx.workspace import Workspace
 
 
 def draw(section: Section) -> DeltaGenerator:
-    """A section's charts side by side, then its table and downloads. Returns the space beside those."""
+    """A section's charts side by side, and below them what `draw_table` draws."""
     across = 2 if len(section.charts) == 4 else 3  # or the fourth would be alone in its row
     for place, chart in enumerate(section.charts):
         if not place % across:
             columns = st.columns(across if section.shows_table else 1, gap="medium")
         with columns[place % across]:
             draw_chart(chart)
+    return draw_table(section)
+
+
+def draw_table(section: Section) -> DeltaGenerator:
+    """A section's table if it shows one, and its downloads. Returns the space beside those."""
     if section.shows_table:
         st.html(section.table.html())
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -94,23 +99,28 @@ def heat_map(evaluation: Evaluation) -> None:
 
 
 def trade_off(evaluation: Evaluation) -> None:
-    experiment, curve, recommender = evaluation.experiment, None, ""
+    experiment, curve, pair = evaluation.experiment, None, ("", "")
     with st.container(horizontal=True):
         x = choices.metric(evaluation, "Across", "x", experiment.metrics(), "etd")
         y = choices.metric(evaluation, "Up", "y", experiment.metrics(), "sep")
-        if traced := sweep.EXPLAINER in experiment.explainers and x in METRICS and y in METRICS:
+        if (traceable := sweep.traceable(experiment)) and x in METRICS and y in METRICS:
             weight = url.one_of(st.selectbox, "Weight to move", "sweep", sweep.WEIGHTS, width=160)
-            recommender = choices.recommender(evaluation)
+            traced = traceable[0]
+            if len(traceable) > 1:
+                traced = url.one_of(
+                    st.selectbox, "Of", "traced", traceable, format_func=evaluation.title, width=180
+                )
+            pair = choices.recommender(evaluation), traced
     if not has_cells(evaluation):
         return
     place = st.container()
-    if traced and (cell := evaluation.cells.get((recommender, sweep.EXPLAINER))):
+    if cell := evaluation.cells.get(pair):
         key = (cell, weight)
         curve = background.peek(
             key,
-            lambda: cache.remember("results", key, lambda: evaluation.sweep(weight, recommender)),
+            lambda: cache.remember("results", key, lambda: evaluation.sweep(weight, *pair)),
         )
-    section = sections.trade_off(evaluation, x, y, curve, recommender)
+    section = sections.trade_off(evaluation, x, y, curve, pair)
     with place:
         draw(section)
         draw_notes(section)
