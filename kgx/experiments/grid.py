@@ -55,14 +55,10 @@ class Cell:
             if metric in self.values:
                 return summarise(self.values[metric])
             judged = np.unique(np.concatenate([parts[0].users for parts in self.repeats]))
-            mean = self.over_repeats(metric).mean
+            mean = summarise(np.array([summaries[metric].mean for summaries in self.by_repeat])).mean
             return Summary(mean, math.nan, 0 if math.isnan(mean) else len(judged))
 
         return {metric: pooled(metric) for metric in self.by_repeat[0]}
-
-    def over_repeats(self, metric: str) -> Summary:
-        """How the mean over users moves from one seed or fold to the next."""
-        return summarise(np.array([summaries[metric].mean for summaries in self.by_repeat]))
 
     def of(self, metric: str) -> Floats:
         return self.values[metric] if metric in self.values else np.full(self.n_users, np.nan)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -159,24 +159,7 @@ def trade_off(
                 hovertemplate=f"%{{text}}<br>{place}<extra></extra>",
             )
         )
-    for explainer in dict.fromkeys(means["explainer"]):
-        rows = means[means["explainer"] == explainer]
-        marker = {
-            "color": colour_of(explainer),
-            "size": 12,
-            "symbol": [symbols[n] for n in rows["recommender"]],
-        }
-        traces.append(
-            go.Scatter(
-                name=plain(title(explainer)),
-                x=rows[x].tolist(),
-                y=rows[y].tolist(),
-                text=[plain(title(name)) for name in rows["recommender"]],
-                mode="markers",
-                marker=marker | {"opacity": 0.9},
-                hovertemplate=f"%{{text}}<br>{place}",
-            )
-        )
+    traces += _points(means, x, y, title, f"%{{text}}<br>{place}", symbols, size=12, opacity=0.9)
     for name, symbol in symbols.items() if len(symbols) > 1 else ():
         marker = {"color": NEUTRAL, "size": 10, "symbol": f"{symbol}-open", "line_width": 1.5}
         traces.append(go.Scatter(name=plain(title(name)), x=[None], y=[None], mode="markers", marker=marker))
@@ -192,23 +175,11 @@ def trade_off(
 def agreement(beside: pd.DataFrame, metric: str, title: Titles) -> go.Figure:
     """Our means against the published ones. A point on the diagonal is the same in both."""
     top = float(beside[["mean", "published_mean"]].max().max()) * 1.08 if len(beside) else 1
-    diagonal = {"color": NEUTRAL, "width": 1, "dash": "dot"}
+    hover = "%{text}: %{y:.3f} here, %{x:.3f} in the paper"
     traces = [
-        go.Scatter(x=[0, top], y=[0, top], mode="lines", line=diagonal, showlegend=False, hoverinfo="skip")
+        diagonal(0, top),
+        *_points(beside, "published_mean", "mean", title, hover, {}, size=9, opacity=0.85),
     ]
-    for explainer in dict.fromkeys(beside["explainer"]):
-        rows = beside[beside["explainer"] == explainer]
-        traces.append(
-            go.Scatter(
-                name=plain(title(explainer)),
-                x=rows["published_mean"].tolist(),
-                y=rows["mean"].tolist(),
-                text=[plain(title(name)) for name in rows["recommender"]],
-                mode="markers",
-                marker={"color": colour_of(explainer), "size": 9, "opacity": 0.85},
-                hovertemplate="%{text}: %{y:.3f} here, %{x:.3f} in the paper",
-            )
-        )
     figure = styled(
         go.Figure(traces),
         330,
@@ -218,3 +189,28 @@ def agreement(beside: pd.DataFrame, metric: str, title: Titles) -> go.Figure:
         yaxis={"title": "Here", "range": [0, top], "automargin": True},
     )
     return _note_if_empty(figure, beside["mean"])
+
+
+def diagonal(low: float, high: float) -> go.Scatter:
+    """The line on which x equals y."""
+    line = {"color": NEUTRAL, "width": 1, "dash": "dot"}
+    return go.Scatter(
+        x=[low, high], y=[low, high], mode="lines", line=line, showlegend=False, hoverinfo="skip"
+    )
+
+
+def _points(
+    cells: pd.DataFrame, x: str, y: str, title: Titles, hover: str, symbols: dict[str, str], **marker: float
+) -> Iterator[go.Scatter]:
+    """For each explainer, a point for each recommender, in that one's symbol."""
+    for explainer, rows in cells.groupby("explainer", sort=False):
+        shapes = [symbols.get(name, "circle") for name in rows["recommender"]]
+        yield go.Scatter(
+            name=plain(title(str(explainer))),
+            x=rows[x].tolist(),
+            y=rows[y].tolist(),
+            text=[plain(title(name)) for name in rows["recommender"]],
+            mode="markers",
+            marker={"color": colour_of(str(explainer)), "symbol": shapes, **marker},
+            hovertemplate=hover,
+        )

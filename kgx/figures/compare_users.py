@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from kgx.figures.compare import Titles, categories, error_bars, heading, shaded
+from kgx.figures.compare import Titles, categories, diagonal, error_bars, heading, shaded
 from kgx.figures.table import Entry
 from kgx.figures.theme import NEUTRAL, colour_of, plain, styled
 from kgx.metrics.statistics import ALPHA
@@ -71,10 +71,6 @@ def one_against_another(
     """A point for each user. Below the diagonal, the first explainer is ahead."""
     shown = users.loc[_spread_over(users[first] - users[second], MOST_POINTS)]
     both = shown[[first, second]].to_numpy()
-    ends = [float(both.min(initial=0)), float(both.max(initial=1))]
-    diagonal = go.Scatter(
-        x=ends, y=ends, mode="lines", line={"color": NEUTRAL, "width": 1, "dash": "dot"}, hoverinfo="skip"
-    )
     points = go.Scatter(
         x=shown[first].round(4).tolist(),
         y=shown[second].round(4).tolist(),
@@ -91,7 +87,7 @@ def one_against_another(
         f"{axis}axis": {"title": plain(title(n)), "automargin": True}
         for axis, n in (("x", first), ("y", second))
     }
-    figure = go.Figure([diagonal, points])
+    figure = go.Figure([diagonal(both.min(initial=0), both.max(initial=1)), points])
     return styled(
         figure, 420, title=heading(f"{metric} of each user"), showlegend=False, hovermode="closest", **axes
     )

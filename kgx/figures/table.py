@@ -80,10 +80,7 @@ class Table:
     def of(cls, name: str, frame: pd.DataFrame, *columns: Column, **more: Any) -> Table:
         """The frame as a table. Without `columns`, its own names are the headings."""
         forms = {"i": ",", "f": ".4f"}
-        own = [
-            Column(str(key).replace("_", " ").capitalize(), forms.get(dtype.kind, ""))
-            for key, dtype in frame.dtypes.items()
-        ]
+        own = [Column(str(key), forms.get(dtype.kind, "")) for key, dtype in frame.dtypes.items()]
         return cls(name, columns or own, frame.to_numpy(object).tolist(), **more)
 
     def entries(self) -> list[list[Entry]]:
