@@ -14,7 +14,6 @@ from kgx.figures.table import Column, Entry, Table
 from kgx.figures.theme import colour_of
 from kgx.figures.training import accuracy_chart, curve_chart, time_chart
 from kgx.metrics import describe
-from kgx.recommenders.accuracy import CUTOFFS
 from kgx.recommenders.networks.settings import CURVE_K
 from kgx.storage import cache
 from kgx.storage.cache import Record
@@ -36,12 +35,6 @@ def refusal(workspace: Workspace, name: str, error: BaseException) -> str:
         if workspace.components.title(name) in failure_text(error)
         else Message(f"{workspace.components.title(name)}: ", failure_text(error))
     )
-
-
-def measure(workspace: Workspace, name: str) -> None:
-    """Measure the recommender's accuracy into the cache, training it if need be."""
-    for k in CUTOFFS:
-        workspace.accuracy(name, k)
 
 
 def _measure_all(workspace: Workspace, names: Sequence[str]) -> tuple[Grid, dict[str, Record], str]:
