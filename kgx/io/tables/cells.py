@@ -147,5 +147,6 @@ def _as_csv(text: str, separator: str, quotes: Quotes) -> str:
         cell = found[3] or (found[2] and re.sub(r"\\(.)", r"\1", found[2]))
         return found[1] + '"' + cell.replace('"', '""') + '"' if cell else found[0]
 
-    cells = rf'([{ends}]) *+(?=")(?:(?:{valid}){at_end}|"({escaped})"{at_end}|([^{ends}]*))'
-    return re.sub(cells, repaired, "\n" + text)
+    # Each match skips to the next cell that has a quote, which is many times quicker than trying every cell.
+    cell = rf'(?:{valid}){at_end}|"({escaped})"{at_end}|("[^{ends}]*)|[^{ends}]*'
+    return re.sub(rf'((?>[^"]*[{ends}])) *+(?:{cell})', repaired, "\n" + text.rstrip(" "))
