@@ -8,7 +8,7 @@ from kgx.figures.network import content_of
 from kgx.figures.paths import path_diagram
 from kgx.figures.person import Tile
 from kgx.figures.theme import colour_of
-from kgx.metrics import METRICS, PAPER_METRICS
+from kgx.metrics import PAPER_METRICS
 from kgx.ui import person, sidebar, text
 from kgx.ui.board import board
 from kgx.ui.explore import export
@@ -31,12 +31,13 @@ if not lists[0].explanations:
     text.notice("There is nothing left to recommend: this history has every item.")
     st.stop()
 
-columns = []
+plugged_in = [
+    name for name, one in state.components.metrics.items() if not one.compute.__module__.startswith("kgx.")
+]
+metrics, columns = [*PAPER_METRICS, "specificity", *plugged_in], []
 for one, shown in zip(views, lists, strict=True):
     values = one.metrics(shown)
-    tiles = [
-        Tile(METRICS[m].title, METRICS[m].definition, values[m]) for m in (*PAPER_METRICS, "specificity")
-    ]
+    tiles = [Tile(*workspace.components.describe(name), values[name]) for name in metrics]
     title, colour = workspace.components.title(one.explainer), colour_of(one.explainer)
     columns.append({"title": title, "colour": colour, "tiles": tiles, "cards": cards(shown)})
 chosen = person.chosen_item(lists[0])

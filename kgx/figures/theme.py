@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import html
 import zlib
+from collections import Counter
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -33,13 +35,23 @@ _ORDERS = (
 )
 _COLOURS = {name: colour for order in _ORDERS for name, colour in zip(order, _PALETTE, strict=False)}
 _OTHERS = ("#2aa1b3", "#b8487f", "#6b7fa3", "#5fa052", "#b58900", "#9d6bc2")
+_uses = Counter[str]()
 # Not the page's own font: a saved SVG lacks that, and labels in a wider one would outgrow their margins.
 FONT = "Arial, Helvetica, sans-serif"
 
 
 def colour_of(name: str) -> str:
     """The colour of a recommender or explainer."""
-    return _COLOURS.get(name) or _OTHERS[zlib.crc32(name.encode()) % len(_OTHERS)]
+    return _COLOURS.get(name) or _other_colour(name)
+
+
+@lru_cache(maxsize=1024)
+def _other_colour(name: str) -> str:
+    """For a variant, plug-in or file: the colour that its name picks, or the next one if that is taken."""
+    first = zlib.crc32(name.encode()) % len(_OTHERS)
+    colour = min(_OTHERS[first:] + _OTHERS[:first], key=_uses.__getitem__)
+    _uses[colour] += 1
+    return colour
 
 
 def plain(text: object) -> str:

@@ -103,10 +103,14 @@ class Job(Generic[T]):
         return Job(stage.key, work, "training" if stage.is_slow else lane, stage.title, needs)
 
     @property
+    def is_queued(self) -> bool:
+        return self in _queued
+
+    @property
     def status(self) -> str:
         """What it is doing, or what it waits for."""
         with _changed:
-            if self not in _queued:
+            if not self.is_queued:
                 return self.task or "Working"
             ahead = [job.title or "other work" for job in _running if job.lane == self.lane]
             place = sum(job.lane == self.lane and job.step() is job for job in _queued[: _queued.index(self)])
@@ -153,8 +157,7 @@ class Job(Generic[T]):
             while self.is_wanted():
                 for need in (need for need in self.needs if need.future.done()):
                     need.future.result()
-                ready = [job for job in _queued if job.lane == self.lane and job.step() is job]
-                if self in ready[: AT_ONCE[self.lane] - sum(job.lane == self.lane for job in _running)]:
+                if self in _next_in(self.lane):
                     _queued.remove(self)
                     _running.append(self)
                     return
@@ -167,6 +170,19 @@ class Job(Generic[T]):
         if task != self.task or fraction < self.fraction:
             self._begun = (time.monotonic(), fraction)
         self.task, self.fraction = task, fraction
+
+
+def _next_in(lane: Lane) -> list[Job[Any]]:
+    """The queued jobs that may start now.
+
+    Each page trains one model at a time: it leaves room for others, and its training times stay comparable.
+    """
+    going = [job for job in _running if job.lane == lane]
+    for job in (job for job in _queued if job.lane == lane and job.step() is job):
+        busy = {page for other in going for page, want in other.wants.items() if want.until == math.inf}
+        if len(going) < AT_ONCE[lane] and not (lane == "training" and job.wants.keys() <= busy):
+            going.append(job)
+    return [job for job in going if job.is_queued]
 
 
 def join(asked: Job[T], client: Client) -> Job[T]:

@@ -32,7 +32,7 @@ def prepare(
     explainers: Sequence[str] | None = None,
     k: int = 5,
 ) -> Iterator[Step]:
-    """Every recommender with every explainer that applies, or those named. Yields each step as it ends.
+    """Compute every recommender with every explainer that applies, or those named. Yields each step as it ends.
 
     An algorithm that refuses the data is skipped, unless it was named.
     """
@@ -71,7 +71,7 @@ def prepare(
 
 
 def prepare_tour(tour: Tour, given: Workspace) -> Iterator[Step]:
-    """What the app needs to open each view. Playing the views that hold their content needs nothing."""
+    """Compute what the app needs to open each view, and yield each step as it ends."""
     for view in tour.views:
         yield _attempt(view.name, partial(_saved_view, view, given.spec), may_skip=False)
 

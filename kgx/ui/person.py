@@ -54,9 +54,6 @@ def choose_user(state: PageState) -> View:
     with st.sidebar:
         for note in view.ignored:
             text.notice(note, "warning")
-        if fold := state.parameters.get("fold"):
-            text.notice(f"This is fold {fold} of the {state.repeats('folds')} that Compare measured.")
-            st.button("Use the usual split", on_click=url.update, args=({"fold": None},))
     return view
 
 

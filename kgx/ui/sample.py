@@ -1,4 +1,4 @@
-"""On a large dataset: whether a page measures a sample of the users, or all of them."""
+"""The switch between a sample of a large dataset's users and all of them."""
 
 import streamlit as st
 

@@ -8,6 +8,7 @@ from kgx.views.launch import is_loopback
 
 
 def serve(host: str, port: int | None, open_browser: bool) -> None:
+    """Run the app until it is stopped."""
     from streamlit.web import cli
 
     flags = [f"--server.address={host}"]

@@ -63,6 +63,9 @@ def choose(*, recommender: bool = True, explainer: bool = True) -> PageState:
     url.restate(state.parameters)
     workspace, components = state.workspace, state.components
     with st.sidebar:
+        if fold := state.parameters.get("fold"):
+            text.notice(f"This is fold {fold} of the {state.repeats('folds')} that Compare measured.")
+            st.button("Use the usual split", on_click=url.update, args=({"fold": None},))
         shown = []
         if recommender:
             shown.append(_algorithm(state, "recommender", components.recommenders(), state.recommender))

@@ -90,7 +90,10 @@ def test_trainings_queue_and_stop_when_nobody_wants_them(visit, app, expect_trai
     expect_training(first, 1, 2)
     third = visit(app[0], "", {"recommender": "endless", "seed": 3}, wait=False)
     expect(third.get_by_role("status")).to_contain_text("Training Endless waits for training Endless or")
-    expect(visit(app[0], "", {"seed": 4}).locator(".kgx-card")).to_have_count(5)  # EASE is fitted meanwhile
+    asked = {"recommenders": "ease|endless", "explainers": "explod", "seed": 4}
+    fourth = visit(app[0], "compare", asked, wait=False)
+    expect(fourth.locator(".kgx-results").first).to_contain_text("±")  # EASE's cell does not wait
+    fourth.get_by_role("button", name="Cancel").click()
 
     first.get_by_role("combobox", name="Recommenders").press("Backspace")
     expect_training(first, 2, 3)
@@ -133,3 +136,5 @@ def test_a_plugins_metric_is_shown_and_follows_an_edit(visit, app):
     page.reload()
     wait_until_drawn(page)
     expect(table).to_contain_text("0.430")
+    page.get_by_role("link", name="Side by side").click()
+    expect(page.locator(".kgx-tile").filter(has_text="Answer")).to_contain_text("0.43")

@@ -93,11 +93,20 @@ def test_fifteen_visitors_train_two_at_a_time_and_clicks_do_not_wait(connect, cl
     assert not any(work.started.is_set() for work in works[3:])
 
 
+def test_one_page_cannot_take_every_place(connect):
+    ann, works = connect(), [Work() for _ in range(3)]
+    for n, client in enumerate((ann, ann, connect())):
+        jobs.join(Job(n, works[n], "training"), client)
+    assert works[0].goes_on() and works[2].goes_on() and not works[1].started.is_set()
+    works[0].end.set()
+    assert works[1].goes_on()
+
+
 def test_a_full_lane_refuses_more_but_leaves_the_others_open(connect, monkeypatch):
     monkeypatch.setattr(jobs, "MOST_QUEUED", 1)
     ann = connect()
     for n in range(2):
-        jobs.join(Job(n, work := Work(), "training"), ann)
+        jobs.join(Job(n, work := Work(), "training"), connect())
         assert work.goes_on()
     jobs.join(Job(2, Work(), "training"), ann)
     with pytest.raises(KgxError, match="too much work"):

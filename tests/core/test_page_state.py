@@ -1,10 +1,12 @@
 import shlex
+from collections import Counter
 
 import pytest
 
 import kgx
 from kgx import KgxError
 from kgx.experiments.config import as_command, repeating
+from kgx.figures import theme
 from kgx.pipeline.spec import RunSpec
 from kgx.talks.capture import capture, saved_view, state_of
 from kgx.views.parameters import changed, on_page
@@ -83,6 +85,14 @@ def test_a_variant_starts_as_a_copy_and_leaves_nothing_behind():
     for name in ("twin", "pem", "data", "", "a b", "a.b", "a=b", "a|b", "<b>"):
         with pytest.raises(KgxError):
             added.adding_variant(name, "ease")
+
+
+def test_variants_get_colours_of_their_own(monkeypatch):
+    monkeypatch.setattr(theme, "_uses", Counter())
+    theme._other_colour.cache_clear()
+    names = ["balanced", "plain", "b", "varied", "mine"]  # the last four are two pairs of one hash
+    colours = list(map(theme.colour_of, names))
+    assert len(set(colours)) == len(names) and list(map(theme.colour_of, names)) == colours
 
 
 def test_a_shared_server_bounds_variants_and_their_number():

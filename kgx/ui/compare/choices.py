@@ -51,7 +51,7 @@ def experiment(state: PageState, header: Any) -> Experiment:
 
 
 def on_stage(experiment: Experiment) -> None:
-    """What a slide says in place of the controls, which it hides."""
+    """Draw the line that a slide shows in place of the controls."""
     pipeline = experiment.pipeline
     titles = ", ".join(map(pipeline.components.title, experiment.recommenders))
     about = f"{pipeline.dataset.name}: the lists of {titles}."
@@ -100,20 +100,15 @@ def use_preset(workspace: Workspace, preset: str) -> None:
     )
 
 
+def algorithm(grid: Grid, label: str, name: str, offered: Sequence[str], default: str | None = None) -> str:
+    """The one of these algorithms that a section looks at. With only one there is nothing to choose."""
+    if len(offered) == 1:
+        return offered[0]
+    return url.one_of(st.selectbox, label, name, offered, default, format_func=grid.title, width=180)
+
+
 def recommender(grid: Grid) -> str:
-    """The recommender that a section looks at. With only one there is nothing to choose."""
-    names = grid.experiment.recommenders
-    if len(names) == 1:
-        return names[0]
-    return url.one_of(
-        st.selectbox,
-        "Recommender",
-        "recommender",
-        names,
-        DEFAULT_RECOMMENDER,
-        format_func=grid.title,
-        width=180,
-    )
+    return algorithm(grid, "Recommender", "recommender", grid.experiment.recommenders, DEFAULT_RECOMMENDER)
 
 
 def metric(grid: Grid, label: str, name: str, offered: Sequence[str], default: str | None = None) -> str:

@@ -12,7 +12,6 @@ from kgx.experiments.evaluation import Evaluation
 from kgx.experiments.report import report_html
 from kgx.experiments.sections import Chart, Section
 from kgx.io.tables.writing import csv_bytes
-from kgx.metrics import METRICS
 from kgx.storage import cache
 from kgx.ui import background, text, url, widgets
 from kgx.ui.compare import choices
@@ -103,13 +102,9 @@ def trade_off(evaluation: Evaluation) -> None:
     with st.container(horizontal=True):
         x = choices.metric(evaluation, "Across", "x", experiment.metrics(), "etd")
         y = choices.metric(evaluation, "Up", "y", experiment.metrics(), "sep")
-        if (traceable := sweep.traceable(experiment)) and x in METRICS and y in METRICS:
+        if (traceable := sweep.traceable(experiment)) and {x, y} <= experiment.components.metrics.keys():
+            traced = choices.algorithm(evaluation, "Curve of", "traced", traceable)
             weight = url.one_of(st.selectbox, "Weight to move", "sweep", sweep.WEIGHTS, width=160)
-            traced = traceable[0]
-            if len(traceable) > 1:
-                traced = url.one_of(
-                    st.selectbox, "Of", "traced", traceable, format_func=evaluation.title, width=180
-                )
             pair = choices.recommender(evaluation), traced
     if not has_cells(evaluation):
         return

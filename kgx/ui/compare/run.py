@@ -4,6 +4,7 @@ import streamlit as st
 
 from kgx.experiments.evaluation import Evaluation
 from kgx.experiments.experiment import Experiment
+from kgx.pipeline import jobs
 from kgx.pipeline.jobs import Job
 from kgx.pipeline.scheduler import Scheduler
 from kgx.storage import cache
@@ -37,6 +38,12 @@ def _follow(key: str, run: Scheduler) -> list[Job[Scheduler]]:
     job = background.start(asked := Job(key, run.run, "training" if trains else "measuring", "a comparison"))
     if job is asked and background.unfinished([job]) and run.settled == len(run.goals) - 1:
         background.unfinished([job], _LAST_CELL_PATIENCE)
+    if trains and job.is_queued:  # the cells that need no training do not wait for its turn
+        early = Scheduler(
+            goal for goal in run.goals.values() if not any(one.is_slow for one in goal.missing())
+        )
+        early.results, early.failures = run.results, run.failures
+        jobs.join(Job((key, "early"), early.run, "measuring"), background.client())
     if not job.future.done():
         return [job]
     background.collect(job)  # a fault in the run itself is raised here
