@@ -147,6 +147,6 @@ def test_a_variant_is_added_tuned_traced_and_removed(visit, server):
     open_tab(page, "Trade-off", "trade-off")
     pick(page, "Curve of", "varied (Balanced)")
     expect(page.get_by_text("varied (Balanced), as one weight moves")).to_be_visible()
-    button(page, "Remove").last.click()
+    page.get_by_role("button", name="Remove", exact=True).last.click()
     expect(page).not_to_have_url(re.compile("varied"))
     assert choices(page) == {"explainers": "plain", "variants": "plain=balanced", "section": "trade-off"}

@@ -69,6 +69,17 @@ def test_a_tour_is_prepared_under_its_own_settings(folder, go_on_stage):
     assert set(workspace.evaluate("ease", ["pem", "explod"]).to_frame()["explainer"]) >= {"pem", "explod"}
 
 
+def test_a_tour_is_prepared_as_its_pages_show_it(folder, go_on_stage):
+    variants = {"explainers": "pem|varied=balanced|attention", "varied.recency": "2", "section": "trade-off"}
+    store.add_view("Talk", SavedView(name="First", page="compare", choices=variants))
+    store.add_view("Talk", SavedView(name="Second", choices={"explainer": "attention", "seed": "1"}))
+    run_kgx("prepare", "--tour", "Talk", "--dataset", folder)
+    go_on_stage()
+    workspace = Workspace(folder, variants={"varied": "balanced"}, settings={"varied.recency": 2})
+    assert len(workspace.evaluate("ease", ["pem", "varied"]).sweep(explainer="varied")) == 7
+    assert not Workspace(folder, seed=1).evaluate("ease", "balanced").failures
+
+
 def test_a_refusal_is_skipped_unless_it_was_asked_for(folder, home, monkeypatch):
     def refuse(_self):
         raise KgxError("Too large.")
