@@ -4,6 +4,9 @@ import csv
 
 import pytest
 
+from kgx.errors import KgxError
+from kgx.io.tables.cells import read_cells
+from kgx.io.tables.columns import INTERACTIONS
 from tests.data import samples
 from tests.data.samples import AWKWARD, CLEAN, FAULTS, FORMS, GRAPH, IDS, LABELS, LIKED, THRESHOLD
 from tests.data.support import facts, kgx, labels, pairs, read, stored_files, write
@@ -140,6 +143,17 @@ def test_quotes_in_two_rows_of_a_tab_file_are_not_one_cell(tmp_path):
         write(tmp_path, {"interactions.csv": CLEAN, "items.tsv": 'item\tlabel\n007\t"Open\n7\tVinyl 12"\n'})
     )
     assert data.items.labels[:2] == ['"Open', 'Vinyl 12"']
+
+
+def test_a_lone_table_loses_no_sheet_unnamed(tmp_path, caplog):
+    rows = [["user", "item"], ["1", "7"]]
+    write(
+        tmp_path, {"one.xlsx": samples.workbook([["Notes"]], rows), "two.xlsx": samples.workbook(rows, rows)}
+    )
+    assert read_cells(tmp_path / "one.xlsx", INTERACTIONS, "utf-8").to_numpy().tolist() == rows
+    assert "only the sheet Sheet1 was read, and not: Sheet." in caplog.text
+    with pytest.raises(KgxError, match="several sheets: Sheet, Sheet1"):
+        read_cells(tmp_path / "two.xlsx", INTERACTIONS, "utf-8")
 
 
 def test_a_value_that_names_a_column_is_no_header(tmp_path):

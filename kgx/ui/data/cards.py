@@ -41,7 +41,7 @@ def corrected(choices: dict[str, Any], uploads: Uploads, folder: Folder) -> Fold
         if not source.path.is_file():  # an earlier import left it behind
             continue
         with st.container(border=True, gap="xsmall"):
-            size = f"{source.path.stat().st_size / 1e3:,.1f} kB"
+            size = f"{max(source.path.stat().st_size / 1e3, 0.1):,.1f} kB"
             text.subheading(source.sheet or name, f"a sheet of {source.path.name}" if source.sheet else size)
             menus = st.container(horizontal=True)
             state = kept(choices, f"role:{name}", guess)
