@@ -34,9 +34,11 @@ def natural_order(id_: str) -> tuple[bool, int, str, str]:
 
 
 def in_natural_order(ids: set[str]) -> list[str]:
-    """The ids sorted by `natural_order`. Text needs no key, which saves most of the time."""
+    """The ids sorted by `natural_order`. Only leading zeros need its slow key."""
     numbers = set(filter(str.isdecimal, ids))
-    return sorted(numbers, key=natural_order) + sorted(ids - numbers)
+    if any(id_[0] == "0" for id_ in numbers - {"0"}):
+        return sorted(numbers, key=natural_order) + sorted(ids - numbers)
+    return sorted(sorted(numbers), key=len) + sorted(ids - numbers)
 
 
 @dataclass(frozen=True, eq=False)

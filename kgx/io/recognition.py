@@ -123,11 +123,14 @@ class Source(NamedTuple):
 
 
 def _matches(names: Sequence[str], patterns: Sequence[str]) -> list[str]:
+    # Names lose their table ending, so that the many patterns stay short and compile quickly.
+    stems = {name: re.sub(f"{_ENDING}$", "/", unpacked_name(name)) for name in sorted(names, key=str.lower)}
     for pattern in patterns:
-        spelt = pattern.removeprefix("+").replace("@", _ENDING)
-        if found := [
-            name for name in sorted(names, key=str.lower) if re.fullmatch(spelt, unpacked_name(name))
-        ]:
+        spelt, form = (
+            pattern.removeprefix("+").replace("@", "/"),
+            stems.__getitem__ if "@" in pattern else unpacked_name,
+        )
+        if found := [name for name in stems if re.fullmatch(spelt, form(name))]:
             distinct = {unpacked_name(name): name for name in reversed(found)}  # a packed copy is not needed
             return sorted(distinct.values()) if pattern[0] == "+" else found[:1]
     return []

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kgx.core.vocabulary import Vocabulary
+from kgx.core.vocabulary import Vocabulary, in_natural_order
 from kgx.io.labels import movielens_title, resource_name
 
 
@@ -70,3 +70,10 @@ def test_each_spelling_finds_every_other(spellings):
 
 def test_a_search_of_marks_alone_finds_only_those():
     assert Vocabulary(["1", "2"], ["Heat", "Jay-Z"]).search("-") == [1]
+
+
+@pytest.mark.parametrize(
+    "ids", [["0", "2", "10", "11", "100", "1a", "a"], ["0", "00", "2", "007", "7", "10", "a"]]
+)
+def test_ids_sort_as_numbers_and_then_as_text(ids):
+    assert in_natural_order(set(ids)) == ids

@@ -4,17 +4,11 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from kgx.io import joining, recognition
+from kgx.io import recognition
 from kgx.io.layouts import amazon, interaction_tables, item_tables, triple_tables
 from kgx.io.layouts.reader import DataTable, Reader
 from kgx.io.tables import columns
 from kgx.io.tables.reading import Table
-
-# MovieLens's user tables have no header.
-_MOVIELENS_USERS = {
-    "u.user": ("age", "gender", "occupation", "zip"),
-    "users.dat": ("gender", "age", "occupation", "zip"),
-}
 
 
 def _add_items(reader: Reader, table: DataTable) -> None:
@@ -71,31 +65,3 @@ def _only_reviewed(reader: Reader, table: DataTable) -> DataTable:
     ) - len(kept.frame)
     reader.title = "Amazon"
     return kept
-
-
-def add_users(reader: Reader) -> None:
-    """Keep the table with a row for each user, so that users can be grouped. Every layout may have one."""
-    for source in reader.sources("users"):
-        table = reader.table("users", source, strict=False)
-        if "user" not in table:
-            table.account.skip_table("no column names a user")
-            continue
-        names = {header: header.partition(":")[0] or header for header in table.other_columns}
-        published = _MOVIELENS_USERS.get(source.path.name.lower().removesuffix(".gz"), ())
-        if not table.has_header and len(published) == len(names):
-            names = dict(zip(names, published, strict=True))
-        frame = table.frame[table["user"] != ""].drop_duplicates().set_index(table.columns["user"])
-        users = joining.distinct(reader.raw.interactions["user"])
-        if not frame.index.is_unique:
-            table.account.skip_table(
-                f"it has several rows for user {frame.index[frame.index.duplicated()][0]!r}"
-            )
-        elif users.isdisjoint(joining.spellings(frame.index.tolist())):
-            table.account.skip_table(
-                f"none of its users, such as {joining.examples(frame.index)}, has an interaction"
-            )
-        else:
-            for header, name in names.items():
-                table.account.use(header, "kept" if table.has_header else name)
-            frame = frame.rename(columns=names)
-            reader.raw.users = frame.loc[:, ~frame.columns.duplicated()]
