@@ -23,7 +23,7 @@ AT_ONCE: dict[Lane, int] = {"training": 2, "measuring": 4, "quick": 8}
 MOST_QUEUED = 100  # in each lane
 
 _RELOAD_SECONDS = 8  # how long work outlives a browser session's connection
-_REDRAW_SECONDS = 2  # how long it outlives a drawing of its page that did not ask for it: the next one may
+_REDRAW_SECONDS = 2  # how long it outlives a page that was cut short before it could ask again
 _POLL_SECONDS = 0.2
 _PACE_SECONDS = 3
 
@@ -48,14 +48,15 @@ class Client:
     @contextmanager
     def drawing(self, page: str) -> Iterator[None]:
         """Give up the page's jobs that are not joined again in this block."""
-        self.page, started = page, time.monotonic()
+        self.page, started, grace = page, time.monotonic(), _REDRAW_SECONDS
         try:
             yield
+            grace = 0
         finally:
             with _changed:
                 for want in filter(None, (job.wants.get((self, page)) for job in _jobs.values())):
                     if want.asked < started:
-                        want.until = min(want.until, time.monotonic() + _REDRAW_SECONDS)
+                        want.until = min(want.until, time.monotonic() + grace)
 
     def elsewhere(self) -> list[Job[Any]]:
         """The unfinished trainings that only its other pages want."""

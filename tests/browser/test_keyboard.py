@@ -56,12 +56,12 @@ def test_a_tour_is_ordered_and_played_without_losing_the_focus(visit, server):
     store.remove_tour("By keys")
 
 
-def test_a_mistyped_setting_is_undone_and_the_other_choices_stay(visit, server):
+def test_a_setting_that_breaks_the_data_is_undone_and_the_other_choices_stay(visit, server):
     page = visit(server, "", {"user": "5"})
-    page.locator("summary").press("Enter")
-    page.get_by_role("textbox", name="Regularisation").fill("much")
+    page.locator("summary").first.press("Enter")
+    page.get_by_role("textbox", name="Threshold").fill("99")
     press(page, "Enter")
-    expect(page.get_by_role("alert")).to_contain_text("can't be 'much'")
+    expect(page.get_by_role("alert")).to_contain_text("threshold")
     expect(page.get_by_role("button", name="Present")).to_have_count(0)
     page.get_by_role("button", name="Undo the last change").press("Enter")
     expect(page.locator(".kgx-board")).to_have_attribute("data-user", "5")
