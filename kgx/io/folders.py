@@ -68,13 +68,13 @@ class Folder:
             self.path, layout if self.layout in TABLE_LAYOUTS else self.layout, tables, self.manifest, unread
         )
 
-    def checked(self) -> "Folder":
-        """This folder, after checking that its tables can make a dataset."""
+    def checked(self, files: str = "the files") -> "Folder":
+        """This folder, after checking that its tables can make a dataset. `files` is what a refusal calls them."""
         if "interactions" not in self.tables and "train" not in self.tables:
             held = [f"{source.name} ({ROLES[role].lower()})" for role, source in self.sources]
             held += [f"{name} ({why})" for name, why in self.unread.items()]
             raise KgxError(
-                "None of the files is known to hold interactions. They need a user and an item column; if these "
+                f"None of {files} is known to hold interactions. They need a user and an item column; if these "
                 "have unusual names, say which file and which columns they are. "
                 f"It has: {', '.join(held[:8]) or 'no files'}."
             )
@@ -156,7 +156,7 @@ def contents(path: Path) -> tuple[tuple[str, int, int, int], ...]:
 
 def describe(path: Path, settings: DataSettings | None = None) -> Folder:
     """The dataset in a folder."""
-    return scan(path, read_manifest(path), settings).checked()
+    return scan(path, read_manifest(path), settings).checked(f"the files in {path.name}")
 
 
 def scan(path: Path, stated: Manifest, settings: DataSettings | None = None) -> Folder:
