@@ -16,7 +16,7 @@ from kgx.pipeline.components import MAX_SEED
 from kgx.settings import as_text
 from kgx.storage import locations
 from kgx.talks.tours import pages
-from kgx.ui import background, confirm, settings_form, text, url
+from kgx.ui import background, settings_form, text, url
 from kgx.views import launch
 from kgx.views.state import Menu, PageState
 from kgx.views.view import MAX_K
@@ -151,10 +151,21 @@ def _variants(state: PageState, on_show: Sequence[str]) -> None:
         methods = [name for name in every if components.is_algorithm(name) and name not in variants]
         first = next((name for name in (state.explainer, *on_show) if name in methods), methods[0])
         with st.form("variant", clear_on_submit=True, border=False):
-            method = st.selectbox("Algorithm", methods, methods.index(first), format_func=components.title)
-            name = st.text_input("Its second name", max_chars=50, placeholder="varied").strip()
-            if st.form_submit_button("Add variant"):
-                confirm.attempt(lambda: url.update(state.adding_variant(name, method)))
+            place = methods.index(first)
+            st.selectbox("Algorithm", methods, place, format_func=components.title, key="variant.method")
+            st.text_input("Its second name", max_chars=50, placeholder="varied", key="variant.name")
+            # A callback, since a run that is cut short before it gets here would lose the click.
+            st.form_submit_button("Add variant", on_click=_add_variant, args=(state,))
+        if refusal := st.session_state.pop("variant.refusal", ""):
+            text.notice(refusal, "error")
+
+
+def _add_variant(state: PageState) -> None:
+    name, method = st.session_state["variant.name"].strip(), st.session_state["variant.method"]
+    try:
+        url.update(state.adding_variant(name, method))
+    except KgxError as error:
+        st.session_state["variant.refusal"] = str(error)
 
 
 def _theme_links() -> None:

@@ -133,6 +133,9 @@ def test_the_theme_survives_another_page_and_a_reload(visit, server, system, cho
 def test_a_variant_is_added_tuned_traced_and_removed(visit, server):
     page = visit(server, "compare", {"explainers": "plain=balanced"}, size=(1440, 1400))
     page.get_by_text("Variants", exact=True).click()
+    button(page, "Add variant").click()
+    expect(page.get_by_role("alert")).to_contain_text("can't name a variant")
+    wait_until_drawn(page)
     page.get_by_role("textbox", name="Its second name").fill("varied")
     button(page, "Add variant").click()
     table = page.locator(".kgx-results").first
