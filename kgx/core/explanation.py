@@ -105,6 +105,8 @@ class Reason(Enum):
     NO_PATH_IN_FACTS_USED = "no_path_in_facts_used"
     NOT_IN_FILE = "not_in_file"
     PATH_NOT_SHOWN = "path_not_shown"
+    HISTORY_PLAYED_NO_PART = "history_played_no_part"
+    NO_INFLUENCE = "no_influence"
 
 
 @dataclass(frozen=True)

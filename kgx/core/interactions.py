@@ -75,6 +75,13 @@ class Interactions:
     def item_counts(self) -> Ints:
         return np.bincount(self.items, minlength=self.shape[1])
 
+    def users_of(self, item: int) -> Ints:
+        return self.by_item.indices[slice(*self.by_item.indptr[item : item + 2])]
+
+    def users_of_both(self, first: int, second: int) -> Ints:
+        """The users who have both items, in rising order."""
+        return np.intersect1d(self.users_of(first), self.users_of(second), assume_unique=True)
+
     def history(self, user: int) -> History:
         """The user's items. Those without a time come last, and equal times keep the items' order."""
         rows = slice(self.starts[user], self.starts[user + 1])

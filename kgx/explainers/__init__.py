@@ -7,6 +7,7 @@ from kgx.explainers.base import AnyExplainer, Explainer
 EXPLAINERS: Registry[type[AnyExplainer]] = Registry(
     "explainer",
     {
+        "faithful": "kgx.explainers.faithful:Faithful",
         "balanced": "kgx.explainers.balanced:Balanced",
         "explod": "kgx.explainers.explod:ExpLOD",
         "explod2": "kgx.explainers.explod2:ExpLOD2",

@@ -12,7 +12,7 @@ from kgx.core.interactions import History
 from kgx.explainers.base import Explainer, ExplainerSettings
 from kgx.explainers.paths import edges_between
 from kgx.explainers.sensitive import sensitive
-from kgx.recommenders import AnyRecommender
+from kgx.recommenders import AnyRecommender, Queries
 from kgx.recommenders.collaborative import Edges
 from kgx.recommenders.kgat import Kgat
 
@@ -59,17 +59,23 @@ class Attention(Explainer[AttentionSettings]):
         return weights
 
     def candidates(self, history: History, items: Ints, limit: int) -> list[list[Explanation]]:
-        if history.user is None:
-            return [[] for _ in items]
-        edges, user = self.edges, self.edges.first_user + history.user
-        own = np.arange(edges.starts[user], edges.starts[user + 1])
-        own = own[np.isin(edges.tails[own], history.items)]
-        fronts = [self._arrive(own, self.weights[own])]
+        edges, user = self.edges, None if history.user is None else self.edges.first_user + history.user
+        start = self._start(history)
+        # A walk begins with any edge into its history item, which stands for the user's own.
+        linked = history.items[np.diff(edges.starts)[history.items] > 0]
+        fronts = [self._arrive(edges.inverse[edges.starts[linked]], start[linked])]
+
+        def product(walk: list[int]) -> float:
+            return float(start[edges.tails[walk[0]]] * self.weights[walk[1:]].prod())
+
         fronts.append(self._middles(fronts[0], user, 0))
         # Edges into an item are the inverses of those out of it.
         last = [edges.inverse[edges.starts[item] : edges.starts[item + 1]] for item in items.tolist()]
         found = [self._walks(fronts, (1, 2), into, limit) for into in last]
-        floors = [self._floor(walks, into, limit) for walks, into in zip(found, last, strict=True)]
+        floors = [
+            self._floor(list(map(product, walks)), into, limit)
+            for walks, into in zip(found, last, strict=True)
+        ]
         if min(floors) < np.inf:
             fronts.append(self._spread(fronts[1], min(floors)))
             fronts[2].products[self.dataset.graph.n_items :] = 0
@@ -77,18 +83,34 @@ class Attention(Explainer[AttentionSettings]):
         for walks, into, floor in zip(found, last, floors, strict=True):
             if floor < np.inf:
                 walks += self._walks(fronts, (4,), into, limit)
-                walks.sort(key=lambda walk: -self.weights[walk].prod())
-        return [[self._explanation(walk, history) for walk in walks[:limit]] for walks in found]
+                walks.sort(key=product, reverse=True)
+        return [[self._explanation(walk, history, start) for walk in walks[:limit]] for walks in found]
 
-    def _floor(self, short: list[list[int]], into: Ints, limit: int) -> float:
-        """The product that a walk needs before its last edge, to have a chance against the `short` ones."""
+    def _start(self, history: History) -> Floats:
+        """By item, the user's attention: as trained, or for another history as the model works it out."""
+        model, edges, start = cast(Kgat, self.recommender), self.edges, np.zeros(self.dataset.graph.n_items)
+        if history.user is not None:
+            own = slice(*edges.starts[edges.first_user + history.user :][:2])
+            if np.array_equal(edges.tails[own], np.sort(history.items)):
+                start[edges.tails[own]] = self.weights[own]
+                return start
+        queries = Queries.of_histories([history], len(start))
+        items, attention = model.attention_to(queries, model.edited_parameters(queries))
+        start[items] = attention[0]
+        return start
+
+    def _floor(self, short: list[float], into: Ints, limit: int) -> float:
+        """The product that a walk needs before its last edge, to have a chance against the `short` ones' products."""
         if not len(into):
             return np.inf
-        return float(self.weights[short[-1]].prod() / self.weights[into].max()) if len(short) == limit else 0
+        return float(short[-1] / self.weights[into].max()) if len(short) == limit else 0
 
-    def _middles(self, items: _Front, user: int, floor: float) -> _Front:
+    def _middles(self, items: _Front, user: int | None, floor: float) -> _Front:
         front = self._spread(items, floor)
-        front.products[user if self.settings.through_users else slice(self.edges.first_user, None)] = 0
+        if not self.settings.through_users:
+            front.products[self.edges.first_user :] = 0
+        elif user is not None:
+            front.products[user] = 0
         return front
 
     def _spread(self, front: _Front, floor: float) -> _Front:
@@ -135,7 +157,7 @@ class Attention(Explainer[AttentionSettings]):
                 break
         return walks
 
-    def _explanation(self, walk: list[int], history: History) -> Explanation:
+    def _explanation(self, walk: list[int], history: History, start: Floats) -> Explanation:
         stops = self.edges.tails[walk].tolist()
         nodes = [
             self._middle(stop)
@@ -146,7 +168,7 @@ class Attention(Explainer[AttentionSettings]):
         path = Path(
             tuple(nodes), tuple(self._edge(step, place % 2 == 0) for place, step in enumerate(walk[1:]))
         )
-        first, rest = float(self.weights[walk[0]]), float(self.weights[walk[1:]].prod())
+        first, rest = float(start[stops[0]]), float(self.weights[walk[1:]].prod())
         terms = (("attention to the history item", first), ("attention along the path", rest))
         return Explanation(stops[-1], (path,), first * rest, terms)
 

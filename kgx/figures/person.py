@@ -25,7 +25,16 @@ _BARS = 10
 # People like a kind of work, or its makers. Awards, places and biography set a history apart just as well,
 # so no statistic can tell them from tastes. These are relations' keys in sentences.toml, which knows their ids.
 _KINDS = ("genre", "category", "part of the series")
-_MAKERS = ("director", "cast member", "author", "creator", "composer", "production company", "record label")
+_MAKERS = (
+    "director",
+    "cast member",
+    "starring",
+    "author",
+    "creator",
+    "composer",
+    "production company",
+    "record label",
+)
 _LIKES_OF_ONE_RELATION = 2
 
 

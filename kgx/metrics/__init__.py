@@ -29,8 +29,17 @@ class Description(NamedTuple):
 
 # The metrics that are not a function of one explained list. Those with {k} are named like `recall@20`.
 OTHER_METRICS = {
+    "necessity": Description(
+        "Necessity",
+        "The share of the list's items that leave it when the recommender is asked again without the history items "
+        "that their own explanation cites. An unexplained item counts 0.",
+    ),
+    "necessity_random": Description(
+        "Necessity at random",
+        "The same when as many history items are taken out at random: the figure to beat.",
+    ),
     "faithfulness": Description(
-        "Faithfulness",
+        "Net fall",
         "How many more places an item falls without the history items that its explanation cites than "
         "without as many random ones. 0 means that the cited items matter no more than any others.",
     ),

@@ -376,6 +376,8 @@ class Measure(_UserByUser):
 class Faithfulness(_UserByUser):
     """What happens to each item without the history that its explanation cites. The model is asked again."""
 
+    version = 2
+
     model: Fit
 
     @property

@@ -12,7 +12,7 @@ from kgx.core.arrays import Floats, Ints
 from kgx.core.explanation import Explanation
 from kgx.core.interactions import History
 from kgx.core.lists import Lists
-from kgx.recommenders.ranking import Queries, rank
+from kgx.recommenders.ranking import Queries, eligible_scores, in_batches, rank
 from kgx.settings import SettingsT
 
 
@@ -21,10 +21,24 @@ class Recommender(Algorithm[SettingsT], ABC):
 
     uses_graph: ClassVar[bool] = True
     serves_new_histories: ClassVar[bool] = True  # if not, `scores` only sees queries that are `as_trained`
+    is_linear: ClassVar[bool] = False  # whether each history item adds to a score, whatever the others are
 
     @abstractmethod
     def scores(self, queries: Queries) -> Floats:
         """Queries by items; higher is better."""
+
+    def scores_of(self, queries: Queries, items: Ints) -> Floats:
+        """Queries by these few items. A model that can score them without all the others overrides this."""
+        return np.asarray(self.scores(queries))[:, items]
+
+    def score_changes(self, history: History, toggled: Ints, items: Ints) -> Floats:
+        """`toggled` by `items`: how each score changes if that one item leaves the history, or else joins it."""
+        edits, n_items = [(), *((item,) for item in toggled.tolist())], len(self.dataset.items)
+        batches = (
+            Queries.of_edits(history, edits[rows], n_items) for rows in in_batches(len(edits), n_items)
+        )
+        scores = np.vstack([self.scores_of(queries, items) for queries in batches], dtype=float)
+        return np.asarray(scores[1:] - scores[0])
 
     def paths(self, history: History, items: Ints) -> Sequence[Sequence[Explanation]]:
         """For each item, the paths by which the model itself reached it, best first. Most models have none."""
@@ -44,9 +58,20 @@ class Recommender(Algorithm[SettingsT], ABC):
             return replace(lists, notes=[f"Users left out for being only in the test data: {newcomers:,}."])
         return lists
 
-    def recommend_for(self, history: History, k: int) -> Lists:
-        """The top `k` for a new or an edited history."""
-        return self._top(Queries.of_histories([history], len(self.dataset.items)), k)
+    def recommend_for(self, history: History, k: int, exclude: Sequence[int] = ()) -> Lists:
+        """The top `k` for a new or an edited history, without the items in `exclude`."""
+        return self._top(Queries.of_histories([history], len(self.dataset.items)), k, exclude=exclude)
+
+    def ask(self, history: History, edits: Sequence[Sequence[int]]) -> Floats:
+        """Edits by items: the scores to rank by, if each set of items left the history, or else joined it.
+
+        The items of the whole history stay masked, or those taken out would come back on top.
+        """
+        eligible = self.dataset.train.item_counts > 0
+        eligible[history.items] = False
+        queries = Queries.of_edits(history, edits, len(eligible))
+        batches = in_batches(len(queries), len(eligible))
+        return np.vstack([eligible_scores(self.scores_to_rank, queries[rows], eligible) for rows in batches])
 
     def scores_to_rank(self, queries: Queries) -> Floats:
         """`scores`, with minus infinity for a user's validation items if these are kept apart from training."""
@@ -60,8 +85,9 @@ class Recommender(Algorithm[SettingsT], ABC):
         data = self.dataset.fingerprint if self.uses_graph else self.dataset.interactions_fingerprint
         return (data, self.settings, self.seed)
 
-    def _top(self, queries: Queries, k: int, task: str | None = None) -> Lists:
+    def _top(self, queries: Queries, k: int, task: str | None = None, exclude: Sequence[int] = ()) -> Lists:
         trained_items = self.dataset.train.item_counts > 0
+        trained_items[list(exclude)] = False
         return rank(self.scores_to_rank, queries, trained_items, min(k, len(trained_items)), task)
 
 

@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from kgx.recommenders.folding import FoldingIn
+from kgx.recommenders.folding import DotProduct
 from kgx.recommenders.networks.settings import PAPER, ZANON, TrainingSettings
 from kgx.settings import Presets
 
@@ -11,7 +11,7 @@ class BprSettings(TrainingSettings):
     presets: ClassVar[Presets] = {"paper": PAPER, "zanon": {**ZANON, "negatives": 1}}
 
 
-class Bpr(FoldingIn[BprSettings]):
+class Bpr(DotProduct[BprSettings]):
     """Matrix factorisation that learns to rank a user's items above the rest.
 
     score(u, i) = pᵤ · qᵢ, with the loss −ln σ(score(u, i) − score(u, j)) for a seen i and an unseen j.

@@ -1,10 +1,16 @@
 """Zhang et al., "Learning over knowledge-base embeddings for recommendation", 2018."""
 
+from functools import cached_property
+
+import numpy as np
 from pydantic import Field
 
+from kgx.core.arrays import Floats
+from kgx.recommenders.folding import DotProduct
 from kgx.recommenders.networks.settings import TranslationSettings
-from kgx.recommenders.trained import DotProduct
+from kgx.recommenders.ranking import Queries
 from kgx.settings import default
+from kgx.storage.cache import Record
 
 
 class CfkgSettings(TranslationSettings):
@@ -23,3 +29,16 @@ class Cfkg(DotProduct[CfkgSettings]):
     title = "CFKG"
     settings_type = CfkgSettings
     network = "translation:CfkgNetwork"
+    is_bpr = False
+
+    # The exported user vector is [2q, −‖q‖², −1], with q = eᵤ + r, and the item's is [e, 1, ‖e‖²].
+
+    @cached_property
+    def parameters(self) -> Floats:
+        return np.asarray(self.learnt["user_vectors"][:, :-2])
+
+    def arrays_from(self, parameters: Floats, queries: Queries | None = None) -> Record:
+        norms = np.square(parameters / 2).sum(axis=1)
+        return {
+            "user_vectors": np.column_stack([parameters, -norms, -np.ones_like(norms)]).astype(np.float32)
+        }

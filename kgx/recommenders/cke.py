@@ -1,6 +1,6 @@
 """Zhang et al., "Collaborative knowledge base embedding for recommender systems", 2016."""
 
-from kgx.recommenders.folding import FoldingIn
+from kgx.recommenders.folding import DotProduct
 from kgx.recommenders.networks.settings import TranslationSettings
 from kgx.settings import default
 
@@ -11,7 +11,7 @@ class CkeSettings(TranslationSettings):
     regularisation: float = default(TranslationSettings, "regularisation", 0.04)
 
 
-class Cke(FoldingIn[CkeSettings]):
+class Cke(DotProduct[CkeSettings]):
     """BPR in which each item also carries its vector from the knowledge graph.
 
     score(u, i) = pᵤ · (qᵢ + eᵢ), where the entity vectors e are trained by TransR at the same time.

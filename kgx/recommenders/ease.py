@@ -3,7 +3,8 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from kgx import progress
-from kgx.core.arrays import Floats
+from kgx.core.arrays import Floats, Ints
+from kgx.core.interactions import History
 from kgx.errors import KgxError
 from kgx.recommenders.base import Recommender
 from kgx.recommenders.inverse import invert_in_place
@@ -33,6 +34,7 @@ class Ease(Recommender[EaseSettings]):
     settings_type = EaseSettings
     uses_graph = False
     is_slow = False
+    is_linear = True
 
     @property
     def _fewer_users(self) -> bool:
@@ -53,7 +55,7 @@ class Ease(Recommender[EaseSettings]):
     def scores(self, queries: Queries) -> Floats:
         inverse, diagonal, own = self.learnt["inverse"], self.learnt["diagonal"], queries.histories.nonzero()
         if self._fewer_users:
-            user_weights = (queries.histories @ self.dataset.train.by_item).toarray() @ inverse
+            user_weights = queries.times(self.dataset.train.by_item).toarray() @ inverse
             scores: Floats = (self.dataset.train.by_item @ user_weights.T).T  # x − λxP
             scores[own] -= 1
             scores /= self.settings.regularisation * diagonal
@@ -62,6 +64,21 @@ class Ease(Recommender[EaseSettings]):
             scores /= -diagonal
         scores[own] += 1
         return single(scores)
+
+    def score_changes(self, history: History, toggled: Ints, items: Ints) -> Floats:
+        """Item h adds −P[h, i] / P[i, i] to the score of i."""
+        inverse, diagonal, by_item = (
+            self.learnt["inverse"],
+            self.learnt["diagonal"][items],
+            self.dataset.train.by_item,
+        )
+        if self._fewer_users:
+            weights = (
+                by_item[toggled] @ (by_item[items] @ inverse).T / (self.settings.regularisation * diagonal)
+            )
+        else:
+            weights = inverse[np.ix_(items, toggled)].T / -diagonal
+        return np.asarray(weights * np.where(np.isin(toggled, history.items), -1.0, 1.0)[:, None])
 
     def _inverse_gram(self, vectors: csr_array) -> Floats:
         """(VVᵀ + λI)⁻¹, computed within one square array."""

@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import Field
 
 from kgx.core.arrays import Floats, Ints
+from kgx.recommenders.folding import FoldingIn
 from kgx.recommenders.networks.settings import PLAIN, ZANON, TrainingSettings
 from kgx.recommenders.perceptron import later_layers
-from kgx.recommenders.trained import Trained
 from kgx.settings import Presets, Sizes, default
 from kgx.storage.cache import Record
 
@@ -34,7 +34,7 @@ class NcfSettings(TrainingSettings):
     )
 
 
-class Ncf(Trained[NcfSettings]):
+class Ncf(FoldingIn[NcfSettings]):
     """NeuMF: matrix factorisation and a neural network side by side.
 
     score(u, i) = h · [pᵤ ∘ qᵢ, MLP([p′ᵤ, q′ᵢ])], with the log loss on seen and unseen items.
@@ -44,6 +44,8 @@ class Ncf(Trained[NcfSettings]):
     settings_type = NcfSettings
     network = "perceptrons:NcfNetwork"
     uses_graph = False
+    user_arrays = ("user_vectors", "user_inputs")
+    item_arrays = ("item_vectors", "item_inputs")
 
     @staticmethod
     def score_users(arrays: Record, users: Ints) -> Floats:

@@ -4,9 +4,9 @@ import numpy as np
 from pydantic import Field
 
 from kgx.core.arrays import Floats, Ints
+from kgx.recommenders.folding import FoldingIn
 from kgx.recommenders.networks.settings import GraphSettings
 from kgx.recommenders.perceptron import later_layers
-from kgx.recommenders.trained import Trained
 from kgx.settings import Sizes, default
 from kgx.storage.cache import Record
 
@@ -20,7 +20,7 @@ class NfmSettings(GraphSettings):
     layers: Sizes = Field((16,), min_length=1, description="The widths of the hidden layers.")
 
 
-class Nfm(Trained[NfmSettings]):
+class Nfm(FoldingIn[NfmSettings]):
     """A neural network over the pairwise products of the user, the item and the item's attributes.
 
     score(x) = w · x + MLP(Σᵢ<ⱼ xᵢvᵢ ∘ xⱼvⱼ), trained with the BPR loss, as KGAT's authors do.
@@ -29,6 +29,7 @@ class Nfm(Trained[NfmSettings]):
     title = "NFM"
     settings_type = NfmSettings
     network = "perceptrons:NfmNetwork"
+    item_arrays = ("item_sums", "item_inputs", "item_biases")
 
     @staticmethod
     def score_users(arrays: Record, users: Ints) -> Floats:

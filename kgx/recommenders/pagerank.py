@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csc_array, csr_array, diags_array, hstack
 
-from kgx.core.arrays import Bools, Floats
+from kgx.core.arrays import Bools, Floats, Ints
 from kgx.recommenders.base import Recommender
 from kgx.recommenders.ranking import Queries, single
 from kgx.settings import Settings
@@ -29,7 +29,7 @@ class _Walk(NamedTuple):
     back: csc_array  # by column, so that both products jump about among the items, which are fewer
     returning: Floats  # the share that comes straight back from nodes with one neighbour
     from_others: Floats  # what reaches each item from a unit on every user and attribute
-    connected: Bools
+    degrees: Floats  # of the items
     n_nodes: int
 
 
@@ -55,22 +55,40 @@ class PageRank(Recommender[PageRankSettings]):
             back=csc_array(shared),
             returning=leaving_item @ (edges @ (other_degree == 1)),
             from_others=edges @ (1 / np.maximum(other_degree, 1)),
-            connected=item_degree > 0,
+            degrees=item_degree.astype(float),
             n_nodes=int(np.count_nonzero(item_degree) + np.count_nonzero(other_degree)),
         )
 
     def scores(self, queries: Queries) -> Floats:
-        walk, damping, mass = self._walk, self.settings.damping, self.settings.history_mass
-        history = queries.histories.toarray() * walk.connected
-        size = history.sum(axis=1, keepdims=True, dtype=float)
-        elsewhere = (1 - mass) / np.maximum(walk.n_nodes - size, 1)
-        restart = np.where(history, mass / np.maximum(size, 1), elsewhere * walk.connected)
-        sources = (1 - damping) * (restart + damping * elsewhere * walk.from_others)
+        on_history, elsewhere = self._restarts(queries)
+        sources = elsewhere * self._unit_elsewhere + on_history.toarray()
         blocks = np.array_split(sources, math.ceil(len(sources) / _QUERIES_PER_SOLVE))
         with ThreadPoolExecutor(os.cpu_count()) as pool:  # sparse products release the interpreter
             return single(np.vstack(list(pool.map(self._solve, blocks))))
 
-    def _solve(self, sources: Floats) -> Floats:
+    def scores_of(self, queries: Queries, items: Ints) -> Floats:
+        """One solve for each item in place of one for each query.
+
+        The walk is reversible: what h sends to i is what i sends to h, times degree(i) / degree(h).
+        """
+        degrees, (on_history, elsewhere) = np.maximum(self._walk.degrees, 1), self._restarts(queries)
+        sent = self._solve(np.arange(len(degrees)) == items[:, None]).T * (degrees[items] / degrees[:, None])
+        return np.asarray(elsewhere * (self._unit_elsewhere @ sent) + on_history @ sent)
+
+    def _restarts(self, queries: Queries) -> tuple[csr_array, Floats]:
+        """Each query's restarts: what its history items get beyond other nodes, and what every node gets."""
+        mass, kept = self.settings.history_mass, 1 - self.settings.damping
+        history = csr_array(queries.histories.multiply(self._walk.degrees > 0))
+        size = history.sum(axis=1).astype(float)[:, None]
+        elsewhere = (1 - mass) / np.maximum(self._walk.n_nodes - size, 1)
+        return csr_array(history.multiply(kept * (mass / np.maximum(size, 1) - elsewhere))), kept * elsewhere
+
+    @cached_property
+    def _unit_elsewhere(self) -> Floats:
+        """What each item receives from one unit of restart on every node."""
+        return np.asarray((self._walk.degrees > 0) + self.settings.damping * self._walk.from_others)
+
+    def _solve(self, sources: Floats | Bools) -> Floats:
         """Chebyshev iteration: the eigenvalues lie in [1 − d², 1], so it needs a third of the usual steps."""
         walk, kept = self._walk, self.settings.damping**2
         centre, radius = 1 - kept / 2, kept / 2

@@ -1,6 +1,7 @@
 import numpy as np
 
-from kgx.core.arrays import Floats
+from kgx.core.arrays import Floats, Ints
+from kgx.core.interactions import History
 from kgx.recommenders.base import Recommender
 from kgx.recommenders.ranking import Queries
 from kgx.settings import Settings
@@ -11,6 +12,10 @@ class Popular(Recommender[Settings]):
 
     title = "Popular"
     uses_graph = False
+    is_linear = True
 
     def scores(self, queries: Queries) -> Floats:
         return np.tile(self.dataset.train.item_counts.astype(np.float32), (len(queries), 1))
+
+    def score_changes(self, history: History, toggled: Ints, items: Ints) -> Floats:
+        return np.zeros((len(toggled), len(items)))

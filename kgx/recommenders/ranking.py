@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -22,6 +23,9 @@ class Queries:
     histories: csr_array  # queries by items, 1 where used
     users: Ints  # who asks, or -1 for a new person
     as_trained: bool  # whether these are the users' own training histories, unchanged
+    # If every row is one history with a few changes: that history as a row, and for each query 1 where an
+    # item is added and -1 where one is taken out. Models use it to share work between the rows.
+    edits: tuple[csr_array, csr_array] | None = None
 
     @classmethod
     def of_users(cls, train: Interactions, users: Ints) -> "Queries":
@@ -35,11 +39,32 @@ class Queries:
         users = np.array([-1 if history.user is None else history.user for history in histories])
         return cls(matrix, users, as_trained=False)
 
+    @classmethod
+    def of_edits(cls, history: History, toggled: Sequence[Sequence[int]], n_items: int) -> "Queries":
+        """For each set of items, the history without those of them that it has, and with the others."""
+        base, size = cls.of_histories([history], n_items), len(toggled)
+        items = np.fromiter(chain.from_iterable(toggled), np.int32)
+        signs = np.where(np.isin(items, history.items), -1, 1).astype(np.float32)
+        changes = csr_array((signs, items, np.cumsum([0, *map(len, toggled)])), (size, n_items))
+        changes.sort_indices()
+        histories = base.histories[np.zeros(size, int)] + changes
+        return cls(histories, base.users.repeat(size), False, (base.histories, changes))
+
+    def times(self, matrix: csr_array) -> csr_array:
+        """`histories @ matrix`."""
+        if self.edits is None:
+            return csr_array(self.histories @ matrix)
+        base, changes = self.edits
+        return csr_array((base @ matrix)[np.zeros(len(self), int)] + changes @ matrix)
+
     def __len__(self) -> int:
         return len(self.users)
 
     def __getitem__(self, rows: slice) -> "Queries":
-        return Queries(self.histories[rows], self.users[rows], self.as_trained)
+        if range(len(self))[rows] == range(len(self)):
+            return self
+        edits = self.edits and (self.edits[0], self.edits[1][rows])
+        return Queries(self.histories[rows], self.users[rows], self.as_trained, edits)
 
 
 def single(scores: Floats) -> Floats:
@@ -94,3 +119,10 @@ def best_columns(scores: Floats, k: int) -> tuple[Ints, Ints, Ints]:
     columns = columns[np.lexsort((-scores[rows, columns], rows))]
     ranks = np.arange(len(rows)) - row_starts(rows, len(scores))[rows]
     return rows[ranks < k], ranks[ranks < k], columns[ranks < k]
+
+
+def ranks_of(scores: Floats, items: Ints) -> Ints:
+    """The rank, from 1, of one item in each row of scores. A tie goes to the lower item, as in a list."""
+    own = scores[np.arange(len(scores)), items][:, None]
+    is_lower = np.arange(scores.shape[1]) < items[:, None]
+    return np.asarray(1 + np.count_nonzero((scores > own) | ((scores == own) & is_lower), axis=1))

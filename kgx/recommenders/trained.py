@@ -11,7 +11,6 @@ from typing import ClassVar, TypeVar
 from kgx.core.arrays import Floats, Ints
 from kgx.recommenders.base import Recommender
 from kgx.recommenders.networks.settings import TrainingSettings
-from kgx.recommenders.ranking import Queries
 from kgx.storage.cache import Record
 
 TrainingT = TypeVar("TrainingT", bound=TrainingSettings)
@@ -21,26 +20,13 @@ class Trained(Recommender[TrainingT]):
     """Beside the model's arrays, `learnt` holds `curve`, `best_epoch`, `stopped` and `epoch_seconds`."""
 
     network: ClassVar[str]  # as `module:class` within `networks`
-    serves_new_histories = False
 
     def fit(self) -> Record:
         from kgx.recommenders.networks.training import train
 
         return train(self, resolve_name(f"kgx.recommenders.networks.{self.network}"))
 
-    def scores(self, queries: Queries) -> Floats:
-        return self.score_users(self.learnt, queries.users)
-
     @staticmethod
     @abstractmethod
     def score_users(arrays: Record, users: Ints) -> Floats:
         """Known users by items, from the arrays that the network exported."""
-
-
-class DotProduct(Trained[TrainingT]):
-    """A model that ends in one vector for each user and item."""
-
-    @staticmethod
-    def score_users(arrays: Record, users: Ints) -> Floats:
-        scores: Floats = arrays["user_vectors"][users] @ arrays["item_vectors"].T
-        return scores

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
 
-from kgx.core.arrays import Floats
+from kgx.core.arrays import Floats, Ints
 from kgx.recommenders.base import Recommender
 from kgx.recommenders.ranking import Queries, best_columns, in_batches, single
 from kgx.settings import Settings
@@ -25,13 +25,18 @@ class UserKNN(Recommender[UserKNNSettings]):
     uses_graph = False
 
     def scores(self, queries: Queries) -> Floats:
+        return self._tally(queries, self.dataset.train.matrix)
+
+    def scores_of(self, queries: Queries, items: Ints) -> Floats:
+        return self._tally(queries, csr_array(self.dataset.train.by_item[items].T))
+
+    def _tally(self, queries: Queries, have: csr_array) -> Floats:
         batches = in_batches(len(queries), len(self.dataset.users))
-        votes = ((self._votes(queries[rows]) @ self.dataset.train.matrix).toarray() for rows in batches)
-        return single(np.vstack(list(votes)))
+        return single(np.vstack([(self._votes(queries[rows]) @ have).toarray() for rows in batches]))
 
     def _votes(self, queries: Queries) -> csr_array:
         """Queries by users: the similarity of each query's nearest neighbours."""
-        overlap = (queries.histories @ self.dataset.train.by_item).tocoo()
+        overlap = queries.times(self.dataset.train.by_item).tocoo()
         sizes = np.diff(queries.histories.indptr)[overlap.row] * self.dataset.train.user_counts[overlap.col]
         similarity = np.full(overlap.shape, -np.inf, np.float32)
         similarity[overlap.coords] = overlap.data / np.sqrt(sizes)

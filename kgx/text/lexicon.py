@@ -8,8 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kgx.core.arrays import Bools
 from kgx.core.dataset import Dataset
 from kgx.core.explanation import BROADER, INTERACTED, ITEM_KINDS, Kind, Node
+from kgx.core.graph import KnowledgeGraph
+from kgx.core.vocabulary import Vocabulary
 from kgx.io.labels import FREEBASE_ID, movielens_title
 from kgx.text.phrasebook import Part, Parts, Phrasebook, Role, Template, plain_name
 
@@ -20,6 +23,7 @@ OCCUPATION = re.compile(
     r"(?<=\S) \(([\w-]+ ){0,3}(act(or|ress)|artist|animator|author|band|cinematographer|comedian|company|composer|"
     r"designer|director|editor|filmmaker|musician|producer|rapper|singer|\w*writer)(, born \d{4})?\)$"
 )
+WIKIDATA_ID = re.compile(r"Q[1-9]\d{2,}")
 DATE = re.compile(r"\+?(\d{4})-(0\d|1[0-2])-([0-3]\d)T00:00:00Z?")
 ROLES: dict[Kind, Role] = {
     Kind.HISTORY: "history",
@@ -41,14 +45,31 @@ def short_titles(labels: Sequence[str], kind: str) -> list[str]:
     return [title if uses[title.casefold()] == 1 else label for title, label in zip(short, full, strict=True)]
 
 
-def is_numbered(dataset: Dataset) -> bool:
+def without_ids(vocabulary: Vocabulary) -> list[str]:
+    """The labels, less the ids that tell namesakes apart in menus. They mean nothing to a reader."""
+    pairs = zip(vocabulary.ids, vocabulary.labels, strict=True)
+    return [label.removesuffix(f" (id {id_})") if label.endswith(")") else label for id_, label in pairs]
+
+
+def is_numbered(graph: KnowledgeGraph) -> bool:
     """Whether the graph has numbers in place of names, as KGCN's has. In any other, 1994 may be a value."""
-    graph = dataset.graph
     labels = np.delete(
         np.array(graph.attributes.labels, object),
         graph.item_entities[graph.item_entities < len(graph.attributes)],
     )
     return len(labels) < len(graph.attributes) and sum(map(str.isdecimal, labels)) > 0.9 * len(labels)
+
+
+def unnamed_attributes(graph: KnowledgeGraph) -> Bools:
+    """Which attributes have only an id."""
+    numbered = is_numbered(graph)
+    return np.array([_is_id(label, numbered) for label in graph.attributes.labels], bool)
+
+
+def _is_id(label: str, numbered: bool) -> bool:
+    return bool(FREEBASE_ID.fullmatch(label) or WIKIDATA_ID.fullmatch(label)) or (
+        numbered and label.isdecimal()
+    )
 
 
 class Predicate(NamedTuple):
@@ -70,13 +91,14 @@ class Lexicon:
         self.kind = book.kinds.get(dataset.kind, book.kinds["item"])
         self._kind_name = dataset.kind
         self._relations = dataset.graph.relations
-        titles = short_titles(dataset.items.labels, dataset.kind)
+        titles = short_titles(without_ids(dataset.items), dataset.kind)
         self._labels = {
             **dict.fromkeys(ITEM_KINDS, titles),
-            Kind.ATTRIBUTE: dataset.graph.attributes.labels,
+            Kind.ATTRIBUTE: without_ids(dataset.graph.attributes),
             Kind.USER: dataset.users.labels,
         }
-        self._numbered = is_numbered(dataset)
+        self._numbered = is_numbered(dataset.graph)
+        self.train = dataset.train
         self._item_ids = dataset.items.ids
         self._names: dict[Node, Part] = {}
         self._predicates: dict[tuple[int, bool], Predicate] = {}
@@ -130,7 +152,7 @@ class Lexicon:
 
     def _is_unnamed(self, node: Node) -> bool:
         label = node.foreign_id or self._labels[node.kind][node.number]
-        return bool(FREEBASE_ID.fullmatch(label)) or (self._numbered and label.isdecimal())
+        return _is_id(label, self._numbered)
 
     def _find_predicate(self, index: int, reversed_: bool) -> Predicate:
         edges = self.book.edges
@@ -142,7 +164,7 @@ class Lexicon:
                 else Predicate(edges.unverified, edges.unverified_label)
             )
         id_, label = self._relations.ids[index], self._relations.labels[index]
-        found = self.book.find(id_, exactly=True) or self.book.find(label) or self.book.find(id_)
+        found = self.book.key_of(id_, label)
         if found is None:
             label = edges.numbered_label.text(relation=label) if label.isdecimal() else _readable(label)
             return self._reversed(label) if reversed_ else Predicate(edges.fallback, label)

@@ -91,7 +91,10 @@ class Sentences(Table):
     contrast: Pair
     kind_of: Annotated[Template, takes("clause class")]
     direct: Annotated[Template, takes("clause history")]
-    user: Annotated[Template, takes("user verb items object")]
+    user: Annotated[Template, takes("count of user verb items object")]
+    more_users: Annotated[Template, takes("count of verb items")]
+    user_list: Annotated[Template, takes("first others")]
+    crowd: Annotated[Template, takes("count of")]
     unverified_user: Annotated[Template, takes("subject items")]
     through: Annotated[Template, takes("subject items nodes")]
     unseen: Annotated[Template, takes("name")]
@@ -113,6 +116,8 @@ class Reasons(Table):
     no_path_in_facts_used: Unexplained
     not_in_file: Unexplained
     path_not_shown: Unexplained
+    history_played_no_part: Annotated[Template, takes("noun plural history count of verb object")]
+    no_influence: Unexplained
 
 
 class Dates(Table):
@@ -165,6 +170,10 @@ class Phrasebook(Table):
             index |= {_key(name): (key, True) for name in relation.inverse}
         return index | {plain_name(key): (key, False) for key in self.relations}
 
+    def key_of(self, id_: str, label: str) -> tuple[str, bool] | None:
+        """The key of a graph's relation, and whether the relation is that key's inverse."""
+        return self.find(id_, exactly=True) or self.find(label) or self.find(id_)
+
     def find(self, name: str, exactly: bool = False) -> tuple[str, bool] | None:
         """The key of the relation that goes by `name`, and whether `name` is its inverse.
 
@@ -192,7 +201,7 @@ def plain_name(name: str) -> str:
 
 def load_phrasebook(path: Path | None) -> Phrasebook:
     built_in = BUNDLED_DATA / "sentences.toml"
-    tables = read_toml(built_in) if path is None else _overlay(read_toml(built_in), read_toml(path))
+    tables = read_toml(built_in) if path is None else overlaid(read_toml(built_in), read_toml(path))
     book = validated(Phrasebook, tables, f"In {path or built_in}, ")
     for key, relation in book.relations.items():
         if not {relation.head, relation.tail} <= book.unnamed.keys():
@@ -205,11 +214,12 @@ def load_phrasebook(path: Path | None) -> Phrasebook:
     return book
 
 
-def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+def overlaid(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """`base` with these changes, table by table and key by key."""
     merged = dict(base)
     for key, value in changes.items():
         both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
-        merged[key] = _overlay(base[key], value) if both_tables else value
+        merged[key] = overlaid(base[key], value) if both_tables else value
     return merged
 
 

@@ -6,7 +6,10 @@ same item by the same fact make one sentence: "Like Inception and Memento, it wa
 
 import pathlib
 from collections.abc import Hashable, Iterable
+from typing import SupportsInt
 from weakref import WeakKeyDictionary
+
+import numpy as np
 
 from kgx.core.dataset import Dataset
 from kgx.core.explanation import (
@@ -83,6 +86,10 @@ class Wording:
         predicate = self._writer(dataset).words.predicate(edge.relation, edge.reversed)
         return predicate.label, bool(predicate.reversed_label)
 
+    def crowd(self, dataset: Dataset, start: Node, end: Node) -> str:
+        """A label for those of one item's users who have another item too: "212 of 300 people"."""
+        return self._writer(dataset).crowd(start, end)
+
     def kind(self, dataset: Dataset) -> KindWords:
         return self._book.kinds.get(dataset.kind, self._book.kinds["item"])
 
@@ -101,6 +108,10 @@ def _hops(path: Path) -> list[Path]:
     return [Path(nodes[a : b + 1], edges[a:b]) for a, b in zip(cuts[-2::-1], cuts[:0:-1], strict=True)]
 
 
+def _number(count: SupportsInt) -> list[Part]:
+    return [Part(f"{int(count):,}")]
+
+
 def _climbs(hop: Path) -> bool:
     return len(hop.edges) > 2 and hop.edges[1].relation == BROADER
 
@@ -115,7 +126,7 @@ class _Writer:
 
     def write(self, explanation: Explanation) -> list[Part]:
         if not explanation.paths:
-            return self._finish(self._unexplained(explanation.reason or Reason.NO_PATH))
+            return self._finish(self._unexplained(explanation.reason or Reason.NO_PATH, explanation.item))
         hops = [hop for path in explanation.paths for hop in _hops(path)]
         classes = {hop.shared_class for hop in hops if _climbs(hop)}
         groups: dict[Hashable, list[Path]] = {}
@@ -124,6 +135,8 @@ class _Writer:
             key: Hashable
             if classes and (top := hop.shared_class or nodes[-2]) in classes:
                 key = (nodes[-1], top)  # items that have the class itself join those that climb to it
+            elif len(nodes) == 3 and nodes[1].kind is Kind.USER:
+                key = (nodes[-1], Kind.USER)  # the sentence counts people, whichever of them a path names
             else:
                 key = (nodes[1:], self.words.predicate(edges[-1].relation, edges[-1].reversed))
             groups.setdefault(key, []).append(hop)
@@ -151,10 +164,31 @@ class _Writer:
         if len(nodes) == 3:
             if any(edge.relation == UNVERIFIED for hop in hops for edge in hop.edges):
                 return self.say.unverified_user.fill(subject=subject, items=self._items(starts))
-            target = subject if onward else [Part(self.words.kind.object)]
-            verb = [Part(self.words.kind.verb)]
-            return self.say.user.fill(user=middle, verb=verb, items=self._items(starts), object=target)
+            return self._people(
+                starts, nodes[-1], middle, subject if onward else [Part(self.words.kind.object)]
+            )
         return self.say.through.fill(subject=subject, items=self._items(starts), nodes=middle)
+
+    def _people(self, starts: list[Node], end: Node, user: Parts, target: Parts) -> list[Part]:
+        """How many of each item's users have the other item too."""
+        train, verb = self.words.train, [Part(self.words.kind.verb)]
+        first, *others = (
+            {
+                "count": _number(len(train.users_of_both(start.number, end.number))),
+                "of": _number(train.item_counts[start.number]),
+                "items": self._items([start]),
+                "verb": verb,
+            }
+            for start in starts
+        )
+        clause = self.say.user.fill(**first, user=user, object=target)
+        rest = self._list(self.say.more_users.fill(**values) for values in others)
+        return self.say.user_list.fill(first=clause, others=rest) if rest else clause
+
+    def crowd(self, start: Node, end: Node) -> str:
+        train = self.words.train
+        count, of = len(train.users_of_both(start.number, end.number)), train.item_counts[start.number]
+        return self.say.crowd.text(count=f"{count:,}", of=f"{of:,}")
 
     def _shared(self, hops: list[Path], subject: Parts, onward: bool) -> list[Part]:
         """Only items with the subject's own relation are "like" it; the others get theirs spelled out."""
@@ -215,9 +249,15 @@ class _Writer:
         fact = self.words.fact(predicate, attribute, len(items) > 1)
         return self.say.plain.fill(subject=self._items(items), fact=fact)
 
-    def _unexplained(self, reason: Reason) -> list[Part]:
+    def _unexplained(self, reason: Reason, item: int) -> list[Part]:
         kind = self.words.kind
         words = {"noun": [Part(kind.noun)], "plural": [Part(kind.plural)], "history": [Part(kind.history)]}
+        train = self.words.train
+        words |= {
+            "count": _number(train.item_counts[item]),
+            "of": _number(np.count_nonzero(train.user_counts)),
+        }
+        words |= {"verb": [Part(kind.verb)], "object": [Part(kind.object)]}
         parts: list[Part] = getattr(self.words.book.unexplained, reason.value).fill(**words)
         return parts
 

@@ -94,14 +94,22 @@ class KgatNetwork(Network):
             self.nodes, transr.projections, transr.relations, self.settings.alpha
         )
 
-    def propagate(self) -> tuple[Tensor, Tensor]:
+    def propagate(self, kept: dict[str, Tensor] | None = None) -> tuple[Tensor, Tensor]:
         """The users' and the items' vectors from every layer, side by side.
 
-        With n = Σ π e_t over a node's edges, a layer is f(W₁(e + n) + b₁) + f(W₂(e ∘ n) + b₂).
+        With n = Σ π e_t over a node's edges, a layer is f(W₁(e + n) + b₁) + f(W₂(e ∘ n) + b₂). `kept` is given
+        what it takes to pass one user through the layers again.
         """
         vectors: Tensor = self.nodes
         users, items = ([part] for part in self.free_vectors())
-        for weights, biases, slopes in zip(self.layer_weights, self.layer_biases, self.slopes, strict=True):
+        layers = zip(self.layer_weights, self.layer_biases, self.slopes, strict=True)
+        for depth, (weights, biases, slopes) in enumerate(layers):
+            if kept is not None:
+                kept |= {
+                    f"item_layer{depth}": vectors[: self.n_items],
+                    f"weight{depth}": weights,
+                    f"bias{depth}": biases,
+                }
             neighbours = self.graph.pairs.product(self.attention, vectors)
             added = torch.addmm(biases[0], vectors + neighbours, weights[0])
             multiplied = torch.addmm(biases[1], vectors * neighbours, weights[1])
@@ -119,6 +127,12 @@ class KgatNetwork(Network):
 
     def export(self) -> dict[str, Tensor]:
         self.start_epoch()
-        users, items = self.propagate()
-        slopes = torch.cat(list(self.slopes))
-        return {"user_vectors": users, "item_vectors": items, "attention": self.attention, "slopes": slopes}
+        interacts = self.entity_edges.interacts
+        arrays = {
+            "attention": self.attention,
+            "slopes": torch.cat(list(self.slopes)),
+            "interacts": self.transr.relations[interacts],
+            "interacts_projection": self.transr.projections[interacts],
+        }
+        arrays["user_vectors"], arrays["item_vectors"] = self.propagate(arrays)
+        return arrays
