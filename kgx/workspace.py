@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -11,7 +12,9 @@ import numpy as np
 from kgx.core.dataset import Dataset
 from kgx.core.measurements import Measurements
 from kgx.errors import KgxError
-from kgx.explainers import DEFAULT_EXPLAINER, PAPER_EXPLAINERS, AnyExplainer
+from kgx.explainers import PAPER_EXPLAINERS, AnyExplainer
+from kgx.explainers.counterfactuals import counterfactual
+from kgx.explainers.why import Why
 from kgx.io.folders import as_source
 from kgx.pipeline.components import Components
 from kgx.pipeline.pipeline import Pipeline, check_length
@@ -98,18 +101,22 @@ class Workspace:
         *,
         user: str | int | None = None,
         history: Sequence[str] | None = None,
+        exclude: Sequence[str] = (),
         k: int = 5,
     ) -> Recommendations:
         """The top `k` of one user, or of all.
 
         `history` (item ids, oldest first) asks for a new person, or with `user`, for that user if these
-        were their items.
+        were their items. With a history, `exclude` keeps items off the list.
         """
         check_length(k)
         pipeline, name, _ = self._choosing(recommender)
         index = None if user is None else self.dataset.user_index(str(user))
         if history is not None:
-            edited = self.dataset.history_with(index, history)
+            edited = replace(
+                self.dataset.history_with(index, history),
+                excluded=tuple(map(self.dataset.item_index, exclude)),
+            )
             pipeline.components.check_serves(name)
             return Recommendations(
                 self.dataset, pipeline.recommender(name).result().recommend_for(edited, k), edited
@@ -124,18 +131,55 @@ class Workspace:
     def explain(
         self,
         recommender: Choice = DEFAULT_RECOMMENDER,
-        explainer: Choice = DEFAULT_EXPLAINER,
+        explainer: Choice | None = None,
         *,
         user: str | int | None = None,
         history: Sequence[str] | None = None,
+        exclude: Sequence[str] = (),
         k: int = 5,
     ) -> Explanations:
-        """The lists of `recommend`, each item with its paths and sentence."""
+        """The lists of `recommend`, each item with its paths and sentence.
+
+        The default explainer is `faithful`, or `balanced` where the recommender can't be asked again.
+        """
         pipeline, source, name = self._choosing(recommender, explainer)
         stage = pipeline.explanations(pipeline.lists(source, k), name, k)
-        lists = self.recommend(recommender, user=user, history=history, k=k)
+        lists = self.recommend(recommender, user=user, history=history, exclude=exclude, k=k)
         everyone = user is None and history is None
         return Explanations(lists, stage.explainer.result(), pipeline.wording, stage if everyone else None)
+
+    def why(
+        self,
+        recommender: Choice = DEFAULT_RECOMMENDER,
+        explainer: Choice | None = None,
+        *,
+        item: str | int,
+        user: str | int | None = None,
+        history: Sequence[str] | None = None,
+        exclude: Sequence[str] = (),
+        k: int = 5,
+    ) -> Why:
+        """Why `item`, an id or a label, is in one person's top `k`, or why not."""
+        if user is None and history is None:
+            raise KgxError("Say whose list is meant: give a user, or a history.")
+        pipeline, source, _ = self._choosing(recommender)
+        pipeline.components.check_serves(source)
+        index, listed = (
+            self.dataset.item_index(str(item)),
+            self.explain(recommender, explainer, user=user, history=history, exclude=exclude, k=k),
+        )
+        model, shown = pipeline.recommender(source).result(), listed[0]
+        found = counterfactual(model, shown.history, index, k)
+        items = [one.item for one in shown.explanations]
+        if found.rank is not None and index not in items:  # its paths, as if it came next in the list
+            items.append(index)
+            shown = replace(shown, explanations=listed.explainer.explain(shown.history, np.array(items)))
+        own = [one for one in shown.explanations if one.item == index]
+        return Why(
+            replace(shown, explanations=own, scores=model.ask(shown.history, [()])[0, [index] * len(own)]),
+            found,
+            k,
+        )
 
     def accuracy(self, recommender: Choice, k: int) -> Measurements:
         """Precision, recall and NDCG at `k`, user by user."""
@@ -192,12 +236,14 @@ class Workspace:
         return summary_frame(pipeline.quality(name, name, depth).result().summary())
 
     def _choosing(
-        self, recommender: Choice, explainer: Choice = DEFAULT_EXPLAINER, metrics: Sequence[Choice] = ()
+        self, recommender: Choice, explainer: Choice | None = None, metrics: Sequence[Choice] = ()
     ) -> tuple[Pipeline, str, str]:
         """A pipeline that knows these choices, and the recommender's and the explainer's names in it.
 
         It is new for each call, so that a plug-in which was edited in between is noticed.
         """
         spec = self.spec.choosing(recommenders=recommender, explainers=explainer, metrics=metrics)
-        source, name = (names[0] for names in (spec.recommenders, spec.explainers) if names)
-        return Pipeline(spec, self.pipeline.data), source, name
+        pipeline, source = Pipeline(spec, self.pipeline.data), (spec.recommenders or [])[0]
+        if explainer is None:
+            return pipeline, source, pipeline.components.default_explainer(source)
+        return pipeline, source, (spec.explainers or [])[0]

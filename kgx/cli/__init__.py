@@ -19,6 +19,7 @@ COMMANDS = {
     "app": "kgx.cli.app:app",
     "recommend": "kgx.cli.lists:recommend",
     "explain": "kgx.cli.lists:explain",
+    "why": "kgx.cli.lists:why",
     "score": "kgx.cli.lists:score",
     "evaluate": "kgx.cli.evaluate:evaluate",
     "embed": "kgx.cli.embed:embed",

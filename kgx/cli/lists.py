@@ -1,7 +1,8 @@
-"""`kgx recommend`, `kgx explain` and `kgx score`."""
+"""`kgx recommend`, `kgx explain`, `kgx why` and `kgx score`."""
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,12 +16,14 @@ from kgx.cli.options import (
     recommender_option,
     with_workspace,
 )
-from kgx.cli.output import deliver, log, print_rows
+from kgx.cli.output import deliver, log, print_rows, say
+from kgx.storage.files import write_file
 
 if TYPE_CHECKING:
     from kgx.workspace import Workspace
 
 user_option = click.option("--user", help="One user's id.  [default: all users]")
+explainer_option = click.option("--explainer", help="[default: faithful, or balanced for a file's lists]")
 history_option = click.option(
     "--history",
     multiple=True,
@@ -54,7 +57,7 @@ def recommend(
 @click.command()
 @with_workspace
 @recommender_option
-@click.option("--explainer", help="The explainer.  [default: the dashboard's]")
+@explainer_option
 @user_option
 @history_option
 @k_option
@@ -77,7 +80,6 @@ def explain(
     graph: Path | None,
 ) -> None:
     """Explain each recommended item by paths in the graph."""
-    from kgx.explainers import DEFAULT_EXPLAINER
     from kgx.explainers.explained import COLUMNS
     from kgx.figures.paths import path_diagram
     from kgx.figures.pictures import check_picture_name, write_picture
@@ -88,8 +90,8 @@ def explain(
             raise click.UsageError("--graph draws one person's list. Give --user or --history too.")
     if len(explained) > 1 and not explainer:
         raise click.UsageError("Give one --explanations file, or choose among them with --explainer.")
-    explainer = explainer or [*explained, DEFAULT_EXPLAINER][0]
     source = one_recommender(recommender, listed, [explainer] if explainer in explained else explained)
+    explainer = explainer or [*explained, workspace.components.default_explainer(source)][0]
     found = workspace.explain(source, explainer, user=user, history=history or None, k=k)
     if (component := workspace.components.explainer(explainer)).is_renamed:
         log.warning(f"These explanations are those of {component.title}.")
@@ -103,6 +105,37 @@ def explain(
             [row for explained in found for row in explained.rows()],
             ["user", "rank", "item", "label", "sentence"],
         )
+
+
+@click.command()
+@with_workspace
+@recommender_option
+@explainer_option
+@click.option("--user", help="The user's id.")
+@history_option
+@click.option("--item", required=True, help="The item's id or label.")
+@k_option
+@click.option("--out", type=OUTPUT_FILE, help="Write the answer as JSON in place of printing.")
+def why(
+    workspace: Workspace,
+    listed: list[str],
+    recommender: str | None,
+    explainer: str | None,
+    user: str | None,
+    history: tuple[str, ...],
+    item: str,
+    k: int,
+    out: Path | None,
+) -> None:
+    """Say why an item is recommended, or why not, and what would change that."""
+    if out and out.suffix.lower() != ".json":
+        raise click.UsageError(f"The answer is written as JSON, and {out.name!r} does not end in .json.")
+    name = one_recommender(recommender, listed, [])
+    answer = workspace.why(name, explainer, item=item, user=user, history=history or None, k=k)
+    if out:
+        write_file(out, json.dumps(answer.to_dict(), ensure_ascii=False, indent=2).encode())
+    else:
+        say("\n".join([str(answer), *answer.explained.sentences()]))
 
 
 @click.command()

@@ -17,6 +17,7 @@ class History:
     items: Ints
     times: Floats
     user: int | None = None  # None for a person who is not in the data
+    excluded: tuple[int, ...] = ()  # further items that are kept off this person's list
 
     def __len__(self) -> int:
         return len(self.items)

@@ -23,6 +23,6 @@ EXPLAINERS: Registry[type[AnyExplainer]] = Registry(
 
 # The six that Zanon et al. compare.
 PAPER_EXPLAINERS = ("explod", "explod2", "pem", "transe", "rotate", "complex")
-DEFAULT_EXPLAINER = "balanced"
+DEFAULT_EXPLAINERS = ("faithful", "balanced")  # the first that applies; the last applies to any list
 
-__all__ = ["DEFAULT_EXPLAINER", "EXPLAINERS", "PAPER_EXPLAINERS", "AnyExplainer", "Explainer", "Explanation"]
+__all__ = ["DEFAULT_EXPLAINERS", "EXPLAINERS", "PAPER_EXPLAINERS", "AnyExplainer", "Explainer", "Explanation"]

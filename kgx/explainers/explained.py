@@ -9,6 +9,7 @@ from kgx.core.escaping import join_ids
 from kgx.core.explanation import Explanation
 from kgx.core.graph import Reach
 from kgx.core.interactions import History
+from kgx.explainers.influence import Influence
 from kgx.io.results.path_strings import to_json
 from kgx.text.sentences import Wording
 
@@ -37,6 +38,7 @@ class ExplainedList:
     scores: Floats  # the recommender's
     explanations: Sequence[Explanation]
     counted: Reach  # the items that the explainer counted for each attribute
+    influence: Influence | None = None  # of the history on each item, if the recommender was asked
 
     @property
     def user(self) -> str:

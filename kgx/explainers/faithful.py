@@ -22,7 +22,10 @@ _ATTRIBUTES = 8  # the best attributes, of which it tries every pair
 _PEOPLE = -1  # in place of an attribute: other people who have both items
 _SPECIFIC = 0.45  # an attribute with this specificity or more is as good as any
 _ANY_REASON = 0.3  # what influence is worth under the least salient reason, against 1 under the most
-_CITATION, _SECOND_REASON = 0.08, 0.06  # what a further item, or a second reason, must add to be worth its words
+_CITATION, _SECOND_REASON = (
+    0.08,
+    0.06,
+)  # what a further item, or a second reason, must add to be worth its words
 _OF_PEOPLE = 0.6  # the salience of other people's choices, if all who have the one item have the other
 _FEW_PEOPLE = 3  # so few of them count half
 _LEAST_OF_PEOPLE = 0.15  # "9 of the 133 people" is no reason
@@ -166,7 +169,9 @@ class Faithful(Explainer[FaithfulSettings]):
         both = np.array([has[train.users_of(other)].sum() for other in candidates.tolist()])
         share, usual = both / np.maximum(train.item_counts[candidates], 1), has.mean()
         excess = np.maximum(share - usual, 0) / (1 - usual or 1)
-        people = np.where((share >= _LEAST_OF_PEOPLE) & (excess > 0), _OF_PEOPLE * excess * both / (both + _FEW_PEOPLE), 0)
+        people = np.where(
+            (share >= _LEAST_OF_PEOPLE) & (excess > 0), _OF_PEOPLE * excess * both / (both + _FEW_PEOPLE), 0
+        )
         if not (people.any() or salience.any()):
             people = 1e-6 * share  # a weak count is still true, and better than no reason
         return np.append(attributes, _PEOPLE), np.vstack([salience, people])

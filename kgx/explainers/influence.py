@@ -31,13 +31,20 @@ class Influence:
 def influence(model: AnyRecommender, history: History, items: Ints, rivals: int = RIVALS) -> Influence:
     """The influence of each history item, in the history's order, on each of `items`."""
     own, asked = (array.astype(np.int32).tobytes() for array in (history.items, items))
-    return _influence(model, history.user, own, asked, rivals)
+    return _influence(model, history.user, history.excluded, own, asked, rivals)
 
 
 @lru_cache(maxsize=8)  # a page asks for the explanations, the edges and the History panel in turn
-def _influence(model: AnyRecommender, user: int | None, own: bytes, asked: bytes, n_rivals: int) -> Influence:
+def _influence(
+    model: AnyRecommender,
+    user: int | None,
+    excluded: tuple[int, ...],
+    own: bytes,
+    asked: bytes,
+    n_rivals: int,
+) -> Influence:
     history_items, items = np.frombuffer(own, np.int32), np.frombuffer(asked, np.int32)
-    history = History(history_items, np.full(len(history_items), np.nan), user)
+    history = History(history_items, np.full(len(history_items), np.nan), user, excluded)
     (scores,) = model.ask(history, [()])
     own_scores, scores[items] = scores[items].astype(float), -np.inf
     rivals = best_items(scores, n_rivals)

@@ -24,6 +24,7 @@ from kgx.figures.diagram import Box, Diagram, Link, Role, arrange
 from kgx.text.phrasebook import count_of
 
 _MIDDLE, _LAST = 2, 4
+_THICKEST = 1.6  # times the strongest item's influence, which several paths together can exceed
 _ROLES: dict[Kind, Role] = {
     Kind.HISTORY: "history",
     Kind.ITEM: "item",
@@ -72,32 +73,61 @@ def _columns(path: Path) -> list[int]:
 class _Builder:
     def __init__(self, explained: ExplainedList) -> None:
         self.dataset, self.wording = explained.dataset, explained.wording
-        self.history, self.counted = explained.history, explained.counted
+        self.history, self.counted, self.influence = explained.history, explained.counted, explained.influence
         self.words = self.wording.kind(self.dataset)
         self.nodes: dict[Box, Node] = {}
         self.boxes: dict[object, Box] = {}
         self.links: dict[object, Link] = {}
         self._weighted: set[Link] = set()
+        self._influences: dict[Link, float] = {}
 
     def add(self, found: Explanation, rank: int) -> None:
         pick = self.dataset.items.ids[found.item]
         end = self._box(Node(Kind.ITEM, found.item), _LAST, "recommended", pick)
         end.mark = str(rank)
+        shares: dict[Link, float] = {}
         for path in found.paths:
             boxes = [
-                self._box(node, column, "class" if node == path.shared_class else _ROLES[node.kind], pick)
-                for node, column in zip(path.nodes[:-1], _columns(path), strict=False)
+                self._crowd(path, step, column, pick)
+                or self._box(node, column, "class" if node == path.shared_class else _ROLES[node.kind], pick)
+                for step, (node, column) in enumerate(zip(path.nodes[:-1], _columns(path), strict=False))
             ]
             boxes.append(end)
             # From the recommended item backwards, so that its relation becomes the attribute's caption.
             for step in reversed(range(len(path.edges))):
-                self._link(boxes[step], boxes[step + 1], path.edges[step], pick)
+                link = self._link(boxes[step], boxes[step + 1], path.edges[step], pick)
+                if self.influence and path.nodes[0].kind is Kind.HISTORY and not path.edges[step].weights:
+                    share = float(
+                        self.influence.shares(rank - 1)[self.history.items == path.nodes[0].number][0]
+                    )
+                    shares[link] = shares.get(link, 0) + share
+                    if not step:
+                        link.tooltip += f"\nInfluence on {end.label}: {share:+.0%} of the strongest item's"
+        for link, share in shares.items():  # of a link that serves several items, the most
+            self._influences[link] = max(self._influences.get(link, 0), share)
 
     def scale_weights(self) -> None:
-        """Thickness by attention, against the strongest edge on show."""
+        """Thickness by influence, or else by attention against the strongest edge on show."""
+        for link, share in self._influences.items():
+            link.weight = round(0.4 + 2.2 * min(share, _THICKEST), 2)
         strongest = max((link.weight for link in self._weighted), default=0) or 1
         for link in self._weighted:
             link.weight = round(0.4 + 2.2 * (link.weight / strongest) ** 0.5, 2)
+
+    def _crowd(self, path: Path, step: int, column: int, pick: str) -> Box | None:
+        """A box for all who have both items, in place of the one user on the path. Attention is to that one."""
+        node, edges = path.nodes[step], path.edges[step - 1 : step + 1]
+        if node.kind is not Kind.USER or any(edge.weights or edge.relation != INTERACTED for edge in edges):
+            return None
+        start, end = path.nodes[step - 1], path.nodes[step + 1]
+        if (key := (start, end, column)) not in self.boxes:
+            label, one = self.wording.crowd(self.dataset, start, end), self.wording.label(self.dataset, node)
+            self.boxes[key] = Box(
+                f"n{len(self.boxes)}", "user", label, column, f"{label}\nOne of them is user {one}"
+            )
+            self.nodes[self.boxes[key]] = node
+        self.boxes[key].picks += [pick] * (pick not in self.boxes[key].picks)
+        return self.boxes[key]
 
     def _box(self, node: Node, column: int, role: Role, pick: str) -> Box:
         # An attribute on both sides of its class is drawn twice, so that every path runs left to right.
@@ -112,7 +142,7 @@ class _Builder:
             box.picks.append(pick)
         return box
 
-    def _link(self, source: Box, target: Box, edge: Edge, pick: str) -> None:
+    def _link(self, source: Box, target: Box, edge: Edge, pick: str) -> Link:
         """Join two boxes that follow each other on a path."""
         left, right = sorted((source, target), key=lambda box: box.column)
         head, relation, tail = self._fact(source, target, edge)
@@ -141,6 +171,7 @@ class _Builder:
                 self._weighted.add(link)
         if pick not in self.links[key].picks:
             self.links[key].picks.append(pick)
+        return self.links[key]
 
     def _fact(self, source: Box, target: Box, edge: Edge) -> tuple[Box, str, Box]:
         """The edge as head, relation and tail, whichever way the path walks along it."""

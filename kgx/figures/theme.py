@@ -30,7 +30,18 @@ _PALETTE = (
     NEUTRAL,
 )
 _ORDERS = (
-    ("explod", "explod2", "pem", "transe", "rotate", "complex", "balanced", "attention", "pykeen"),
+    (
+        "explod",
+        "explod2",
+        "pem",
+        "transe",
+        "rotate",
+        "complex",
+        "balanced",
+        "attention",
+        "pykeen",
+        "faithful",
+    ),
     ("ease", "userknn", "pagerank", "bpr", "ncf", "nfm", "bganr", "cke", "cfkg", "kgat", "popular"),
 )
 _COLOURS = {name: colour for order in _ORDERS for name, colour in zip(order, _PALETTE, strict=False)}

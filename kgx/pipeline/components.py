@@ -11,7 +11,7 @@ from typing import Any
 from kgx.core.algorithm import Algorithm
 from kgx.core.registry import Registry
 from kgx.errors import KgxError
-from kgx.explainers import EXPLAINERS
+from kgx.explainers import DEFAULT_EXPLAINERS, EXPLAINERS
 from kgx.explainers.from_file import ExplanationsFile
 from kgx.io.loading import in_effect
 from kgx.io.settings import DataSettings
@@ -101,6 +101,9 @@ class Components:
         """All explainers, or those that apply to this recommender."""
         names = [*self._algorithms(self._explainers), *self._spec.explanations]
         return [name for name in names if recommender is None or self.applies(recommender, name)]
+
+    def default_explainer(self, recommender: str) -> str:
+        return next(name for name in DEFAULT_EXPLAINERS if self.applies(recommender, name))
 
     def recommender(self, name: str) -> Component:
         if file := self._spec.lists.get(name) or self._spec.explanations.get(name):

@@ -58,9 +58,11 @@ class Recommender(Algorithm[SettingsT], ABC):
             return replace(lists, notes=[f"Users left out for being only in the test data: {newcomers:,}."])
         return lists
 
-    def recommend_for(self, history: History, k: int, exclude: Sequence[int] = ()) -> Lists:
-        """The top `k` for a new or an edited history, without the items in `exclude`."""
-        return self._top(Queries.of_histories([history], len(self.dataset.items)), k, exclude=exclude)
+    def recommend_for(self, history: History, k: int) -> Lists:
+        """The top `k` for a new or an edited history."""
+        return self._top(
+            Queries.of_histories([history], len(self.dataset.items)), k, exclude=history.excluded
+        )
 
     def ask(self, history: History, edits: Sequence[Sequence[int]]) -> Floats:
         """Edits by items: the scores to rank by, if each set of items left the history, or else joined it.
@@ -68,7 +70,7 @@ class Recommender(Algorithm[SettingsT], ABC):
         The items of the whole history stay masked, or those taken out would come back on top.
         """
         eligible = self.dataset.train.item_counts > 0
-        eligible[history.items] = False
+        eligible[history.items] = eligible[list(history.excluded)] = False
         queries = Queries.of_edits(history, edits, len(eligible))
         batches = in_batches(len(queries), len(eligible))
         return np.vstack([eligible_scores(self.scores_to_rank, queries[rows], eligible) for rows in batches])

@@ -1,7 +1,8 @@
 import math
 import os
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -71,9 +72,21 @@ class PageRank(Recommender[PageRankSettings]):
 
         The walk is reversible: what h sends to i is what i sends to h, times degree(i) / degree(h).
         """
-        degrees, (on_history, elsewhere) = np.maximum(self._walk.degrees, 1), self._restarts(queries)
-        sent = self._solve(np.arange(len(degrees)) == items[:, None]).T * (degrees[items] / degrees[:, None])
+        (on_history, elsewhere), sent = self._restarts(queries), self._sent(tuple(items.tolist()))
         return np.asarray(elsewhere * (self._unit_elsewhere @ sent) + on_history @ sent)
+
+    @cached_property
+    def _sent(self) -> Callable[[tuple[int, ...]], Floats]:
+        """All items by these few: what a unit on one sends to the other. A search asks for the same many times."""
+        degrees = np.maximum(self._walk.degrees, 1)
+
+        def sent(items: tuple[int, ...]) -> Floats:
+            wanted = np.array(items)
+            return np.asarray(
+                self._solve(np.arange(len(degrees)) == wanted[:, None]).T * degrees[wanted] / degrees[:, None]
+            )
+
+        return lru_cache(maxsize=2)(sent)
 
     def _restarts(self, queries: Queries) -> tuple[csr_array, Floats]:
         """Each query's restarts: what its history items get beyond other nodes, and what every node gets."""

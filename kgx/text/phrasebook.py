@@ -120,6 +120,21 @@ class Reasons(Table):
     no_influence: Unexplained
 
 
+Answer = Annotated[Template, takes("item items instead rank k most noun plural verb history")]
+
+
+class Answers(Table):
+    listed: Answer
+    removal: Answer
+    no_removal: Answer
+    unlisted: Answer
+    holding_down: Answer
+    addition: Answer
+    no_addition: Answer
+    in_history: Answer
+    held_out: Answer
+
+
 class Dates(Table):
     format: Annotated[Template, takes("day month year")]
     months: Annotated[list[str], Field(min_length=12, max_length=12)]
@@ -155,6 +170,7 @@ class Special(Table):
 class Phrasebook(Table):
     sentences: Sentences
     unexplained: Reasons
+    why: Answers
     kinds: dict[str, KindWords]
     dates: Dates
     edges: Special

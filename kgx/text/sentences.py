@@ -5,7 +5,7 @@ same item by the same fact make one sentence: "Like Inception and Memento, it wa
 """
 
 import pathlib
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import SupportsInt
 from weakref import WeakKeyDictionary
 
@@ -89,6 +89,10 @@ class Wording:
     def crowd(self, dataset: Dataset, start: Node, end: Node) -> str:
         """A label for those of one item's users who have another item too: "212 of 300 people"."""
         return self._writer(dataset).crowd(start, end)
+
+    def answer(self, dataset: Dataset, key: str, **values: int | Sequence[Node]) -> list[Part]:
+        """One sentence of the table `why`, filled with these numbers and items."""
+        return self._writer(dataset).answer(key, values)
 
     def kind(self, dataset: Dataset) -> KindWords:
         return self._book.kinds.get(dataset.kind, self._book.kinds["item"])
@@ -184,6 +188,14 @@ class _Writer:
         clause = self.say.user.fill(**first, user=user, object=target)
         rest = self._list(self.say.more_users.fill(**values) for values in others)
         return self.say.user_list.fill(first=clause, others=rest) if rest else clause
+
+    def answer(self, key: str, values: Mapping[str, int | Sequence[Node]]) -> list[Part]:
+        words = {name: [Part(text)] for name, text in self.words.kind}
+        for name, value in values.items():
+            words[name] = (
+                _number(value) if isinstance(value, int) else self._list([self.words.name(n)] for n in value)
+            )
+        return self._finish(getattr(self.words.book.why, key).fill(**words))
 
     def crowd(self, start: Node, end: Node) -> str:
         train = self.words.train

@@ -11,7 +11,7 @@ from kgx.core.escaping import join_ids
 from kgx.errors import KgxError
 from kgx.experiments.experiment import Experiment
 from kgx.experiments.paper import PAPER_MODELS
-from kgx.explainers import DEFAULT_EXPLAINER
+from kgx.explainers import DEFAULT_EXPLAINERS
 from kgx.pipeline.components import MAX_SEED
 from kgx.pipeline.spec import RunSpec
 from kgx.recommenders import DEFAULT_RECOMMENDER
@@ -21,7 +21,7 @@ from kgx.views.view import MAX_K, View, browsed_users, sampled
 from kgx.workspace import Workspace
 
 _MOST_REPEATS, _MOST_SHARED_REPEATS = 10, 2  # of seeds, and of folds: each repeat trains every model again
-_QUICK_EXPLAINERS = ("explod", "explod2", "pem", "balanced")  # these train nothing, so Compare opens at once
+_QUICK_EXPLAINERS = ("explod", "explod2", "pem", "balanced", "faithful")  # these train nothing
 _STUDY_EXPLAINERS = ("explod2", "pem")  # the first ExpLOD often says just what PEM says
 
 # The parameters that name algorithms: one each, and several each.
@@ -54,7 +54,9 @@ class PageState:
             bounds.check(self.spec, start)
         self.recommender = self._one("recommender", self.components.recommenders(), DEFAULT_RECOMMENDER)
         self.explainer = self._one(
-            "explainer", self.components.explainers(self.recommender), DEFAULT_EXPLAINER
+            "explainer",
+            self.components.explainers(self.recommender),
+            self.components.default_explainer(self.recommender),
         )
 
     def changed(self, changes: Changes) -> Self:
@@ -151,14 +153,25 @@ class PageState:
             return self._several("compared", offered, _STUDY_EXPLAINERS)
         if self.page == "models":
             return self._several("embeddings", offered, PAPER_MODELS)
-        first = list(dict.fromkeys([self.explainer, DEFAULT_EXPLAINER, "explod", "pem"]))[:3]
+        first = [
+            name
+            for name in dict.fromkeys([self.explainer, *DEFAULT_EXPLAINERS, "pem", "explod"])
+            if name in offered
+        ][:3]
         return self._several("explainers", offered, first)
 
     def view(self) -> View:
         """One person's list. An empty `user` is a new person."""
         first = self.workspace.dataset.users.ids[browsed_users(self.workspace, self.recommender)[0]]
         user = self.parameters.get("user", first) or None
-        view = View(self.workspace, self.recommender, self.explainer, self.spec.k, user)
+        view = View(
+            self.workspace,
+            self.recommender,
+            self.explainer,
+            self.spec.k,
+            user,
+            hides_removed=self.parameters.get("hide") == "true",
+        )
         return view.edited(names(self.parameters, "add"), names(self.parameters, "remove"))
 
     def views(self) -> list[View]:

@@ -1,11 +1,18 @@
 """A view: whose list is on show, from which algorithms."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
 
 from kgx.core.arrays import Ints
 from kgx.explainers.explained import ExplainedList
+from kgx.explainers.influence import influence
+from kgx.explainers.why import Why
 from kgx.metrics.base import Case, measure_list
+from kgx.metrics.faithfulness import FAITHFULNESS, measure_faithfulness
 from kgx.pipeline.stages import Measure
 from kgx.workspace import Workspace
 
@@ -37,6 +44,7 @@ class View:
     added: tuple[str, ...] = ()  # what if the history had these too,
     removed: tuple[str, ...] = ()  # and not these?
     ignored: tuple[str, ...] = ()  # why some edits in the URL change nothing
+    hides_removed: bool = False  # whether what is taken out stays off the list
 
     def edited(self, added: Sequence[str], removed: Sequence[str]) -> "View":
         """A copy with those of the edits that change the history, so that counting them says something true."""
@@ -80,11 +88,28 @@ class View:
         """The history after the edits, oldest first."""
         return [item for item in [*reversed(self.own_items()), *self.added] if item not in self.removed]
 
+    @property
+    def can_ask(self) -> bool:
+        """Whether the recommender can be asked about other histories."""
+        return self.workspace.components.serves_new_histories(self.recommender)
+
+    def asking(self) -> dict[str, Any]:
+        """The arguments with which the workspace gives this list."""
+        history, exclude = self.items() if self.is_edited else None, self.removed * self.hides_removed
+        return {"user": self.user, "history": history, "exclude": exclude, "k": self.k}
+
     def explain(self) -> ExplainedList:
-        history = self.items() if self.is_edited else None
-        return self.workspace.explain(
-            self.recommender, self.explainer, user=self.user, history=history, k=self.k
-        )[0]
+        """The list, with the influence of each history item where the recommender can be asked."""
+        shown = self.workspace.explain(self.recommender, self.explainer, **self.asking())[0]
+        if not self.can_ask or not shown.explanations:
+            return shown
+        items = np.array([found.item for found in shown.explanations])
+        return replace(
+            shown, influence=influence(self.workspace.recommender(self.recommender), shown.history, items)
+        )
+
+    def why(self, item: str) -> Why:
+        return self.workspace.why(self.recommender, self.explainer, item=item, **self.asking())
 
     def notes(self) -> Sequence[str]:
         """Who or what the recommender's lists leave out."""
@@ -98,7 +123,12 @@ class View:
         explainer = self.workspace.explainer(self.explainer, self.recommender)
         components, dataset = self.workspace.components, self.workspace.dataset
         case = Case.of(dataset, components.settings_of("metrics"), explained.history, explained.explanations)
-        return measure_list(components.metrics, case, graph_applies=not explainer.unknown_attributes())
+        values = measure_list(components.metrics, case, graph_applies=not explainer.unknown_attributes())
+        if not self.can_ask:
+            return values | dict.fromkeys(FAITHFULNESS, math.nan)
+        return values | measure_faithfulness(
+            self.workspace.recommender(self.recommender), case, self.workspace.spec.seed
+        )
 
     def population(self) -> Measure:
         """The metrics of all users, or of a large dataset's sample: a small histogram needs no more."""
