@@ -4,7 +4,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-everything = sorted({f.stem for f in Path(__file__).parent.glob("[a-z]*.py")} - {"harness", "synthetic"})
+# `questions` takes an hour, so it runs only when named.
+left_out = {"harness", "synthetic", "questions"}
+everything = sorted({f.stem for f in Path(__file__).parent.glob("[a-z]*.py")} - left_out)
 failed = False
 for name in sys.argv[1:] or everything:
     print(f"\n== {name}", flush=True)

@@ -10,11 +10,12 @@ from kgx.figures.person import tile
 from kgx.metrics import PAPER_METRICS
 from kgx.ui import background, person, sidebar, text, url
 from kgx.ui.board import board
-from kgx.ui.explore import export, panels, what_if
+from kgx.ui.explore import export, panels, what_if, why_not
 from kgx.views.view import View
 
 PANELS: dict[str, tuple[str, Callable[[View, ExplainedList, str], None]]] = {
     "why": ("Why this path?", panels.why),
+    "why-not": ("Why, and why not?", why_not.panel),
     "history": ("History", panels.history),
     "what-if": ("What if?", what_if.editor),
     "export": ("Export", export.panel),
@@ -46,8 +47,12 @@ with container:
 
 # Last, and without waiting: everyone's metrics take far longer than one user's.
 population, own = background.peek_at(view.population()), view.metrics(shown)
+tiles = [tile(name, own, population) for name in PAPER_METRICS]
+if view.can_ask:
+    probed = background.peek_at(view.population_faithfulness()) if population else None
+    tiles.insert(0, tile("necessity", own, probed))
 with header:
-    person.summary(view, shown, [tile(name, own, population) for name in PAPER_METRICS])
+    person.summary(view, shown, tiles)
 with st.sidebar:
     for note in view.notes():
         text.caption(note)

@@ -6,7 +6,7 @@ from kgx.figures.cards import cards
 from kgx.figures.markup import render
 from kgx.figures.network import content_of
 from kgx.figures.paths import path_diagram
-from kgx.figures.person import Tile
+from kgx.figures.person import tile
 from kgx.figures.theme import colour_of
 from kgx.metrics import PAPER_METRICS
 from kgx.ui import person, sidebar, text
@@ -34,10 +34,10 @@ if not lists[0].explanations:
 plugged_in = [
     name for name, one in state.components.metrics.items() if not one.compute.__module__.startswith("kgx.")
 ]
-metrics, columns = [*PAPER_METRICS, "specificity", *plugged_in], []
+metrics, columns = ["necessity", *PAPER_METRICS, "specificity", *plugged_in], []
 for one, shown in zip(views, lists, strict=True):
     values = one.metrics(shown)
-    tiles = [Tile(*workspace.components.describe(name), values[name]) for name in metrics]
+    tiles = [tile(name, values, alone=True, describe=workspace.components.describe) for name in metrics]
     title, colour = workspace.components.title(one.explainer), colour_of(one.explainer)
     columns.append({"title": title, "colour": colour, "tiles": tiles, "cards": cards(shown)})
 chosen = person.chosen_item(lists[0])

@@ -76,7 +76,9 @@ def _seeds(_context: click.Context, _option: click.Parameter, value: str | None)
 )
 @click.option("--folds", type=int, metavar="N", help="Repeat for each fold of an N-fold split.")
 @click.option(
-    "--faithfulness", is_flag=True, help="Also measure how far items fall without their cited history."
+    "--faithfulness",
+    is_flag=True,
+    help="Also measure necessity: whether items leave the list without their cited history.",
 )
 @plugin_option
 @out_option

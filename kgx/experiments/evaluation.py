@@ -30,7 +30,7 @@ _UNDEFINED = Summary(math.nan, math.nan, 0)
 class Evaluation(Grid):
     """An experiment's results as data frames, tables, charts and a report.
 
-    Where a method takes `metrics`, the default is LIR, SEP and ETD, and faithfulness if it was measured.
+    Where a method takes `metrics`, the default is LIR, SEP and ETD, and necessity if it was measured.
     """
 
     def to_frame(self) -> pd.DataFrame:

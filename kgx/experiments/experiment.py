@@ -9,10 +9,10 @@ from kgx.core.measurements import Measurements
 from kgx.errors import KgxError
 from kgx.experiments.paper import PUBLISHED_METRICS, preset_settings
 from kgx.metrics import PAPER_METRICS
-from kgx.metrics.faithfulness import FAITHFULNESS
+from kgx.metrics.faithfulness import FAITHFULNESS, NECESSITY
 from kgx.pipeline.pipeline import Pipeline, check_length
 from kgx.pipeline.spec import RunSpec
-from kgx.pipeline.stages import Stage
+from kgx.pipeline.stages import Faithfulness, Stage
 from kgx.recommenders.accuracy import CUTOFFS
 
 Pair = tuple[str, str]  # a recommender and an explainer, which is empty for the recommender's accuracy
@@ -58,17 +58,19 @@ class Experiment:
         return {cell: [self._stages(repeat, *cell) for repeat in self.repeats] for cell in cells}
 
     def goals(self) -> list[Stage[Measurements]]:
-        return [stage for repeats in self.stages.values() for stages in repeats for stage in stages]
+        """Every stage. Faithfulness comes last, since a cell can be shown without it."""
+        goals = [stage for repeats in self.stages.values() for stages in repeats for stage in stages]
+        return sorted(goals, key=lambda stage: isinstance(stage, Faithfulness))
 
     def metrics(self) -> list[str]:
         """The explanation metrics that it measures."""
         return [*self.components.metrics, *(FAITHFULNESS if self.spec.faithfulness else ())]
 
     def shown(self, metrics: Iterable[str] | str | None = None) -> list[str]:
-        """These metrics, checked. By default the run's own, or else the paper's three and any faithfulness."""
+        """These metrics, checked. By default the run's own, or else the paper's three and any necessity."""
         usual = [
+            *(NECESSITY if self.spec.faithfulness else ()),
             *(PUBLISHED_METRICS if self.spec.preset else PAPER_METRICS),
-            *FAITHFULNESS[: self.spec.faithfulness],
         ]
         names = (
             [metrics]

@@ -80,11 +80,18 @@ class Grid:
         self.title, self.describe = experiment.components.title, experiment.components.describe
         self.cells: dict[Pair, Cell] = {}
         self.failures: dict[Pair, str] = {}
+        self._pending: set[Pair] = set()
         for pair, repeats in experiment.stages.items():
             keys = [[stage.key for stage in stages] for stages in repeats]
             if reasons := [reason for row in keys for key in row if (reason := scheduler.failures.get(key))]:
                 self.failures[pair] = reasons[0]
-            elif all(key in scheduler.results for row in keys for key in row):
+                continue
+            if not all(key in scheduler.results for row in keys for key in row):
+                self._pending.add(pair)
+                keys = [
+                    row[:1] if pair[1] else row for row in keys
+                ]  # all but faithfulness can be shown already
+            if all(key in scheduler.results for row in keys for key in row):
                 # The same object for the same results, so that its statistics are worked out once.
                 parts = [[scheduler.results[key] for key in row] for row in keys]
                 self.cells[pair] = cache.remember(
@@ -105,7 +112,8 @@ class Grid:
         return self
 
     def is_pending(self, pair: Pair) -> bool:
-        return pair in self.experiment.stages and pair not in self.cells and pair not in self.failures
+        """Whether any of the cell's metrics is still to come."""
+        return pair in self._pending
 
     def row(self, recommender: str) -> dict[str, Cell]:
         """A recommender's finished cells, by explainer."""
@@ -179,6 +187,10 @@ class Grid:
             notes.append(
                 "Balanced optimises these metrics directly, which proves nothing about what people prefer."
             )
+        if "faithful" in methods and experiment.spec.faithfulness:
+            notes.append(
+                "Faithful chooses its citations by their influence, which is close to what necessity measures."
+            )
         if {"explod", "explod2"} <= methods and not len(self.dataset.graph.hierarchy):
             notes.append(
                 "This dataset has no class hierarchy, so ExpLOD v2 has no more to go on than ExpLOD."
@@ -188,7 +200,7 @@ class Grid:
         ]
         if experiment.spec.faithfulness and unable and explainers:
             notes.append(
-                f"Faithfulness is n/a for {', '.join(unable)}, which can't be asked about a changed history."
+                f"Necessity is n/a for {', '.join(unable)}, which can't be asked about a changed history."
             )
         if len(experiment.repeats) > 1:
             notes.append(

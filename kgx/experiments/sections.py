@@ -15,6 +15,7 @@ from kgx.experiments.grid import Grid
 from kgx.experiments.tables import MEAN, RECOMMENDER, USERS, annotated, metric_column
 from kgx.figures import compare, compare_users
 from kgx.figures.table import Column, Entry, Table
+from kgx.metrics.faithfulness import NECESSITY
 
 Link = Callable[[str], str]  # from a user's id to their URL
 
@@ -44,6 +45,9 @@ class Section:
 def bars(grid: Grid, metric: str) -> Chart:
     (title, definition), experiment = grid.describe(metric), grid.experiment
     means = breakdowns.intervals(grid, metric)
+    if metric == NECESSITY[0]:
+        means["at_random"] = breakdowns.means(grid, NECESSITY[1:])[NECESSITY[1]]
+        definition += " The lines are for as many items taken out at random."
     figure = compare.bars(means, experiment.recommenders, experiment.explainers, title, grid.title)
     return _chart(grid, f"bars-{metric}", figure, definition)
 
@@ -53,7 +57,8 @@ def results(grid: Grid, metrics: Sequence[str]) -> Section:
     table = replace(
         table, notes=["The charts' whiskers are 95% bootstrap intervals over users.", *table.notes]
     )
-    return Section([bars(grid, metric) for metric in metrics], table, True, "Explanation quality")
+    charted = [name for name in metrics if name != NECESSITY[1] or NECESSITY[0] not in metrics]  # see `bars`
+    return Section([bars(grid, metric) for metric in charted], table, True, "Explanation quality")
 
 
 def accuracy(grid: Grid) -> Section:

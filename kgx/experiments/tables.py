@@ -145,7 +145,8 @@ def _legend(rows: Sequence[Sequence[Any]]) -> str:
 
 def _compared(grid: Grid, pairs: dict[str, Pair], metric: str) -> list[Entry]:
     """These cells' entries, with their marks and what the paired tests say of the highest."""
-    entries = _marked([mean_entry(grid, pair, metric) for pair in pairs.values()])
+    entries = [mean_entry(grid, pair, metric) for pair in pairs.values()]
+    entries = entries if metric.endswith("_random") else _marked(entries)  # a baseline has no winner
     if not any(entry.mark for entry in entries):
         return entries
     cells = {name: grid.cells[pair] for name, pair in pairs.items() if pair in grid.cells}

@@ -58,7 +58,10 @@ def bars(
     metric: str,
     title: Titles,
 ) -> go.Figure:
-    """Means with their intervals. Each cell has its own place, so bars stay put as others arrive."""
+    """Means with their intervals. Each cell has its own place, so bars stay put as others arrive.
+
+    A column `at_random`, the figure to beat, is drawn as a line across each bar.
+    """
     grouped, traces = len(recommenders) > 1, []
     width = 0.84 / len(explainers) if grouped else 0.7
     for place, explainer in enumerate(explainers):
@@ -79,6 +82,16 @@ def bars(
                 hovertemplate="%{customdata[0]}: %{y:.3f} (%{customdata[1]:.3f} to %{customdata[2]:.3f})",
             )
         )
+        if "at_random" in rows:
+            line = {
+                "symbol": "line-ew",
+                "size": 8 if grouped else 26,
+                "line": {"width": 2, "color": "#1b2030"},
+            }
+            at_random = {"y": rows["at_random"].tolist(), "name": "at random", "hovertemplate": "%{y:.3f}"}
+            traces.append(
+                go.Scatter(x=traces[-1].x, mode="markers", marker=line, showlegend=False, **at_random)
+            )
     labels = [title(name) for name in (recommenders if grouped else explainers)]
     figure = styled(
         go.Figure(traces),

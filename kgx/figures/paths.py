@@ -43,12 +43,14 @@ def date_text(seconds: float) -> str:
     return f"{day.day} {day:%b %Y}"
 
 
-def path_diagram(explained: ExplainedList, only: str | None = None, mark_unverified: bool = True) -> Diagram:
+def path_diagram(
+    explained: ExplainedList, only: str | None = None, first_rank: int = 1, mark_unverified: bool = True
+) -> Diagram:
     """The paths of the whole list, or of `only` one item. Nodes and links know which items they serve."""
     builder = _Builder(explained)
     for rank, (item, found) in enumerate(zip(explained.item_ids, explained.explanations, strict=True), 1):
         if only in (None, item):
-            builder.add(found, rank)
+            builder.add(found, rank).mark = str(rank + first_rank - 1)
     builder.scale_weights()
     for link in builder.links.values():
         if not (link.fact or mark_unverified):
@@ -81,10 +83,10 @@ class _Builder:
         self._weighted: set[Link] = set()
         self._influences: dict[Link, float] = {}
 
-    def add(self, found: Explanation, rank: int) -> None:
+    def add(self, found: Explanation, rank: int) -> Box:
+        """Add the paths of the item at this place in the list, from 1, and return its box."""
         pick = self.dataset.items.ids[found.item]
         end = self._box(Node(Kind.ITEM, found.item), _LAST, "recommended", pick)
-        end.mark = str(rank)
         shares: dict[Link, float] = {}
         for path in found.paths:
             boxes = [
@@ -105,6 +107,7 @@ class _Builder:
                         link.tooltip += f"\nInfluence on {end.label}: {share:+.0%} of the strongest item's"
         for link, share in shares.items():  # of a link that serves several items, the most
             self._influences[link] = max(self._influences.get(link, 0), share)
+        return end
 
     def scale_weights(self) -> None:
         """Thickness by influence, or else by attention against the strongest edge on show."""

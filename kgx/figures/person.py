@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from kgx.explainers.explained import ExplainedList
 from kgx.explainers.qualities import history_recency
 from kgx.explainers.sensitive import sensitive
 from kgx.figures import theme
-from kgx.metrics import METRICS
+from kgx.metrics import Description, describe
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -45,21 +46,33 @@ class Tile(NamedTuple):
     bars: Sequence[int] | None = None  # the population's histogram, in per cent of its tallest bar
     population: float = math.nan
     own_bar: int = -1
+    at_random: float | None = None  # the value to beat
 
 
-def tile(name: str, values: Mapping[str, float], population: Measurements | None) -> Tile:
-    metric, value = METRICS[name], values[name]
-    others = population.values[name][~np.isnan(population.values[name])] if population else np.empty(0)
-    if not len(others):
-        return Tile(metric.title, metric.definition, value, [])
-    counts = np.bincount([_bar(other) for other in others.tolist()], minlength=_BARS)
-    about = f"{metric.definition}\n\nThe mean of {len(others):,} users is {others.mean():.2f}."
-    if not math.isnan(value):
-        about += f" This list is above {(others < value).mean():.0%} of them."
-    bars = (100 * counts // counts.max()).tolist()
-    return Tile(
-        metric.title, about, value, bars, float(others.mean()), -1 if math.isnan(value) else _bar(value)
+def tile(
+    name: str,
+    values: Mapping[str, float],
+    population: Measurements | None = None,
+    alone: bool = False,
+    describe: Callable[[str], Description] = describe,
+) -> Tile:
+    """One metric of one list, with a histogram of the `population`'s, or room for one unless it stands `alone`."""
+    (title, about), value, at_random = describe(name), values[name], values.get(f"{name}_random", math.nan)
+    found = Tile(
+        title, about, value, None if alone else [], at_random=None if math.isnan(at_random) else at_random
     )
+    others = population.values[name][~np.isnan(population.values[name])] if population else np.empty(0)
+    if not population or not len(others):
+        return found
+    counts = np.bincount([_bar(other) for other in others.tolist()], minlength=_BARS)
+    about += f"\n\nThe mean of {len(others):,} users is {others.mean():.2f}"
+    if found.at_random is not None:
+        about += (
+            f", against {np.nanmean(population.values[f'{name}_random']):.2f} for items taken out at random"
+        )
+    about += "." if math.isnan(value) else f". This list is above {(others < value).mean():.0%} of them."
+    bars, own_bar = (100 * counts // counts.max()).tolist(), -1 if math.isnan(value) else _bar(value)
+    return found._replace(about=about, bars=bars, population=float(others.mean()), own_bar=own_bar)
 
 
 def _bar(value: float) -> int:
@@ -153,3 +166,37 @@ def timeline(explained: ExplainedList, chosen: str, smoothing: float) -> go.Figu
             hoverinfo="text+x",
         )
     return theme.styled(figure, 300, yaxis={"title": "recency, as LIR counts it", "range": [-0.08, 1.08]})
+
+
+def pushes(explained: ExplainedList, place: int, limit: int = 6) -> go.Figure | None:
+    """The history items that push one recommendation up most, and down most. None if none does either."""
+    import plotly.graph_objects as go
+
+    shares = explained.influence.shares(place) if explained.influence else np.empty(0)
+    order = np.argsort(-shares, kind="stable")
+    shown = [*order[shares[order] > 0][:limit], *order[shares[order] < 0][-(limit // 2) :]]
+    if not shown:
+        return None
+    cited = {node.number for node in explained.explanations[place].cited}
+    items = explained.history.items[shown].tolist()
+    names = [explained.wording.label(explained.dataset, Node(Kind.HISTORY, item)) for item in items]
+    bars = go.Bar(
+        x=shares[shown],
+        y=list(range(len(shown))),
+        orientation="h",
+        marker_color=[theme.HISTORY if share > 0 else theme.NEUTRAL for share in shares[shown]],
+        text=["cited" * (item in cited) for item in items],
+        customdata=list(map(theme.plain, names)),
+        hovertemplate="%{customdata}: %{x:+.0%}<extra></extra>",
+    )
+    labels = [theme.plain(textwrap.shorten(name, 36, placeholder="…")) for name in names]
+    return theme.styled(
+        go.Figure(bars),
+        300,
+        xaxis={
+            "title": "against ← push, as a share of the strongest → for",
+            "tickformat": ".0%",
+            "zeroline": True,
+        },
+        yaxis={"tickvals": list(range(len(shown))), "ticktext": labels, "autorange": "reversed"},
+    )

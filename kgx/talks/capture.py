@@ -10,7 +10,7 @@ from kgx.figures.cards import cards
 from kgx.figures.paths import path_diagram
 from kgx.figures.person import likes
 from kgx.io.folders import known_datasets
-from kgx.metrics import METRICS, PAPER_METRICS
+from kgx.metrics import PAPER_METRICS, describe
 from kgx.pipeline.spec import RunSpec
 from kgx.talks.tours import NAME_LENGTH, Content, Graph, Item, Panel, SavedView, page_title
 from kgx.views.launch import Launch
@@ -83,11 +83,11 @@ def _describe(view: View, shown: ExplainedList) -> str:
 
 
 def _panel(view: View, shown: ExplainedList) -> Panel:
-    values = view.metrics(shown)
+    values, names = view.metrics(shown), [*["necessity"] * view.can_ask, *PAPER_METRICS]
     return Panel(
         explainer=view.explainer,
         title=view.workspace.components.title(view.explainer),
-        metrics={METRICS[m].title: None if math.isnan(values[m]) else values[m] for m in PAPER_METRICS},
+        metrics={describe(m).title: None if math.isnan(values[m]) else values[m] for m in names},
         items=[
             Item(**card._asdict(), graph=Graph.model_validate(path_diagram(shown, card.id)))
             for card in cards(shown)

@@ -62,7 +62,7 @@ def explained(view: View) -> ExplainedList:
     if not view.items() and view.is_edited:
         raise KgxError("This history is empty. Add an item under “What if?” in Explore.")
     background.train(view.workspace, view.recommender, [view.explainer])
-    what = (view.recommender, view.explainer, view.k, view.user, view.added, view.removed)
+    what = (view.recommender, view.explainer, view.k, view.user, view.added, view.removed, view.hides_removed)
     return background.wait(background.key_of(view.workspace, "explain", *what), view.explain)
 
 

@@ -11,7 +11,7 @@ Changes = Mapping[str, str | Sequence[str] | None]  # None removes a parameter
 
 LIST_PAGES = ("explore", "side_by_side")  # the pages that show one person's explained list
 
-_OF_A_USER = ("item", "add", "remove")
+_OF_A_USER = ("item", "add", "remove", "hide", "why")
 _OF_A_DATASET = ("user", *_OF_A_USER, "data.*", "fold", "metrics.sample", "find", "node", "entity", "table")
 
 # When the parameter on the left changes, those on the right are dropped.

@@ -192,7 +192,7 @@ class PageState:
         return bool(self.explainers().chosen) and any(map(self.components.serves_new_histories, sources))
 
     def probes(self) -> bool:
-        return self.parameters.get("faithfulness") == "true" and self.can_probe()
+        return self.parameters.get("faithfulness") != "false" and self.can_probe()
 
     def experiment(self) -> Experiment:
         """What Compare runs."""

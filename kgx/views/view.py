@@ -13,7 +13,7 @@ from kgx.explainers.influence import influence
 from kgx.explainers.why import Why
 from kgx.metrics.base import Case, measure_list
 from kgx.metrics.faithfulness import FAITHFULNESS, measure_faithfulness
-from kgx.pipeline.stages import Measure
+from kgx.pipeline.stages import Faithfulness, Measure
 from kgx.workspace import Workspace
 
 MAX_K = 20
@@ -133,5 +133,11 @@ class View:
     def population(self) -> Measure:
         """The metrics of all users, or of a large dataset's sample: a small histogram needs no more."""
         return self.workspace.pipeline.changed({SAMPLE: PAGE_SAMPLE}).quality(
+            self.recommender, self.explainer, self.k
+        )
+
+    def population_faithfulness(self) -> Faithfulness:
+        """The necessity of the same users."""
+        return self.workspace.pipeline.changed({SAMPLE: PAGE_SAMPLE}).faithfulness(
             self.recommender, self.explainer, self.k
         )

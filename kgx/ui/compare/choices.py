@@ -76,11 +76,9 @@ def _protocol(state: PageState) -> None:
         on_change=lambda: use_preset(workspace, st.session_state["compare.preset"]),
         help=" ".join(f"**{_PRESET_TITLES[name]}.** {meaning}" for name, meaning in paper.PRESETS.items()),
     )
-    hint = (
-        f"{describe('faithfulness').definition} Slow, and only for recommenders that take a changed history."
-    )
+    hint = f"{describe('necessity').definition} It asks the recommender again, so not for a file's lists."
     st.toggle(
-        "Faithfulness",
+        "Necessity",
         help=hint,
         disabled=not state.can_probe(),
         **url.bound("faithfulness", state.probes(), as_text, ["metrics"]),

@@ -21,7 +21,7 @@ from kgx.workspace import Workspace
 
 def draw(section: Section) -> DeltaGenerator:
     """A section's charts side by side, and below them what `draw_table` draws."""
-    across = 2 if len(section.charts) == 4 else 3  # or the fourth would be alone in its row
+    across = 4 if len(section.charts) == 4 else 3  # or the fourth would be alone in its row
     for place, chart in enumerate(section.charts):
         if not place % across:
             columns = st.columns(across if section.shows_table else 1, gap="medium")

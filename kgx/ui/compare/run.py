@@ -1,5 +1,7 @@
 """An experiment that runs in the background while the page shows the cells that are done."""
 
+import time
+
 import streamlit as st
 
 from kgx.experiments.evaluation import Evaluation
@@ -7,6 +9,7 @@ from kgx.experiments.experiment import Experiment
 from kgx.pipeline import jobs
 from kgx.pipeline.jobs import Job
 from kgx.pipeline.scheduler import Scheduler
+from kgx.pipeline.stages import Measure
 from kgx.storage import cache
 from kgx.storage.fingerprint import fingerprint
 from kgx.ui import background, text
@@ -36,8 +39,10 @@ def _follow(key: str, run: Scheduler) -> list[Job[Scheduler]]:
     """The run's job, while it is unfinished. It is one job, since the scheduler has processes of its own."""
     trains = any(stage.is_slow for stage in run.missing())
     job = background.start(asked := Job(key, run.run, "training" if trains else "measuring", "a comparison"))
-    if job is asked and background.unfinished([job]) and run.settled == len(run.goals) - 1:
-        background.unfinished([job], _LAST_CELL_PATIENCE)
+    if job is asked and background.unfinished([job]) and _lacks_one_cell(run):
+        deadline = time.monotonic() + _LAST_CELL_PATIENCE
+        while _lacks_one_cell(run) and time.monotonic() < deadline and background.unfinished([job], 0.02):
+            pass
     if trains and job.is_queued:  # the cells that need no training do not wait for its turn
         early = Scheduler(
             goal for goal in run.goals.values() if not any(one.is_slow for one in goal.missing())
@@ -50,3 +55,7 @@ def _follow(key: str, run: Scheduler) -> list[Job[Scheduler]]:
     if not run.is_over:  # it was the job from before “Try again”
         st.rerun()
     return []
+
+
+def _lacks_one_cell(run: Scheduler) -> bool:
+    return sum(isinstance(goal, Measure) and key not in run.results for key, goal in run.goals.items()) == 1

@@ -6,11 +6,12 @@ import math
 import numpy as np
 import streamlit as st
 
+from kgx.core.explanation import Kind, Node
 from kgx.explainers.explained import ExplainedList
 from kgx.figures.cards import card
 from kgx.figures.markup import render
 from kgx.figures.paths import date_text
-from kgx.figures.person import timeline
+from kgx.figures.person import pushes, timeline
 from kgx.figures.table import Table
 from kgx.ui import text, widgets
 from kgx.views.view import View
@@ -46,22 +47,40 @@ def why(view: View, shown: ExplainedList, chosen: str) -> None:
 
 
 def history(view: View, shown: ExplainedList, chosen: str) -> None:
-    """The timeline, and every item with the ranks that cite it."""
+    """Each item's push for or against the chosen recommendation, the timeline, and the ranks that cite it."""
     import pandas as pd
 
-    if figure := timeline(shown, chosen, view.workspace.components.settings_of("metrics").smoothing):
-        widgets.chart(figure, "history-timeline")
-        if untimed := int(np.isnan(shown.history.times).sum()):
-            text.caption(f"Not on the timeline, for want of a time: {untimed:,} of {len(shown.history):,}.")
-    else:
-        text.notice("This history has fewer than two distinct times, so there is no timeline and LIR is n/a.")
+    place = shown.item_ids.index(chosen)
+    name = shown.wording.label(shown.dataset, Node(Kind.ITEM, shown.explanations[place].item))
+    beside = st.container()
+    if pushed := pushes(shown, place):
+        left, beside = st.columns(2, gap="large")
+        with left:
+            widgets.chart(pushed, "history-pushes")
+            text.caption(
+                f"How much the lead of {name} over the items below the list shrinks without each one."
+            )
+    with beside:
+        _timeline(view, shown, chosen)
     cited = [{node.number for node in found.cited} for found in shown.explanations]
-    rows = [
+    rows = pd.DataFrame(
         {
             "item": shown.dataset.items.labels[item],
             "when": "" if math.isnan(time) else date_text(time),
             "cited for": ", ".join(str(rank) for rank, items in enumerate(cited, 1) if item in items),
         }
         for item, time in zip(shown.history.items.tolist(), shown.history.times.tolist(), strict=True)
-    ]
-    widgets.sortable_table(Table.of("history", pd.DataFrame(rows)), height=280)
+    )
+    if shown.influence and pushed:
+        rows[push := f"push for item {place + 1}"] = shown.influence.shares(place)
+        rows = rows.sort_values(push, ascending=False, kind="stable")
+    widgets.sortable_table(Table.of("history", rows), height=280)
+
+
+def _timeline(view: View, shown: ExplainedList, chosen: str) -> None:
+    if figure := timeline(shown, chosen, view.workspace.components.settings_of("metrics").smoothing):
+        widgets.chart(figure, "history-timeline")
+        if untimed := int(np.isnan(shown.history.times).sum()):
+            text.caption(f"Not on the timeline, for want of a time: {untimed:,} of {len(shown.history):,}.")
+    else:
+        text.notice("This history has fewer than two distinct times, so there is no timeline and LIR is n/a.")

@@ -1,6 +1,9 @@
 """Editing a history, to see the list and its explanations change."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
+from statistics import fmean
 
 import numpy as np
 import streamlit as st
@@ -18,7 +21,7 @@ _OFFERED = 3000  # the best-known items; a larger catalogue gets a search box fo
 
 def editor(view: View, shown: ExplainedList | None, chosen: str | None) -> None:
     """The panel that adds and removes history items. `shown` and `chosen` are None while there is no list."""
-    undone = dict.fromkeys(["add", "remove"])
+    undone = dict.fromkeys(["add", "remove", "hide"])
     try:
         view.workspace.components.check_serves(view.recommender)
     except KgxError as error:
@@ -47,6 +50,9 @@ def editor(view: View, shown: ExplainedList | None, chosen: str | None) -> None:
         emptied, is_empty = {**undone, "user": ""}, view.user is None and not view.added
         st.button("Start from an empty profile", on_click=url.update, args=(emptied,), disabled=is_empty)
         st.button("Undo all", on_click=url.update, args=(undone,), disabled=not (view.added or view.removed))
+        if view.removed:
+            binding = url.bound("hide", view.hides_removed, lambda hides: "true" if hides else None)
+            st.toggle("Keep what is taken out off the list", **binding)
     if shown and view.user is not None and view.is_edited:
         _movements(view)
     elif shown and chosen:
@@ -63,13 +69,18 @@ def _label(view: View, item: str) -> str:
     return data.items.labels[index] + ("" if starts[index] < starts[index + 1] else " · no facts")
 
 
-def _additions(view: View) -> None:
-    data, menu = view.workspace.dataset, st.container()
+def offered_items(view: View) -> list[str]:
+    """The ids for a menu of items outside the history. A large catalogue gets a search box, drawn here."""
+    data, own = view.workspace.dataset, set(view.own_items())
     words = len(data.items) > _OFFERED and st.text_input("Not in the menu? Search the whole catalogue first")
     best_known = np.argsort(-data.train.item_counts, kind="stable")[:_OFFERED].tolist()
     offered = [data.items.ids[item] for item in (data.items.search(words, _OFFERED) if words else best_known)]
-    own = set(view.own_items())
-    ids = list(dict.fromkeys([*view.added, *(item for item in offered if item not in own)]))
+    return [item for item in offered if item not in own]
+
+
+def _additions(view: View) -> None:
+    menu = st.container()
+    ids = list(dict.fromkeys([*view.added, *offered_items(view)]))
     binding = url.bound("add", list(view.added), _or_nothing)
     menu.multiselect(
         "Add to the history",
@@ -81,12 +92,17 @@ def _additions(view: View) -> None:
     )
 
 
+def taking_out(view: View, items: Collection[str]) -> dict[str, list[str] | None]:
+    """The changes to the URL that take these items out of the history on show."""
+    return {
+        "remove": _or_nothing([*view.removed, *(item for item in view.own_items() if item in items)]),
+        "add": _or_nothing([item for item in view.added if item not in items]),
+    }
+
+
 def _take_out_cited(view: View, shown: ExplainedList, place: int) -> None:
     cited = {node.id(shown.dataset) for node in shown.explanations[place].cited}
-    edit = {
-        "remove": _or_nothing([*view.removed, *(item for item in view.own_items() if item in cited)]),
-        "add": _or_nothing([item for item in view.added if item not in cited]),
-    }
+    edit = taking_out(view, cited)
     st.button(f"Take out what item {place + 1} cites", on_click=url.update, args=(edit,), disabled=not cited)
 
 
@@ -94,7 +110,7 @@ def _movements(view: View) -> None:
     """Where the items of the real list now stand."""
     workspace, labels = view.workspace, view.workspace.dataset.items.labels
     before = workspace.recommend(view.recommender, user=view.user, k=view.k).lists.top(0, view.k)
-    now = workspace.recommend(view.recommender, user=view.user, history=view.items(), k=len(labels))
+    now = workspace.recommend(view.recommender, **replace(view, k=len(labels)).asking())
     ranks = {item: rank for rank, item in enumerate(now.lists.top(0, len(labels)).tolist(), 1)}
     moves = [
         f"{labels[item]}: {rank} → {ranks.get(item, 'in the history')}"
@@ -110,5 +126,5 @@ def _faithfulness(view: View, shown: ExplainedList, place: int) -> None:
         text.notice(
             f"Does the explanation matter to the recommender? Without the {len(found.cited)} cited, "
             f"{shown.dataset.items.labels[found.item]} {moves} {fall.without_cited}. "
-            f"Without as many at random, it is at {fall.without_random:.1f} on average."
+            f"Without as many at random, it is at {fmean(fall.without_random):.1f} on average."
         )
