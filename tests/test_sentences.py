@@ -57,7 +57,17 @@ def build(*paths, kind="film", catalogue=()):
     steps = [f"+{path} > ?Target".split(" > ") for path in paths]
     built = tuple(Path(tuple(map(node, step[::2])), tuple(map(edge, step[1::2]))) for step in steps)
     none = np.zeros(0, np.int32)
-    rows = Interactions(none, none, np.zeros(0), (len(users), len(items)))
+    # A user on a path has the items on either side, and one more user has only the first.
+    had = {
+        pair
+        for nodes, _ in built
+        for before, user, after in zip(nodes, nodes[1:], nodes[2:], strict=False)
+        if user.kind is Kind.USER
+        for pair in ((user.number, before.number), (user.number, after.number), (len(users), before.number))
+    }
+    users += ["one more"] * bool(had)
+    pairs = np.array(sorted(had), np.int32).reshape(-1, 2)
+    rows = Interactions(*pairs.T, np.zeros(len(pairs)), (len(users), len(items)))
     users, items, attributes, relations = (Vocabulary(v, v) for v in (users, items, attributes, relations))
     graph = KnowledgeGraph(attributes, relations, none.reshape(0, 3), none, none.reshape(0, 2))
     return Dataset("test", users, items, rows, rows, graph, kind), Explanation(0, built)
@@ -95,7 +105,7 @@ def test_the_model_sentence_and_its_parts():
     [
         (
             ["Mystic River > director > Clint Eastwood > cast member"],
-            "It stars Clint Eastwood, who directed Mystic River.",
+            "It features Clint Eastwood, who directed Mystic River.",
         ),
         (
             [
@@ -137,18 +147,18 @@ def test_the_model_sentence_and_its_parts():
         ),
         (
             ["Ronin > genre > heist film > genre > +Heat > cast member > Al Pacino > cast member"],
-            "Like Heat, it stars Al Pacino. Heat, in turn, is a heist film, like Ronin.",
+            "Like Heat, it features Al Pacino. Heat, in turn, is a heist film, like Ronin.",
         ),
         (
             ["Ronin > genre > heist film > genre > ?Heat > cast member > Al Pacino > cast member"],
-            "Like Heat (not in your history), it stars Al Pacino. "
+            "Like Heat (not in your history), it features Al Pacino. "
             "Heat, in turn, is a heist film, like Ronin.",
         ),
-        (["Heat > met > @7 > met"], "Another user who watched Heat also watched it."),
+        (["Heat > met > @7 > met"], "1 of the 2 people who watched Heat also watched it."),
         (
             ["Ronin > met > @7 > met > ?Heat > director > Michael Mann > director"],
             "Like Heat (not in your history), it was directed by Michael Mann. "
-            "Another user who watched Ronin also watched Heat.",
+            "1 of the 2 people who watched Ronin also watched Heat.",
         ),
         (["A > r > X > r > Y > r"], "It is linked to A through Y and X."),
         (["A > claimed > X > claimed"], "Like A, it is said to be linked to X."),
@@ -205,8 +215,8 @@ def test_grammar(relation, attribute, fact):
         ("film.film.genre", "m.02822", "is in an unnamed genre (m.02822)", "genre"),
         ("film.film.award_won", "m.0gq9h", "won an unnamed award (m.0gq9h)", "award received"),
         ("film.actor.film", "m.01", "acts in an unnamed work (m.01)", "cast member of"),
-        ("~film.actor.film", "Ann", "stars Ann", "cast member"),
-        ("film.film.star", "Ann", "stars Ann", "cast member"),
+        ("~film.actor.film", "Ann", "features Ann", "cast member"),
+        ("film.film.star", "Ann", "stars Ann", "starring"),
         ("http://rdf.freebase.com/ns/book.written_work.author", "Ann", "was written by Ann", "author"),
         ("tag", "dub", "is tagged “dub”", "tag"),
         ("brand", "Acme", "is from the brand Acme", "brand"),
@@ -225,7 +235,7 @@ def test_the_fields_relations_read_as_words_in_their_own_direction(relation, att
 
 def test_namesakes_keep_what_tells_them_apart():
     said = say(*(f"A > actor > Steve McQueen ({job}) > actor" for job in ("actor", "director")))
-    assert said == "Like A, it stars Steve McQueen (actor). Like A, it stars Steve McQueen (director)."
+    assert said == "Like A, it features Steve McQueen (actor). Like A, it features Steve McQueen (director)."
 
 
 def test_a_graph_of_bare_numbers_says_that_it_has_no_names(tmp_path):
@@ -236,7 +246,7 @@ def test_a_graph_of_bare_numbers_says_that_it_has_no_names(tmp_path):
         "relation_list.txt": "org_id remap_id\nmusic.artist.origin 0\n",
     }
     shown = kgx.open(write(tmp_path, files)).explain("popular", "explod", user=0)[0]
-    assert shown.sentences() == ["Like item 0, it comes from an unnamed place (id 7)."]
+    assert shown.sentences() == ["Like item 0, it comes from an unnamed place (no. 7)."]
 
 
 def test_artists_have_their_own_words():
@@ -309,7 +319,7 @@ def test_a_users_file_changes_only_its_keys(tmp_path):
     )
     assert say(*NOLAN, wording=wording) == "Comme Inception et Memento, il est réalisé par Christopher Nolan."
     assert say("A > mood > sad > mood", wording=wording) == "Comme A, il {feels} sad."
-    assert say("A > director > X > cast member", wording=wording) == "Il stars X, who directed A."
+    assert say("A > director > X > cast member", wording=wording) == "Il features X, who directed A."
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ def prepare(
         yield (step := _attempt(title, goals, recommenders is None))
         for name in [] if step.skipped else [name for name in ready if components.applies(source, name)]:
             goals = partial(
-                _run, [View(workspace, source, name, k, None).population()], spec.changed(explainers=[name])
+                _run, View(workspace, source, name, k, None).populations(), spec.changed(explainers=[name])
             )
             yield _attempt(f"{title} with {components.title(name)}", goals, explainers is None)
         if not step.skipped and sweep.EXPLAINER in ready and source == traced:
@@ -106,7 +106,7 @@ def _saved_view(saved: SavedView, given: RunSpec) -> None:
     workspace = sampled(state.workspace)
     for view in state.views():
         spec = workspace.spec.changed(recommenders=[view.recommender], explainers=[view.explainer])
-        _run([workspace.pipeline.recommender(view.recommender), view.population()], spec)
+        _run([workspace.pipeline.recommender(view.recommender), *view.populations()], spec)
     if state.page == "compare" and state.recommenders().chosen:
         experiment = state.experiment()
         _run([], experiment.spec)

@@ -185,7 +185,8 @@ class _Writer:
             }
             for start in starts
         )
-        clause = self.say.user.fill(**first, user=user, object=target)
+        template = self.say.only_user if train.item_counts[starts[0].number] == 1 else self.say.user
+        clause = template.fill(**first, user=user, object=target)
         rest = self._list(self.say.more_users.fill(**values) for values in others)
         return self.say.user_list.fill(first=clause, others=rest) if rest else clause
 
@@ -200,7 +201,7 @@ class _Writer:
     def crowd(self, start: Node, end: Node) -> str:
         train = self.words.train
         count, of = len(train.users_of_both(start.number, end.number)), train.item_counts[start.number]
-        return self.say.crowd.text(count=f"{count:,}", of=f"{of:,}")
+        return (self.say.only_person if of == 1 else self.say.crowd).text(count=f"{count:,}", of=f"{of:,}")
 
     def _shared(self, hops: list[Path], subject: Parts, onward: bool) -> list[Part]:
         """Only items with the subject's own relation are "like" it; the others get theirs spelled out."""

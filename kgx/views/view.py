@@ -141,3 +141,7 @@ class View:
         return self.workspace.pipeline.changed({SAMPLE: PAGE_SAMPLE}).faithfulness(
             self.recommender, self.explainer, self.k
         )
+
+    def populations(self) -> list[Measure | Faithfulness]:
+        """All that Explore draws its histograms from."""
+        return [self.population(), *([self.population_faithfulness()] if self.can_ask else [])]

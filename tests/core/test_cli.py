@@ -125,9 +125,8 @@ def test_ids_stay_as_typed_and_never_become_formulas(tmp_path):
     folder = write_folder(
         tmp_path / "odd", train=train, test=[("7", "7")], kg=[(item, "r", "7") for item in ids]
     )
-    frame = table(
-        tmp_path, "explain", "--dataset", folder, "--recommender", "popular", "--user", "NA", "-k", 20
-    )
+    methods = ["--recommender", "popular", "--explainer", "balanced"]
+    frame = table(tmp_path, "explain", "--dataset", folder, *methods, "--user", "NA", "-k", 20)
     assert set(frame["item"]) == {*ids[:-2], "'=1+1"}
     assert set(frame["history_items"]) == {"a\\|b\\\\"}
     scored = kgx("score", "--dataset", folder, "--explanations", tmp_path / "out.csv").stdout

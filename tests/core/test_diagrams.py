@@ -116,7 +116,7 @@ def drawn(path):
             ["Alien, likes, Ann", "Ann, likes, Target"],
             {"Ann": "inverse of likes", "Alien": "likes"},
         ),
-        ("Alien > met > @Bo > met", ["Bo, watched, Alien", "Bo, watched, Target"], {"Bo": "another user"}),
+        ("Alien > met > @Bo > met", ["1 of 2 people, watched, Alien", "1 of 2 people, watched, Target"], {}),
     ],
 )
 def test_facts_keep_their_direction(path, facts, words):

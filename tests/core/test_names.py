@@ -92,7 +92,7 @@ def test_a_preset_that_is_no_text_is_refused():
 
 def test_a_damaged_tour_is_refused_by_its_name_and_not_by_its_path(home):
     store.add_tour(Tour(name="Talk"))
-    next(store.folder().glob("*.json")).write_text("{")
+    next(store.TOURS.folder().glob("*.json")).write_text("{")
     with pytest.raises(KgxError, match="Talk") as refusal:
-        store.load("Talk")
+        store.TOURS.load("Talk")
     assert str(home) not in str(refusal.value)

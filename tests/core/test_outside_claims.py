@@ -113,7 +113,11 @@ def test_items_that_the_user_never_had_are_counted_and_marked(data):
     [
         (4, f"{STEP} 2 by person Ben by movie 4", "Like Blue Mesa, it was directed by Ben."),
         (4, "self_loop user 1 0 entity 2 1 entity Ben 1 entity 4", "Like Blue Mesa, it was directed by Ben."),
-        (3, f"{STEP} 1 watched user 2 watched movie 3", "Another user who chose Red Harbour also chose it."),
+        (
+            3,
+            f"{STEP} 1 watched user 2 watched movie 3",
+            "1 of the 2 people who chose Red Harbour also chose it.",
+        ),
         (
             4,
             f"{STEP} 1 watched user 2 watched movie 4",
@@ -129,7 +133,7 @@ def test_items_that_the_user_never_had_are_counted_and_marked(data):
             5,
             f"{STEP} 1 watched user 2 watched movie 3 by person Ada by movie 5",
             "Like Żółta łódź (not in your history), it was directed by Ada. "
-            "Another user who chose Red Harbour also chose Żółta łódź.",
+            "1 of the 2 people who chose Red Harbour also chose Żółta łódź.",
         ),
         (
             4,

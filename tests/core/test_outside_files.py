@@ -77,7 +77,7 @@ def test_outside_files_are_given_alike_everywhere(here, home):
     cited = ["item", "attributes"]
     assert pd.read_csv("again.csv")[cited].equals(pd.read_csv("e.csv")[cited])
     kgx("snapshot", "--lists", "mine=e.csv", "--no-pictures", "--out", "shots")
-    assert "mine=../e.csv" in (here / "shots" / "snapshot.json").read_text()
+    assert '"mine": "../e.csv"' in (here / "shots" / "snapshot.json").read_text()
     kgx("snapshot", "--check", "shots")
     assert "lir" in kgx("score", "--explanations", "x=e.csv").stdout
     assert "Saved" in kgx("tour", "add", "t", "v", "--explanations", "x=e.csv", "--explainer", "pem").stdout

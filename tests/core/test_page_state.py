@@ -40,11 +40,11 @@ def test_a_clicked_fold_is_shown_and_does_not_come_back_to_compare():
 
 def test_what_is_saved_is_what_is_on_screen():
     asked = {"recommender": "ease", "explainer": "attention"}
-    assert "can't explain EASE, so this is Balanced" in PageState(DEMO, "explore", asked).substitution(
+    assert "can't explain EASE, so this is Faithful" in PageState(DEMO, "explore", asked).substitution(
         "explainer"
     )
     saved = capture(kgx.open(), "explore", asked)
-    assert (saved.choices["explainer"], saved.content.panels[0].title) == ("balanced", "Balanced")
+    assert (saved.choices["explainer"], saved.content.panels[0].title) == ("faithful", "Faithful")
     compared = capture(kgx.open(), "compare", {"recommender": "popular"}).choices
     assert (compared["recommenders"], compared["explainers"]) == ("popular", "explod|explod2|pem|balanced")
 

@@ -94,7 +94,7 @@ def test_a_long_path_through_users_and_classes_is_kept_verified_and_drawn(tmp_pa
         assert [node.id(shown.dataset) for node in nodes] == [stop[1] for stop in stops]
         assert all(edge.relation != UNVERIFIED for edge in edges) == verified
         assert comparable(decode(encode(shown.explanations))) == comparable(shown.explanations)
-        assert "bob" in notebook_html(shown)
+        assert all(words in notebook_html(shown) for words in ("The only person who chose", "1 person"))
 
 
 def test_edited_columns_count_where_they_disagree_with_the_json(tmp_path):

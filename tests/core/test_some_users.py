@@ -20,9 +20,11 @@ def asked(home, monkeypatch):
 def test_one_user_is_ranked_alone_and_once(asked):
     films = kgx.open()
     view = PageState(films.spec, "explore", {"recommender": "userknn", "user": "7"}).view()
-    alone = view.explain()
+    alone = films.explain("userknn", "balanced", user="7")[0]
     assert not view.notes()
     assert asked == [films.dataset.user_index("7")]
+    assert view.explain().item_ids == alone.item_ids
+    assert set(asked) == {films.dataset.user_index("7")}  # asked again, for the history's influence
     everyone = films.recommend("userknn").to_frame()
     assert everyone.query("user == '7'")["item"].tolist() == alone.item_ids
     asked.clear()

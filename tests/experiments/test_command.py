@@ -74,7 +74,7 @@ def test_the_report_records_what_repeats_it(evaluate, small, plugin):
     )
     assert HOSTILE not in page
     assert "LIR (as published)" in Path("table.tex").read_text()
-    assert "faithfulness" in set(pd.read_json("tests.json")["metric"])
+    assert "necessity" in set(pd.read_json("tests.json")["metric"])
 
     command = shlex.split(html.unescape(re.search(r'<pre id="command">(.*?)</pre>', page)[1]))
     evaluate(*command[2:], "--out", "second.csv")

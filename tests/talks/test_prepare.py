@@ -50,7 +50,7 @@ def test_nothing_is_computed_on_stage(folder, go_on_stage):
                 workspace.spec, "explore", {"recommender": recommender, "explainer": explainer}
             ).view()
             assert view.explain().explanations
-            view.population()
+            assert all(stage.result() for stage in view.populations())
     Table2.of(workspace)
     workspace.evaluate("ease", "balanced").sweep()
     assert PageState(workspace.spec, "explore", {"user": "", "add": "1|2"}).view().explain().explanations
@@ -77,7 +77,7 @@ def test_a_tour_is_prepared_as_its_pages_show_it(folder, go_on_stage):
     go_on_stage()
     workspace = Workspace(folder, variants={"varied": "balanced"}, settings={"varied.recency": 2})
     assert len(workspace.evaluate("ease", ["pem", "varied"]).sweep(explainer="varied")) == 7
-    assert not Workspace(folder, seed=1).evaluate("ease", "balanced").failures
+    assert not Workspace(folder, seed=1).evaluate("ease", "faithful").failures
 
 
 def test_a_refusal_is_skipped_unless_it_was_asked_for(folder, home, monkeypatch):

@@ -51,7 +51,7 @@ def test_check_report_and_update(home, tmp_path):
 
     out = project.rename(tmp_path / "moved") / "shots"
     run_kgx("snapshot", "--check", out)
-    changed = ["snapshot", "--check", out, "--set", "data.exclude=q"]
+    changed = ["snapshot", "--check", out, "--set", "data.exclude=p|r"]
     assert "explore: explanations changed" in run_kgx(*changed, status=1)
     assert files(out).items() > saved.items()
     assert "explanations changed" in (out / "report.html").read_text()

@@ -13,6 +13,7 @@ from kgx.talks import store
 from kgx.talks.capture import capture, state_of
 from kgx.talks.slides import deck, standalone_html
 from kgx.talks.tours import SavedView, Tour
+from kgx.views.view import View
 from kgx.workspace import Workspace
 from tests.folders import random_tables, write_folder
 from tests.talks.conftest import run_kgx
@@ -47,7 +48,7 @@ def test_a_view_read_back_is_what_the_page_showed(tmp_path, seed):
     view = capture(workspace, "side_by_side", {"user": "3", "explainers": "|".join(methods), "k": "7"})
     [back] = Tour.from_bytes(Tour(name="x", views=[view]).to_bytes(), "x").views
     for method, panel in zip(methods, back.content.panels, strict=True):
-        shown = workspace.explain("ease", method, user="3", k=7)[0]
+        shown = View(workspace, "ease", method, 7, "3").explain()
         assert sentences(panel) == shown.sentences()
         assert network_data(panel.graph.diagram()) == network_data(path_diagram(shown))
         assert [network_data(item.graph.diagram()) for item in panel.items] == [
@@ -75,7 +76,7 @@ def test_choices_are_spelt_out_and_never_name_a_file(tmp_path):
     assert not {"tour", "present", "sentences.file"} & set(view.choices)
     again = state_of(view, Workspace().spec)
     assert (again.spec.seed, again.components.settings_of("ease").regularisation) == (3, 7)
-    with pytest.raises(KgxError, match="--dataset"):
+    with pytest.raises(KgxError, match="Give its folder with dataset="):
         state_of(SavedView(name="x", choices={"dataset": str(tmp_path)}), Workspace().spec)
 
 
@@ -83,7 +84,7 @@ def test_a_folder_is_not_taken_for_the_dataset_of_its_name(tmp_path):
     mine = Workspace(write_folder(tmp_path / "demo", **random_tables(0)))
     view = capture(mine, "data", {})
     assert state_of(view, mine.spec).spec.dataset == mine.spec.dataset
-    with pytest.raises(KgxError, match="--dataset"):
+    with pytest.raises(KgxError, match="Give its folder with dataset="):
         state_of(view, Workspace().spec)
 
 
