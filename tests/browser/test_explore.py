@@ -109,7 +109,7 @@ def test_the_list_and_the_graph_need_no_scrolling(visit, server, size):
 
 
 def test_cards_and_graph_choose_each_other(visit, server):
-    shown = kgx.open().explain("ease", "balanced", user="2")[0]
+    shown = kgx.open().explain("ease", "faithful", user="2")[0]
     page = visit(server, "", {"user": "2"})
     page.mouse.click(*node_position(page, shown.wording.label(shown.dataset, shown.explanations[2].key)))
     expect(page.locator('.kgx-card[aria-pressed="true"]')).to_have_attribute("data-pick", shown.item_ids[2])

@@ -77,14 +77,14 @@ def test_settings_stay_with_their_dataset_and_a_deleted_one_gives_way(visit, hom
 
 
 def test_the_explainer_on_screen_is_exported_saved_and_presented(visit, server):
-    sentences = kgx.open().explain("ease", "balanced", user="1")[0].sentences()
+    sentences = kgx.open().explain("ease", "faithful", user="1")[0].sentences()
     page = visit(server, "", {"explainer": "attention", "panel": "export"})
-    expect(page.get_by_text("can't explain EASE, so this is Balanced")).to_be_visible()
-    assert b"Balanced" in download(page, "Web page").read_bytes()
+    expect(page.get_by_text("can't explain EASE, so this is Faithful")).to_be_visible()
+    assert b"Faithful" in download(page, "Web page").read_bytes()
     button(page, "Save view").click()
     page.get_by_role("textbox", name="Or in a new tour").fill("Typed")
     in_dialog(page, "Save")
-    assert store.load("Typed").views[0].choices["explainer"] == "balanced"
+    assert store.TOURS.load("Typed").views[0].choices["explainer"] == "faithful"
     button(page, "Present").click()
     expect(page.locator(".kgx-player .kgx-sentence")).to_have_text(sentences[0])
 
@@ -92,7 +92,7 @@ def test_the_explainer_on_screen_is_exported_saved_and_presented(visit, server):
     button(page, "Edit or copy").click()
     page.get_by_role("textbox", name="Or in a new tour").fill("Typed too")
     in_dialog(page, "Copy")
-    assert [len(store.load(name).views) for name in ("Typed", "Typed too")] == [1, 1]
+    assert [len(store.TOURS.load(name).views) for name in ("Typed", "Typed too")] == [1, 1]
 
 
 def test_a_typed_word_adds_one_film(visit, server):

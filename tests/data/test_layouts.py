@@ -28,7 +28,7 @@ def test_paper_artists(tmp_path):
     assert {pair: time for pair, time in pairs(data).items() if time} == {
         ("2", "51"): 1272672000
     }  # 1 May 2010
-    sentences = kgx("explain", "--dataset", folder, "--user", 3)
+    sentences = kgx("explain", "--dataset", folder, "--explainer", "balanced", "--user", 3)
     assert "1992" in sentences and "T00" not in sentences
 
 
@@ -84,7 +84,7 @@ def test_recbole(tmp_path):
         "9",
     ]
     assert pairs(data)["2", "4"] == 40
-    assert "Birdcage" in kgx("explain", "--dataset", tmp_path, "--user", 1)
+    assert "Birdcage" in kgx("explain", "--dataset", tmp_path, "--explainer", "balanced", "--user", 1)
 
 
 def test_recbole_without_a_graph_takes_the_item_features(tmp_path):
