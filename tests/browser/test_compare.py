@@ -49,18 +49,19 @@ def open_tab(page, name, shows):
     expect(page.locator(".kgx-error")).to_have_count(0)
 
 
-def test_it_opens_on_three_charts_and_their_table(visit, server):
+def test_it_opens_on_four_charts_and_their_table(visit, server):
     page = visit(server, "compare")
-    expected = kgx.open().evaluate("ease", ["explod", "explod2", "pem", "balanced"]).to_frame()
-    expected = expected[expected["metric"].isin(["lir", "sep", "etd"])]
+    explainers = ["explod", "explod2", "pem", "balanced", "faithful"]
+    metrics = ["necessity", "necessity_random", "lir", "sep", "etd"]
+    found = kgx.open().evaluate("ease", explainers, faithfulness=True).to_frame()
+    expected = found.pivot(index="metric", columns="explainer", values="mean").loc[metrics, explainers]
     table = page.locator(".kgx-results").first
-    expect(page.get_by_test_id("stPlotlyChart")).to_have_count(3)
+    expect(page.get_by_test_id("stPlotlyChart")).to_have_count(4)
     expect(table).to_be_in_viewport(ratio=1)
-    expect(table.locator("b")).to_have_text(
-        [f"{top:.3f}" for top in expected.groupby("metric", sort=False)["mean"].max()]
-    )
-    saved = pd.read_csv(download(page, "CSV"))[["ExpLOD", "ExpLOD v2", "PEM", "Balanced"]]
-    assert saved.to_numpy().T.ravel().tolist() == pytest.approx(expected["mean"].tolist())
+    best = expected.drop("necessity_random").max(axis=1)  # a baseline has no winner
+    expect(table.locator("b")).to_have_text([f"{top:.3f}" for top in best])
+    saved = pd.read_csv(download(page, "CSV"))[["ExpLOD", "ExpLOD v2", "PEM", "Balanced", "Faithful"]]
+    assert saved.to_numpy() == pytest.approx(expected.to_numpy())
     assert r"\textbf" in download(page, "LaTeX").read_text()
     page.get_by_test_id("stPlotlyChart").first.hover()
     with page.expect_download() as saved:

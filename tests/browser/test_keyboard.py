@@ -58,7 +58,7 @@ def test_a_tour_is_ordered_and_played_without_losing_the_focus(visit, server):
 
 def test_a_setting_that_breaks_the_data_is_undone_and_the_other_choices_stay(visit, server):
     page = visit(server, "", {"user": "5"})
-    page.locator("summary").first.press("Enter")
+    page.locator("summary", has_text="Settings").first.press("Enter")
     page.get_by_role("textbox", name="Threshold").fill("99")
     press(page, "Enter")
     expect(page.get_by_role("alert")).to_contain_text("threshold")

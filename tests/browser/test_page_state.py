@@ -84,7 +84,7 @@ def test_the_explainer_on_screen_is_exported_saved_and_presented(visit, server):
     button(page, "Save view").click()
     page.get_by_role("textbox", name="Or in a new tour").fill("Typed")
     in_dialog(page, "Save")
-    assert store.TOURS.load("Typed").views[0].choices["explainer"] == "faithful"
+    assert store.load("Typed").views[0].choices["explainer"] == "faithful"
     button(page, "Present").click()
     expect(page.locator(".kgx-player .kgx-sentence")).to_have_text(sentences[0])
 
@@ -92,7 +92,7 @@ def test_the_explainer_on_screen_is_exported_saved_and_presented(visit, server):
     button(page, "Edit or copy").click()
     page.get_by_role("textbox", name="Or in a new tour").fill("Typed too")
     in_dialog(page, "Copy")
-    assert [len(store.TOURS.load(name).views) for name in ("Typed", "Typed too")] == [1, 1]
+    assert [len(store.load(name).views) for name in ("Typed", "Typed too")] == [1, 1]
 
 
 def test_a_typed_word_adds_one_film(visit, server):
