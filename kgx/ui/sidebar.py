@@ -149,7 +149,8 @@ def _variants(state: PageState, on_show: Sequence[str]) -> None:
                 st.button("Remove", f"variant:{name}", on_click=url.update, args=(changes,), type="tertiary")
         every = [*components.explainers(), *components.recommenders()]
         methods = [name for name in every if components.is_algorithm(name) and name not in variants]
-        first = next((name for name in (state.explainer, *on_show) if name in methods), methods[0])
+        shown = {variants.get(name, name) for name in on_show}
+        first = min(methods, key=lambda name: (name not in shown, name != state.explainer))
         with st.form("variant", clear_on_submit=True, border=False):
             place = methods.index(first)
             st.selectbox("Algorithm", methods, place, format_func=components.title, key="variant.method")

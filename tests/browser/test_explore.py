@@ -81,7 +81,7 @@ def test_a_deep_link_as_the_first_visit(visit, odd_server):
 
 
 def test_labels_with_markup_are_shown_as_typed(visit, odd_server):
-    page = visit(odd_server, "", {"recommender": "popular"}, size=(1440, 1400))
+    page = visit(odd_server, "", {"recommender": "popular", "explainer": "balanced"}, size=(1440, 1400))
     expect(page.locator(".kgx-title")).to_contain_text(ODD_LABELS[4:])
     expect(page.locator(".kgx-board .kgx-history")).to_have_text(ODD_LABELS[3:0:-1] * 5)
     expect(page.locator(".kgx-hit")).to_have_count(1)
@@ -193,4 +193,5 @@ def test_real_data(visit, reference, name):
     with running_app([f"--dataset={folder}"]) as address:
         page = visit(address, "", {"user": "7", "explainer": "pem"})
         expect_list(page, kgx.open(folder).explain("ease", "pem", user="7")[0])
-        expect(page.locator(".kgx-tile").first).to_contain_text("mean")
+        expect(page.locator(".kgx-tile").nth(1)).to_contain_text("mean")
+        expect(page.locator(".kgx-tile").first.locator("i").first).to_be_attached()  # necessity's histogram

@@ -1,5 +1,6 @@
 """Trainings that last until the test lets them end, and what the pages do meanwhile."""
 
+import psutil
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
@@ -8,9 +9,9 @@ from kgx.snapshots.browser import running_app, wait_until_drawn
 from tests.browser.test_compare import download
 from tests.browser.test_recommender_models import rows_of
 
-# While it trains, a file of its name and seed lies beside the plug-in.
+# While it trains, a file named by its seed and process lies beside the plug-in.
 PLUGIN = """
-import pathlib, time
+import os, pathlib, time
 from kgx import progress
 from kgx.metrics import metric
 from kgx.recommenders.popular import Popular
@@ -19,7 +20,7 @@ class Endless(Popular):
     title = "Endless"
 
     def fit(self):
-        sign = pathlib.Path(__file__).with_name(f"training-{self.seed}")
+        sign = pathlib.Path(__file__).with_name(f"training-{self.seed}-{os.getpid()}")
         try:
             sign.touch()
             while True:
@@ -66,7 +67,9 @@ def expect_training(app):
 
     def expect_training(page, *seeds):
         for _ in range(600):
-            if (found := {int(file.name[9:]) for file in app[1].parent.glob("training-*")}) == set(seeds):
+            signs = [file.name.split("-") for file in app[1].parent.glob("training-*")]
+            # A worker process is stopped outright, and so leaves its file.
+            if (found := {int(seed) for _, seed, pid in signs if psutil.pid_exists(int(pid))}) == set(seeds):
                 return
             page.wait_for_timeout(100)
         assert found == set(seeds)

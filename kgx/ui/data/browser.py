@@ -9,6 +9,7 @@ from kgx.figures.dataset import about, facts_table, neighbourhood, node_of, pick
 from kgx.figures.markup import render
 from kgx.figures.network import content_of
 from kgx.figures.table import Table
+from kgx.text.sentences import Wording
 from kgx.ui import board, text, url, widgets
 from kgx.ui.explore import export
 from kgx.workspace import Workspace
@@ -29,7 +30,7 @@ def show(workspace: Workspace) -> None:
         )
         found = _search(dataset, words)
         node = node_of(dataset, url.get("node")) or next(iter(found), None)
-        rows = [(pick_of(dataset, n), wording.label(dataset, n), about(dataset, wording, n)) for n in found]
+        rows = [(pick_of(dataset, n), _name(dataset, wording, n), about(dataset, wording, n)) for n in found]
         chosen = pick_of(dataset, node) if node else None
         board.board("data-found", content_of(render("data_found.html", found=rows), chosen=chosen), _go_to)
     if node is None:
@@ -54,6 +55,12 @@ def show(workspace: Workspace) -> None:
         export.graph_downloads(diagram, "neighbourhood")
         if len(facts := facts_table(dataset, node)):
             widgets.sortable_table(Table.of("facts", facts))
+
+
+def _name(dataset: Dataset, wording: Wording, node: Node) -> str:
+    """As in a sentence, but namesakes keep the ids that tell them apart."""
+    label = node.label(dataset)
+    return label if label.endswith(f"(id {node.id(dataset)})") else wording.label(dataset, node)
 
 
 def _go_to(pick: str) -> None:
