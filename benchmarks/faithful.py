@@ -7,6 +7,7 @@ from benchmarks.harness import LASTFM, MOVIELENS, empty_store, show, timed
 from kgx.recommenders import RECOMMENDERS
 
 OTHERS = ("balanced", "explod", "explod2", "pem", "transe", "rotate", "complex", "attention")
+SAMPLE = 150  # users, for the recommenders that are slow to ask
 NECESSITY = {"ease": 0.55, "userknn": 0.38}
 
 
@@ -49,19 +50,27 @@ def answers(workspace):
 
 def every_recommender(workspace):
     for name in (name for name in RECOMMENDERS if name != "popular"):
-        others = [other for other in OTHERS if other in workspace.components.explainers(name)]
-        cells = workspace.evaluate(name, ["faithful", *others], faithfulness=True).row(name)
-        necessity = {explainer: cell.summaries["necessity"].mean for explainer, cell in cells.items()}
-        best = max(others, key=necessity.get)
-        show(f"{name}: necessity", necessity["faithful"], at_least=NECESSITY.get(name, necessity[best]))
-        show(f"  the best other explainer, {best}", necessity[best])
-        show("  at random", cells["faithful"].summaries["necessity_random"].mean)
-        users = workspace.dataset.users.ids[::4]
+        # A setting of its own, so that no explanation comes from the cache.
+        fresh = kgx.open(MOVIELENS, variants={"again": "faithful"}, settings={"again.variety": 0.31})
+        first, *users = workspace.dataset.users.ids[::8]
+        fresh.explain(name, "again", user=first)
         times = [
-            timed(lambda user=user, name=name: workspace.explain(name, user=user)[0].sentences())[0]
+            timed(
+                lambda user=user, name=name, fresh=fresh: fresh.explain(name, "again", user=user)[
+                    0
+                ].sentences()
+            )[0]
             for user in users
         ]
-        show("  one user, 95th percentile", np.percentile(times, 95), "s", at_most=1)
+        show(f"{name}: one user, 95th percentile", np.percentile(times, 95), "s", at_most=1)
+        measured = workspace if name in NECESSITY else workspace.changed({"metrics.sample": SAMPLE})
+        others = [other for other in OTHERS if other in workspace.components.explainers(name)]
+        cells = measured.evaluate(name, ["faithful", *others], faithfulness=True).row(name)
+        necessity = {explainer: cell.summaries["necessity"].mean for explainer, cell in cells.items()}
+        best = max(others, key=necessity.get)
+        show("  necessity", necessity["faithful"], at_least=NECESSITY.get(name, necessity[best]))
+        show(f"  the best other explainer, {best}", necessity[best])
+        show("  at random", cells["faithful"].summaries["necessity_random"].mean)
 
 
 def main():

@@ -26,7 +26,12 @@ def error_bars(rows: pd.DataFrame, centre: str = "mean", colour: str = NEUTRAL) 
 
 def categories(labels: Sequence[str], **axis: Any) -> dict[str, Any]:
     """An axis with these labels at 0, 1, and so on. Unlike Plotly's categories, labels may repeat or be numbers."""
-    ticks = {"tickvals": list(range(len(labels))), "ticktext": [plain(label) for label in labels]}
+    ticks: dict[str, Any] = {
+        "tickvals": list(range(len(labels))),
+        "ticktext": [plain(label) for label in labels],
+    }
+    # Labels that don't fit lean into the left margin. Plotly would drop one that leans out on the right.
+    ticks |= {"autotickangles": [0, -35, -90], "ticklabeloverflow": "allow"}
     return {**ticks, "showgrid": False, "zeroline": False, "automargin": True, **axis}
 
 
@@ -140,7 +145,7 @@ def shaded(
         80 + 38 * len(rows),
         showlegend=False,
         margin={"t": 64},
-        xaxis=categories(columns, range=[-0.5, len(columns) - 0.5], side="top", ticklabeloverflow="allow"),
+        xaxis=categories(columns, range=[-0.5, len(columns) - 0.5], side="top"),
         yaxis=categories(rows, range=[len(rows) - 0.5, -0.5]),
     )
 
