@@ -23,7 +23,7 @@ def first_user(source):
 
 
 def one_user(source):
-    explain = ["explain", "--dataset", source, "--user", first_user(source)]
+    explain = ["explain", "--explainer=balanced", "--dataset", source, "--user", first_user(source)]
     show("command: explain one user with userknn", command(*explain, "--recommender=userknn")[0], "s")
     seconds, gigabytes = command(*explain)
     show("command: fit EASE, explain one user", seconds, "s")
@@ -36,7 +36,7 @@ def all_users(source, scratch):
     for title, arguments in {
         "recommend for all users, to a file": ["recommend", "--out", lists],
         "evaluate that file": ["evaluate", "--lists", lists, "--explainer=none"],
-        "explain all users, to a file": ["explain", "--out", explanations],
+        "explain all users, to a file": ["explain", "--explainer=balanced", "--out", explanations],
         "score that file": ["score", "--explanations", explanations],
     }.items():
         show(f"command: {title}", command(*arguments, "--dataset", source)[0], "s")
@@ -65,7 +65,7 @@ def app(browser, source):
         first_visit("Side by side", "side_by_side", ".kgx-graph[data-drawn]")
         next_users()
         first_visit("Compare's first figure", "compare", ".kgx-results td:has-text('±')")
-        show("  a slider", median(table.slide(page) for _ in range(3)), "ms")
+        show("  a slider", median(table.slide(page)[0] for _ in range(3)), "ms")
         tabs = [name for name in table.TABS if name not in ("Trade-off", "Against the paper")]
         show("  the slowest first visit to a tab", max(table.open_tab(page, name) for name in tabs), "ms")
         first_visit("Models", "models", ".main-svg")

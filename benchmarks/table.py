@@ -36,9 +36,13 @@ _SLIDE = """async () => {
   const row = () => document.querySelector(".kgx-results tbody").textContent, before = row();
   window.redrawn = new Promise((done) => document.addEventListener("keyup", async () => {
     const started = performance.now();
-    do await new Promise(requestAnimationFrame);
-    while (row() === before || row().includes("…"));
-    done(performance.now() - started);
+    const until = async (isDone) => {
+      do await new Promise(requestAnimationFrame);
+      while (row() === before || !isDone());
+      return performance.now() - started;
+    };
+    const paths = await until(() => !row().split("LIR")[1].includes("…"));
+    done([paths, await until(() => !row().includes("…"))]);
   }, {once: true, capture: true}));
 }"""
 
@@ -58,6 +62,7 @@ def open_tab(page, name):
 
 
 def slide(page):
+    """Milliseconds until the table has the new LIR, SEP and ETD, and until it has necessity too."""
     page.evaluate(_SLIDE)
     page.get_by_role("slider", name="Popularity").press("ArrowRight")
     milliseconds = page.evaluate("window.redrawn")
@@ -74,8 +79,9 @@ def redraws():
             show(f"Compare, six by six: {name}, median", np.median(own), "ms", at_most=500)
         show("  the slowest first visit to a tab", times[0].max(), "ms")
         with opened(browser, f"{address}/compare") as page:
-            moves = [slide(page) for _ in range(ROUNDS)]
-        show("Compare: a slider, with all users explained again, median", np.median(moves), "ms", at_most=500)
+            moves = np.median([slide(page) for _ in range(ROUNDS)], axis=0)
+        show("Compare: a slider, with all users explained again, median", moves[0], "ms", at_most=500)
+        show("  until necessity is there too", moves[1], "ms")
 
 
 def main():

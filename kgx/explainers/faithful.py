@@ -78,8 +78,11 @@ class Faithful(Explainer[FaithfulSettings]):
     def candidates(self, history: History, items: Ints, limit: int) -> list[list[Explanation]]:
         pushes = influence(self.recommender, history, items, self.settings.rivals).pushes
         found, used = [], set[int]()
-        for item, own in zip(items.tolist(), pushes.T, strict=True):
-            options = self._options(history, item, own)
+        for place, (item, own) in enumerate(zip(items.tolist(), pushes.T, strict=True)):
+            # An item that ties with its rivals has no lead to explain, so what counts is its score alone.
+            options = self._options(history, item, own) or self._options(
+                history, item, influence(self.recommender, history, items, rivals=0).pushes[:, place]
+            )
             found.append(list(self._best(item, options, used, limit)) if options else [])
             used |= {node.number for best in found[-1][:1] for node in best.attributes}
         return found

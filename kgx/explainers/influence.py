@@ -58,4 +58,4 @@ def _influence(
 
 def best_items(scores: Floats, k: int) -> Ints:
     """The `k` items with the highest finite scores, best first."""
-    return best_columns(scores[None], k)[2]
+    return best_columns(scores[None], k)[2] if k else np.zeros(0, int)

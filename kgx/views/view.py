@@ -13,12 +13,14 @@ from kgx.explainers.influence import influence
 from kgx.explainers.why import Why
 from kgx.metrics.base import Case, measure_list
 from kgx.metrics.faithfulness import FAITHFULNESS, measure_faithfulness
+from kgx.pipeline.pipeline import Pipeline
 from kgx.pipeline.stages import Faithfulness, Measure
 from kgx.workspace import Workspace
 
 MAX_K = 20
 SAMPLE = "metrics.sample"
 PAGE_SAMPLE = 2000  # users enough for steady means, and few enough to measure in a second or two
+_SLOW_SAMPLE = 200
 
 
 def sampled(workspace: Workspace) -> Workspace:
@@ -130,17 +132,19 @@ class View:
             self.workspace.recommender(self.recommender), case, self.workspace.spec.seed
         )
 
+    def _sample(self) -> Pipeline:
+        """A small histogram needs only some of the users, and fewer still if asking about each is slow."""
+        kind = self.workspace.components.recommender(self.recommender).kind
+        is_slow = self.can_ask and not getattr(kind, "is_linear", False)
+        return self.workspace.pipeline.changed({SAMPLE: _SLOW_SAMPLE if is_slow else PAGE_SAMPLE})
+
     def population(self) -> Measure:
-        """The metrics of all users, or of a large dataset's sample: a small histogram needs no more."""
-        return self.workspace.pipeline.changed({SAMPLE: PAGE_SAMPLE}).quality(
-            self.recommender, self.explainer, self.k
-        )
+        """The metrics of the users that this one is set against."""
+        return self._sample().quality(self.recommender, self.explainer, self.k)
 
     def population_faithfulness(self) -> Faithfulness:
         """The necessity of the same users."""
-        return self.workspace.pipeline.changed({SAMPLE: PAGE_SAMPLE}).faithfulness(
-            self.recommender, self.explainer, self.k
-        )
+        return self._sample().faithfulness(self.recommender, self.explainer, self.k)
 
     def populations(self) -> list[Measure | Faithfulness]:
         """All that Explore draws its histograms from."""

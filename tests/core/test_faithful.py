@@ -330,3 +330,10 @@ def test_on_movielens_it_is_necessary_and_gives_a_persons_reasons(reference):
         "Award"
     ).mean() <= 0.15
     assert not table["sentence"].str.contains(r"\(id ").any()
+
+
+def test_items_that_tie_with_their_rivals_still_get_a_reason(tmp_path):
+    train = [("ann", "a"), *(("bob", item) for item in "abcdefghij"), ("cy", "z")]
+    folder = write_folder(tmp_path / "ties", train=train, test=[("cy", "a")], kg=[("z", "by", "X")])
+    shown = kgx.open(folder).explain("ease", "faithful", user="ann", k=2)[0]
+    assert [[node.id(shown.dataset) for node in found.cited] for found in shown.explanations] == [["a"]] * 2
