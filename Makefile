@@ -6,8 +6,9 @@ BIN := .venv/bin
 run: install  ## Open the dashboard; pass options as ARGS="--dataset FOLDER"
 	$(BIN)/kgx app $(ARGS)
 
+# One thread for each worker, or their numerical libraries would fight over the cores.
 test: install-dev
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: install-dev
 	$(BIN)/ruff check .

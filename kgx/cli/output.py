@@ -47,7 +47,7 @@ class _Progress:
         self._quiet_until = math.inf
 
     def __enter__(self) -> Self:
-        self._quiet_until = math.inf
+        self._quiet_until = time.monotonic() + _QUIET_SECONDS
         return self
 
     def __exit__(self, *_error: object) -> None:
@@ -56,8 +56,6 @@ class _Progress:
         self._bar = None
 
     def __call__(self, task: str, fraction: float) -> None:
-        # Counted from the first report, since imports alone can take that long.
-        self._quiet_until = min(self._quiet_until, time.monotonic() + _QUIET_SECONDS)
         if time.monotonic() < self._quiet_until:
             return
         if self._bar is None:

@@ -19,6 +19,7 @@ from kgx.settings import file_setting
 
 _CANDIDATES = 16  # the most influential history items, among which it chooses
 _ATTRIBUTES = 8  # the best attributes, of which it tries every pair
+_ROUNDING = 1e-7  # what single precision leaves of a difference between equal scores
 _PEOPLE = -1  # in place of an attribute: other people who have both items
 _SPECIFIC = 0.45  # an attribute with this specificity or more is as good as any
 _ANY_REASON = 0.3  # what influence is worth under the least salient reason, against 1 under the most
@@ -79,10 +80,11 @@ class Faithful(Explainer[FaithfulSettings]):
         pushes = influence(self.recommender, history, items, self.settings.rivals).pushes
         found, used = [], set[int]()
         for place, (item, own) in enumerate(zip(items.tolist(), pushes.T, strict=True)):
-            # An item that ties with its rivals has no lead to explain, so what counts is its score alone.
-            options = self._options(history, item, own) or self._options(
-                history, item, influence(self.recommender, history, items, rivals=0).pushes[:, place]
-            )
+            options = self._options(history, item, own)
+            if not options and np.allclose(own, 0, atol=_ROUNDING):
+                # It ties with its rivals and has no lead to explain, so what counts is its score alone.
+                on_score = influence(self.recommender, history, items, rivals=0).pushes[:, place]
+                options = self._options(history, item, on_score)
             found.append(list(self._best(item, options, used, limit)) if options else [])
             used |= {node.number for best in found[-1][:1] for node in best.attributes}
         return found

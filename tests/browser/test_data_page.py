@@ -80,8 +80,8 @@ def test_awkward_files_from_upload_to_explanation(visit, app):
     expect(page.get_by_role("heading", name="M*A*S*H")).to_contain_text("5 items")
     assert choices(page)["node"] == "attribute:M*A*S*H"
 
-    page = visit(app, "", {"dataset": "my-data", "user": "NA", "k": len(IDS) + 4})
-    expect(page.locator(f'.kgx-card[data-pick="{IDS[0]}"]')).to_contain_text("Hamlet (id h1)")
+    page = visit(app, "", {"dataset": "my-data", "user": "NA", "explainer": "balanced", "k": len(IDS) + 4})
+    expect(page.locator(f'.kgx-card[data-pick="{IDS[0]}"] .kgx-history').first).to_have_text("Hamlet")
     expect(page.locator('.kgx-card[data-pick="bare"] .kgx-unexplained')).to_be_visible()
 
 

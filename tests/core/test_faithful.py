@@ -117,7 +117,10 @@ def test_it_cites_only_items_that_help_and_necessity_counts_who_leaves(small, na
     model, expected = small.recommender(name), []
     for shown in small.explain(name):
         items = [found.item for found in shown.explanations]
-        pushes = influence(model, shown.history, np.array(items)).pushes
+        on_lead, on_score = (influence(model, shown.history, np.array(items), n).pushes for n in (3, 0))
+        pushes = np.where(
+            (on_lead <= 0).all(axis=0) & (on_lead > -1e-7).all(axis=0), on_score, on_lead
+        )  # ties
         cited = [[node.number for node in found.cited] for found in shown.explanations]
         for place, found in enumerate(shown.explanations):
             assert len(found.attributes) <= 2 and len(cited[place]) <= 3
