@@ -6,9 +6,10 @@ BIN := .venv/bin
 run: install  ## Open the dashboard; pass options as ARGS="--dataset FOLDER"
 	$(BIN)/kgx app $(ARGS)
 
-# One thread for each worker, or their numerical libraries would fight over the cores.
+# One thread for each worker, or their numerical libraries would fight over the cores. Files keep their
+# order, so that the slow browser tests come first and neither worker is left with them at the end.
 test: install-dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: install-dev
 	$(BIN)/ruff check .
