@@ -19,7 +19,14 @@ from kgx.storage import locations
 
 _START_SECONDS = 120
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
-_QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic")
+_OFFLINE = (
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+)
+_SHARED = ("--process-per-site",)  # so that tabs on one app compile its scripts once
 # The same pixels on every run: no graphics card, and no reuse of tiles that were partly redrawn.
 _STEADY = ("--disable-gpu", "--disable-partial-raster", "--disable-lcd-text", "--font-render-hinting=none")
 
@@ -61,7 +68,9 @@ def chromium() -> Iterator[Browser]:
         if not (program := next(filter(None, map(shutil.which, wanted)), None)):
             raise KgxError("Chromium was not found. Install it, or name its program in KGX_CHROMIUM.")
         try:
-            browser = playwright.chromium.launch(executable_path=program, args=[*_QUIET, *_STEADY])
+            browser = playwright.chromium.launch(
+                executable_path=program, args=[*_OFFLINE, *_SHARED, *_STEADY]
+            )
         except Error as error:
             raise KgxError(f"{program} did not start. {error.message.splitlines()[0]}") from None
         try:

@@ -38,30 +38,49 @@ def server(shared_home):
         yield address
 
 
+@pytest.fixture(scope="session")
+def window(browser):
+    """One context for all visits. Its first tab keeps the renderer alive, and with it Streamlit's compiled
+    scripts, which more than halves the cost of a visit.
+    """
+    with browser.new_context() as context:
+        context.set_default_timeout(60_000)
+        tab = context.new_page()
+        tab.route("**/*", lambda route: route.fulfill(body=""))
+        tab.goto("http://127.0.0.1/")  # answered by the line above, and never sent
+        yield context
+
+
 @pytest.fixture
-def visit(browser):
-    contexts, problems = [], []
+def visit(window):
+    addresses, problems = set(), []
+
+    def note_outside(request):
+        if request.url.startswith("http") and not request.url.startswith(tuple(addresses)):
+            problems.append(f"outside request: {request.url}")
 
     def visit(address, path="", choices=None, *, size=(1440, 900), theme="light", wait=True, delay=0):
-        context = browser.new_context(viewport={"width": size[0], "height": size[1]}, color_scheme=theme)
-        context.set_default_timeout(60_000)
-        contexts.append(context)
-        context.route(
-            lambda url: url.startswith("http") and not url.startswith(address),
-            lambda route: (problems.append(f"outside request: {route.request.url}"), route.abort()),
-        )
+        addresses.add(address)
+        page = window.new_page()
+        page.set_viewport_size({"width": size[0], "height": size[1]})
+        page.emulate_media(color_scheme=theme)
         if delay:
-            context.add_init_script(SLOW_CONNECTION % delay)
-        page = context.new_page()
+            page.add_init_script(SLOW_CONNECTION % delay)
         page.on("pageerror", lambda error: problems.append(f"script error: {error}"))
         page.goto(f"{address}/{path}" + (f"?{urlencode(choices)}" if choices else ""))
         if wait:
             wait_until_drawn(page)
         return page
 
+    window.on("request", note_outside)
     yield visit
-    for context in contexts:
-        for page in context.pages:
-            print(page.url, page.locator("body").inner_text()[:1500])  # shown only if the test failed
-        context.close()
+    window.remove_listener("request", note_outside)
+    first, *opened = window.pages
+    for page in opened:
+        print(page.url, page.locator("body").inner_text()[:1500])  # shown only if the test failed
+        page.close()
+    tools = window.new_cdp_session(first)
+    for address in addresses:
+        tools.send("Storage.clearDataForOrigin", {"origin": address, "storageTypes": "cookies,local_storage"})
+    tools.detach()
     assert not problems
