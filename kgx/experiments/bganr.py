@@ -15,7 +15,7 @@ from kgx.experiments.experiment import Experiment
 from kgx.experiments.grid import Grid
 from kgx.metrics.statistics import Interval, bootstrap_interval
 from kgx.pipeline.spec import RunSpec
-from kgx.recommenders.accuracy import CUTOFFS
+from kgx.recommenders.accuracy import cutoffs
 from kgx.recommenders.kgat import BganrSettings, KgatSettings
 from kgx.storage.cache import Record
 from kgx.workspace import Workspace
@@ -99,7 +99,7 @@ class Contest:
         repeats, cell = self.grid.experiment.repeats, self.grid.cells[name, ""]
         values = np.full((len(repeats), cell.n_users), np.nan)
         for row, repeat, parts in zip(values, repeats, cell.repeats, strict=True):
-            measured = parts[CUTOFFS.index(K)]
+            measured = parts[cutoffs(self.grid.experiment.k).index(K)]
             row[measured.users] = measured.values[f"recall@{K}" if metric == PAPER_RECALL else metric]
             if (
                 metric == PAPER_RECALL

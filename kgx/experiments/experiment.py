@@ -13,11 +13,12 @@ from kgx.metrics.faithfulness import FAITHFULNESS, NECESSITY
 from kgx.pipeline.pipeline import Pipeline, check_length
 from kgx.pipeline.spec import RunSpec
 from kgx.pipeline.stages import Faithfulness, Stage
-from kgx.recommenders.accuracy import CUTOFFS
+from kgx.recommenders.accuracy import CUTOFFS, cutoffs
 
 Pair = tuple[str, str]  # a recommender and an explainer, which is empty for the recommender's accuracy
 
 MOST_FOLDS = 100
+USUAL_ACCURACY = ("precision@5", "recall@5", "ndcg@5", "recall@20", "ndcg@20", "catalog_coverage@20")
 
 
 class Experiment:
@@ -66,6 +67,11 @@ class Experiment:
         """The explanation metrics that it measures."""
         return [*self.components.metrics, *(FAITHFULNESS if self.spec.faithfulness else ())]
 
+    def accuracy_metrics(self, usual: Iterable[str] = USUAL_ACCURACY) -> list[str]:
+        """The accuracy metrics that tables show: the `usual` ones, after those at a `k` other than 5 or 20."""
+        own = () if self.k in CUTOFFS else ("precision", "recall", "ndcg")
+        return [*(f"{name}@{self.k}" for name in own), *usual]
+
     def shown(self, metrics: Iterable[str] | str | None = None) -> list[str]:
         """These metrics, checked. By default the run's own, or else the paper's three and any necessity."""
         usual = [
@@ -88,7 +94,7 @@ class Experiment:
 
     def _stages(self, repeat: Pipeline, recommender: str, explainer: str) -> list[Stage[Measurements]]:
         if not explainer:
-            return [repeat.accuracy(recommender, k) for k in CUTOFFS]
+            return [repeat.accuracy(recommender, k) for k in cutoffs(self.k)]
         quality = repeat.quality(recommender, explainer, self.k)
         if self.spec.faithfulness and self.components.serves_new_histories(recommender):
             return [quality, repeat.faithfulness(recommender, explainer, self.k)]

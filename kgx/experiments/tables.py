@@ -17,7 +17,6 @@ from kgx.figures.table import Column, Entry, Table, significance_columns, signif
 from kgx.figures.theme import colour_of
 from kgx.metrics.statistics import ALPHA
 
-ACCURACY_METRICS = ("precision@5", "recall@5", "ndcg@5", "recall@20", "ndcg@20", "catalog_coverage@20")
 MEAN = ".3f"  # the format of a metric's value
 RECOMMENDER, USERS = Column("Recommender"), Column("Users", ",", is_quiet=True)
 
@@ -81,12 +80,13 @@ def results_table(grid: Grid, metrics: Sequence[str]) -> Table:
 def accuracy_table(grid: Grid) -> Table:
     """Recommenders down the side, and their accuracy across the top."""
     pairs = {name: (name, "") for name in grid.experiment.recommenders}
-    by_metric = [_compared(grid, pairs, metric) for metric in ACCURACY_METRICS]
+    metrics = grid.experiment.accuracy_metrics()
+    by_metric = [_compared(grid, pairs, metric) for metric in metrics]
     rows = [
-        [grid.title(name), *entries, user_count(grid, [pairs[name]], ACCURACY_METRICS)]
+        [grid.title(name), *entries, user_count(grid, [pairs[name]], metrics)]
         for name, *entries in zip(pairs, *by_metric, strict=True)
     ]
-    columns = [RECOMMENDER, *(metric_column(grid, metric) for metric in ACCURACY_METRICS), USERS]
+    columns = [RECOMMENDER, *(metric_column(grid, metric) for metric in metrics), USERS]
     return annotated(grid, Table("accuracy", columns, rows, legend=_legend(rows)), explainers=False)
 
 

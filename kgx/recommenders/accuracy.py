@@ -6,7 +6,12 @@ from kgx.core.interactions import Interactions
 from kgx.core.lists import Lists
 from kgx.core.measurements import Measurements
 
-CUTOFFS = (5, 20)  # the lengths at which experiments measure it
+CUTOFFS = (5, 20)  # the lengths at which experiments always measure it
+
+
+def cutoffs(k: int) -> list[int]:
+    """The lengths at which a run with lists of `k` items measures accuracy."""
+    return sorted({*CUTOFFS, k})
 
 
 def accuracy(lists: Lists, train: Interactions, held_out: Interactions, k: int) -> Measurements:

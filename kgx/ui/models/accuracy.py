@@ -43,7 +43,7 @@ def _measure_all(workspace: Workspace, names: Sequence[str]) -> tuple[Grid, dict
     training, verdict = {}, ""
     for (name, _), cell in grid.cells.items():
         training[name] = cache.remember("results", ("training", cell), partial(_training, workspace, name))
-        for metric in _METRICS:
+        for metric in grid.experiment.accuracy_metrics(_METRICS):
             cell.interval(metric)  # here, so that the page does not wait for the bootstraps
     rivals = [grid.cells.get((name, "")) for name in ("kgat", "bganr")]
     if all(cell and cell.summaries["recall@20"].users for cell in rivals):
@@ -66,13 +66,14 @@ def show(workspace: Workspace, names: Sequence[str]) -> None:
         text.notice(problem, "error")
     if not training:
         return
-    if tables.user_count(grid, list(grid.cells), _METRICS) is None:
+    metrics = grid.experiment.accuracy_metrics(_METRICS)
+    if tables.user_count(grid, list(grid.cells), metrics) is None:
         text.notice("No user with a list has test items, so accuracy can't be measured.", "warning")
     metric = url.one_of(
         st.segmented_control,
         "Metric",
         "accuracy",
-        list(_METRICS),
+        metrics,
         format_func=lambda name: grid.describe(name).title,
         required=True,
         label_visibility="collapsed",
@@ -123,19 +124,19 @@ def _curves(grid: Grid, training: Mapping[str, Record]) -> None:
 
 
 def _table(grid: Grid, training: Mapping[str, Record]) -> Table:
-    rows = []
+    rows, metrics = [], grid.experiment.accuracy_metrics(_METRICS)
     for name, learnt in training.items():
-        intervals = map(grid.cells[name, ""].interval, _METRICS)
+        intervals = map(grid.cells[name, ""].interval, metrics)
         rows.append(
             [
                 grid.title(name),
                 *(Entry(mean, low=low, high=high) for mean, low, high in intervals),
-                tables.user_count(grid, [(name, "")], _METRICS),
+                tables.user_count(grid, [(name, "")], metrics),
                 learnt["fit_seconds"] or None,
                 learnt["best_epoch"],
                 _ENDINGS.get(learnt["stopped"]),
             ]
         )
-    columns = [tables.RECOMMENDER, *(tables.metric_column(grid, metric) for metric in _METRICS), tables.USERS]
+    columns = [tables.RECOMMENDER, *(tables.metric_column(grid, metric) for metric in metrics), tables.USERS]
     columns += [Column("Seconds to train", ".1f"), Column("Best epoch", ","), Column("Stopped by")]
     return tables.annotated(grid, Table("recommenders", columns, rows, notes=[_METHOD]), explainers=False)
