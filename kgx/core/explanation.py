@@ -70,9 +70,12 @@ class Edge(NamedTuple):
     relation: int
     reversed: bool = False
     weights: tuple[float, float] | None = None  # attention along the path, and against it
+    written: str = ""  # what an outside file calls the relation, if that is not the graph's id for it
 
     def name(self, graph: KnowledgeGraph) -> str | None:
         """What files call it: a relation's id, `broader` or `narrower`. Other edges have no name."""
+        if self.written:
+            return self.written
         if self.relation == BROADER:
             return "narrower" if self.reversed else "broader"
         return graph.relations.ids[self.relation] if self.relation >= 0 else None
@@ -87,6 +90,13 @@ class Path(NamedTuple):
         """The top of a path that climbs the hierarchy."""
         steps = [edge for edge in self.edges if edge.relation == BROADER] if len(self.edges) > 2 else ()
         return self.nodes[1 + sum(not edge.reversed for edge in steps)] if steps else None
+
+    @property
+    def is_verified(self) -> bool:
+        """Whether the data has all its links, and the user every item that it cites."""
+        return all(edge.relation != UNVERIFIED for edge in self.edges) and all(
+            node.kind is not Kind.MISCITED for node in self.nodes
+        )
 
     @property
     def key(self) -> Node | None:
@@ -134,8 +144,7 @@ class Explanation:
     @property
     def is_unverified(self) -> bool:
         """Whether an outside file rests it on a link that the graph lacks, or on an item not in the history."""
-        edges = (edge for path in self.paths for edge in path.edges)
-        return bool(self.nodes_of(Kind.MISCITED)) or any(edge.relation == UNVERIFIED for edge in edges)
+        return not all(path.is_verified for path in self.paths)
 
     def as_measured(self, graph: KnowledgeGraph) -> "Explanation":
         """What metrics see, which does not depend on the order in which the paths were given.
@@ -204,7 +213,7 @@ def decode(line: bytes) -> list[Explanation]:
     def path(nodes: list[Any], edges: list[Any]) -> Path:
         return Path(
             tuple([Node(_KINDS[kind], number, foreign_id) for kind, number, foreign_id in nodes]),
-            tuple([Edge(relation, back, weights and tuple(weights)) for relation, back, weights in edges]),
+            tuple([Edge(number, back, pair and tuple(pair), name) for number, back, pair, name in edges]),
         )
 
     return [

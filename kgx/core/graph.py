@@ -25,6 +25,13 @@ class Facts(NamedTuple):
     starts: Ints  # where each item's facts begin
 
 
+class AsStored(NamedTuple):
+    """What the files say before repeats and inverses are removed. Other programs see the graph so."""
+
+    inverses: dict[str, str]  # for a relation whose triples were dropped as mirrors, the id of the one kept
+    degrees: Ints  # by entity, how many triples it is in
+
+
 class Reach:
     """Which items have which attributes: directly, or also through broader classes."""
 
@@ -79,6 +86,7 @@ class KnowledgeGraph:
     item_entities: Ints
     hierarchy: Ints  # distinct sorted rows of (attribute, broader class), without self-loops
     classes_by_name: bool = False  # the hierarchy was matched by name, so it holds namesakes' classes too
+    stored: AsStored | None = None
     part_of: "KnowledgeGraph | None" = None  # the graph as it was read, if facts were left out of this one
 
     @property
@@ -93,6 +101,10 @@ class KnowledgeGraph:
     def fingerprint(self) -> str:
         names = (self.attributes.ids, self.relations.ids)
         return fingerprint(*names, self.triples, self.item_entities, self.hierarchy, self.classes_by_name)
+
+    @cached_property
+    def as_stored(self) -> AsStored:
+        return self.stored or AsStored({}, np.bincount(self.triples[:, ::2].ravel()))
 
     @cached_property
     def facts(self) -> Facts:

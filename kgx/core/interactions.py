@@ -1,6 +1,6 @@
 """Who used what, and when."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -21,6 +21,11 @@ class History:
 
     def __len__(self) -> int:
         return len(self.items)
+
+    def without(self, items: Ints) -> "History":
+        """The history less these items; the same object if it has none of them."""
+        kept = (self.items[:, None] != items).all(axis=1)
+        return self if kept.all() else replace(self, items=self.items[kept], times=self.times[kept])
 
     def places(self, n_items: int) -> Ints:
         """For every item, its place here (0 is the latest), or -1."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kgx.core.arrays import Floats, Ints
+from kgx.core.interactions import Interactions
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,19 @@ class Lists:
         """The first `k` items of one list, without padding."""
         items = self.items[row, :k]
         return items[items >= 0]
+
+    def without(self, rows: Interactions) -> "Lists":
+        """The lists less each user's items in `rows`. The items below them move up."""
+        if not len(rows):
+            return self
+        n_items, listed = rows.shape[1], self.items >= 0
+        pairs = self.users[:, None].astype(np.int64) * n_items + self.items
+        kept = listed & ~np.isin(pairs, rows.users.astype(np.int64) * n_items + rows.items)
+        order = np.argsort(~kept, axis=1, kind="stable")
+        items, scores = np.where(kept, self.items, -1), np.where(kept, self.scores, np.nan)
+        return replace(
+            self, items=np.take_along_axis(items, order, 1), scores=np.take_along_axis(scores, order, 1)
+        )
 
     def part(self, k: int | None = None, users: Ints | None = None) -> "Lists":
         """The top `k`, of all users or of those among `users`."""

@@ -9,8 +9,8 @@ from pydantic import Field
 from kgx.core.arrays import Floats, Ints, expand
 from kgx.core.explanation import INTERACTED, Edge, Explanation, Kind, Node, Path
 from kgx.core.interactions import History
+from kgx.core.paths import edges_between
 from kgx.explainers.base import Explainer, ExplainerSettings
-from kgx.explainers.paths import edges_between
 from kgx.explainers.sensitive import sensitive
 from kgx.recommenders import AnyRecommender, Queries
 from kgx.recommenders.collaborative import Edges

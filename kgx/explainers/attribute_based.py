@@ -14,11 +14,11 @@ from kgx.core.arrays import Bools, Floats, Ints, expand, row_starts
 from kgx.core.explanation import Explanation, Kind, Node, Path
 from kgx.core.graph import KnowledgeGraph
 from kgx.core.interactions import History
+from kgx.core.paths import MAX_CLIMB, alternating_path, shared_paths
 from kgx.errors import KgxError
 from kgx.explainers.base import ALL_FACTS, Explainer, PostHocSettings
 from kgx.explainers.bridges import best_bridges
 from kgx.explainers.namesakes import without_namesakes
-from kgx.explainers.paths import MAX_CLIMB, alternating_path, shared_paths
 from kgx.settings import Presets
 
 _BITS = 40  # scores that agree in this many are ties: they differ only by rounding noise

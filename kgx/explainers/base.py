@@ -64,6 +64,7 @@ class Explainer(Algorithm[SettingsT], ABC):
 
     def explain(self, history: History, items: Ints) -> list[Explanation]:
         """One explanation for each item; where there is no path, it gives the reason."""
+        history = history.without(items)  # a file may list a history item, which is no reason for itself
         found = self.candidates(history, items, 1) if len(items) else []
         return [
             best[0] if best else Explanation(item, reason=self.why_not(history, item))

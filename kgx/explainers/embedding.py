@@ -10,13 +10,13 @@ from kgx import progress
 from kgx.core.arrays import Bools, Ints
 from kgx.core.explanation import Explanation, Kind, Node, Path
 from kgx.core.interactions import History
+from kgx.core.paths import fact_edge
 from kgx.embeddings import link_prediction
 from kgx.embeddings.link_prediction import split_triples
 from kgx.embeddings.settings import TrainingSettings
 from kgx.embeddings.vectors import Vectors, read_vectors
 from kgx.explainers.base import Explainer, PostHocSettings
 from kgx.explainers.cosine_search import CosineSearch, Found, PathSpace
-from kgx.explainers.paths import fact_edge
 from kgx.settings import file_setting
 from kgx.storage.cache import Record
 

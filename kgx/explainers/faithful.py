@@ -11,9 +11,9 @@ from pydantic import Field
 from kgx.core.arrays import Floats, Ints
 from kgx.core.explanation import INTERACTED, Edge, Explanation, Kind, Node, Path, Reason
 from kgx.core.interactions import History
+from kgx.core.paths import fact_edge
 from kgx.explainers.base import Explainer, ExplainerSettings
 from kgx.explainers.influence import RIVALS, influence
-from kgx.explainers.paths import fact_edge
 from kgx.explainers.salience import BUILT_IN, Weights, fact_salience
 from kgx.settings import file_setting
 

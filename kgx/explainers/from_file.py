@@ -23,16 +23,16 @@ from kgx.core.explanation import (
     Reason,
 )
 from kgx.core.interactions import History
-from kgx.core.vocabulary import Vocabulary
-from kgx.errors import from_setting
-from kgx.explainers.base import Explainer
-from kgx.explainers.paths import (
+from kgx.core.paths import (
     MAX_CLIMB,
     alternating_path,
     edges_between,
     edges_between_attributes,
     shared_paths,
 )
+from kgx.core.vocabulary import Vocabulary
+from kgx.errors import from_setting
+from kgx.explainers.base import Explainer
 from kgx.io.results.path_strings import Stop, Written, parse_json, path_stops
 from kgx.recommenders.from_file import FileSettings
 from kgx.storage.files import content_digest, unchanged

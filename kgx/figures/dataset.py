@@ -13,7 +13,7 @@ from kgx.core.accounts import Account
 from kgx.core.arrays import Floats, Ints
 from kgx.core.dataset import Dataset
 from kgx.core.explanation import BROADER, Edge, Kind, Node
-from kgx.explainers.paths import edges_between
+from kgx.core.paths import edges_between
 from kgx.figures import theme
 from kgx.figures.diagram import Box, Diagram, Link, Role, arrange
 from kgx.figures.table import Column, Table

@@ -56,9 +56,10 @@ def assemble(raw: Raw, threshold: float | None, verbatim: bool) -> Record:
 
     edges = distinct_rows(heads, relations, tails)
     dropped["repeated triples"] += len(heads) - len(edges)
+    inverses: dict[str, str] = {}
     if raw.links is not None:
         n_stored = len(edges)
-        edges, relation_ids = without_inverses(edges, relation_ids, entities)
+        edges, relation_ids, inverses = without_inverses(edges, relation_ids, entities)
         dropped["triples that state a fact again, the other way round"] += n_stored - len(edges)
     classes = distinct_rows(narrow[narrow != broad], broad[narrow != broad])
     dropped["hierarchy rows that repeat, or name a class as its own parent"] += len(narrow) - len(classes)
@@ -81,6 +82,8 @@ def assemble(raw: Raw, threshold: float | None, verbatim: bool) -> Record:
         **pairs,
         **({} if raw.tags is None else _tags(raw.tags, user_ids, item_ids)),
         "triples": edges,
+        "inverses": inverses,
+        "stored_degrees": np.bincount(np.concatenate([heads, tails])).astype(np.int32),
         "entities": entities,
         "hierarchy": classes,
         "user_ids": user_ids,

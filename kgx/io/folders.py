@@ -17,7 +17,7 @@ from kgx.storage.cache import Record
 from kgx.storage.files import trying_to
 from kgx.storage.fingerprint import fingerprint
 
-VERSION = 14  # raise it when reading changes, so that cached datasets are not reused
+VERSION = 15  # raise it when reading changes, so that cached datasets are not reused
 DEMO = "demo"
 PUBLISHED = ("movielens", "lastfm", "kgat-amazon-book", "kgat-last-fm")
 NOT_CHOSEN = "it was not chosen"

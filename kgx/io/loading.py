@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kgx.core.accounts import Account
 from kgx.core.dataset import Dataset
-from kgx.core.graph import KnowledgeGraph
+from kgx.core.graph import AsStored, KnowledgeGraph
 from kgx.core.interactions import Interactions, Tags
 from kgx.core.vocabulary import Vocabulary
 from kgx.io import splits
@@ -56,7 +56,8 @@ class _Content:
     def graph(self) -> KnowledgeGraph:
         triples, entities, hierarchy = (self.record[name] for name in ("triples", "entities", "hierarchy"))
         names = self._vocabulary("attribute"), self._vocabulary("relation")
-        return KnowledgeGraph(*names, triples, entities, hierarchy, classes_by_name=self.classes_by_name)
+        stored = AsStored(self.record["inverses"], self.record["stored_degrees"])
+        return KnowledgeGraph(*names, triples, entities, hierarchy, self.classes_by_name, stored)
 
 
 def load(source: str | Path, settings: DataSettings, seed: int) -> Dataset:

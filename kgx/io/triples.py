@@ -17,8 +17,12 @@ def distinct_rows(*columns: Ints) -> Ints:
     return np.stack(np.unravel_index(keys, sizes), axis=1).astype(np.int32)
 
 
-def without_inverses(triples: Ints, relations: list[str], item_entities: Ints) -> tuple[Ints, list[str]]:
+def without_inverses(
+    triples: Ints, relations: list[str], item_entities: Ints
+) -> tuple[Ints, list[str], dict[str, str]]:
     """Keep one direction of each fact that is stored both ways, and renumber the relations that remain.
+
+    Returns the triples, those relations, and for each relation that mirrored another, that other.
 
     Of `film.actor` and `actor.film`, the one that starts at items stays. A director who once acted in
     their own film makes no such pair: most of one relation must be mirrored in the other.
@@ -26,7 +30,7 @@ def without_inverses(triples: Ints, relations: list[str], item_entities: Ints) -
     heads, kinds, tails = triples.T
     first, second = _mirrors(heads, tails)
     if not len(first):
-        return triples, relations
+        return triples, relations, {}
     sizes = np.bincount(kinds, minlength=len(relations))
     from_items = (np.bincount(kinds, np.isin(heads, item_entities), len(relations)) / sizes).round(1)
     pairs, counts = np.unique(
@@ -53,7 +57,8 @@ def without_inverses(triples: Ints, relations: list[str], item_entities: Ints) -
     turned = renamed[kinds] != kinds
     remaining, kinds = np.unique(renamed[kinds], return_inverse=True)
     facts = distinct_rows(np.where(turned, tails, heads), kinds, np.where(turned, heads, tails))
-    return facts, [relations[index] for index in remaining]
+    inverses = {relations[other]: relations[partner[other]] for other in np.flatnonzero(partner >= 0)}
+    return facts, [relations[index] for index in remaining], inverses
 
 
 def _words(relation: str) -> set[str]:

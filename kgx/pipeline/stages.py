@@ -271,6 +271,8 @@ class Accuracy(Stage[Measurements]):
         lists, dataset = self.lists.result(), self.data.dataset
         if lists.deepest_cutoff is not None and self.k > lists.deepest_cutoff:
             lists = lists.part(users=lists.users[:0])
+        # A file of explanations keeps its validation items, to be shown as it was made.
+        lists = lists.without(dataset.validation)
         return accuracy(lists, dataset.train, dataset.test, self.k).to_record()
 
     def load(self, record: Record) -> Measurements:
@@ -282,6 +284,7 @@ class Explain(Stage[list[list[Explanation]]]):
     """The explanations of the top `k` of each list."""
 
     folder = "explanations"
+    version = 2
 
     lists: Recommend
     explainer: Fit

@@ -13,9 +13,9 @@ from click.testing import CliRunner
 import kgx
 from kgx.cli import main
 from kgx.core.explanation import Explanation, Kind, Node
+from kgx.core.paths import alternating_path
 from kgx.explainers import Explainer
 from kgx.explainers.attribute_based import AttributeExplainer, Scored
-from kgx.explainers.paths import alternating_path
 from kgx.plugins import load_plugin
 from kgx.recommenders import Recommender
 

@@ -26,7 +26,7 @@ def why(view: View, shown: ExplainedList, chosen: str) -> None:
         shown.item_ids.index(chosen),
     )
     items = np.array([found.item for found in shown.explanations])
-    candidates = explainer.candidates(shown.history, items, _CANDIDATES)[place]
+    candidates = explainer.candidates(shown.history.without(items), items, _CANDIDATES)[place]
     if not candidates:
         text.notice(shown.sentences()[place])
         return
