@@ -103,9 +103,8 @@ class FoldingIn(Trained[TrainingT]):
         parameters[known] += self._share_left(queries)[known, None] * beyond[which]
         return parameters
 
-    def _scores(self, queries: Queries, arrays: Record) -> Floats:
-        if queries.as_trained:
-            return self.score_users(arrays, queries.users)
+    def edited_arrays(self, queries: Queries) -> Record:
+        """The `user_arrays`, with a row for each query."""
         users = self.arrays_from(self.edited_parameters(queries), queries)
         sizes = np.diff(queries.histories.indptr)
         unchanged = (self._share_left(queries) == 1) & (
@@ -113,7 +112,12 @@ class FoldingIn(Trained[TrainingT]):
         )
         for name, rows in users.items():  # exactly as trained, without the rounding of the way there
             rows[unchanged] = self.learnt[name][queries.users[unchanged]]
-        return self.score_users(arrays | users, np.arange(len(queries)))
+        return users
+
+    def _scores(self, queries: Queries, arrays: Record) -> Floats:
+        if queries.as_trained:
+            return self.score_users(arrays, queries.users)
+        return self.score_users(arrays | self.edited_arrays(queries), np.arange(len(queries)))
 
     def _share_left(self, queries: Queries) -> Floats:
         """The share of its user's training history that each query still has; 0 for a new person."""

@@ -5,15 +5,18 @@ Its network, in `networks`, needs torch and is imported only to train.
 """
 
 from abc import abstractmethod
+from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import ClassVar, TypeVar
 
 from kgx.core.arrays import Floats, Ints
+from kgx.core.interactions import Interactions
 from kgx.recommenders.base import Recommender
-from kgx.recommenders.networks.settings import TrainingSettings
+from kgx.recommenders.networks.settings import LoopSettings
+from kgx.recommenders.ranking import Queries
 from kgx.storage.cache import Record
 
-TrainingT = TypeVar("TrainingT", bound=TrainingSettings)
+TrainingT = TypeVar("TrainingT", bound=LoopSettings)
 
 
 class Trained(Recommender[TrainingT]):
@@ -25,6 +28,10 @@ class Trained(Recommender[TrainingT]):
         from kgx.recommenders.networks.training import train
 
         return train(self, resolve_name(f"kgx.recommenders.networks.{self.network}"))
+
+    def scorer(self, arrays: Record, fitting: Interactions) -> Callable[[Queries], Floats]:
+        """What validation ranks by, while a network that exports these arrays learns from `fitting`."""
+        return lambda queries: self.score_users(arrays, queries.users)
 
     @staticmethod
     @abstractmethod

@@ -1,7 +1,8 @@
 """What the training loop asks of a network, the parts that networks share, and the simplest of them."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -11,16 +12,24 @@ from torch.nn import functional
 
 from kgx.core.dataset import Dataset
 from kgx.core.interactions import Interactions
-from kgx.recommenders.networks.batches import Batch
-from kgx.recommenders.networks.settings import TrainingSettings
+from kgx.recommenders.networks.batches import Batch, Sampler
+from kgx.recommenders.networks.settings import LoopSettings, TrainingSettings
 from kgx.recommenders.networks.sparse import Pairs
 
 
-class Network(nn.Module, ABC):
+class Batches(Protocol):
+    """The training data, cut into `steps` batches for each epoch."""
+
+    steps: int
+
+    def epoch(self, rng: np.random.Generator) -> Iterator[Any]: ...
+
+
+class Learner(nn.Module, ABC):
     """A model to train. It draws only from `rng`: torch's own layers would use the global generator."""
 
     def __init__(
-        self, dataset: Dataset, settings: TrainingSettings, rng: np.random.Generator, device: torch.device
+        self, dataset: Dataset, settings: LoopSettings, rng: np.random.Generator, device: torch.device
     ) -> None:
         super().__init__()
         self.settings, self.rng, self.device = settings, rng, device
@@ -33,6 +42,50 @@ class Network(nn.Module, ABC):
         """Create the parameters. Interactions come through `use`, never from the dataset."""
 
     @abstractmethod
+    def use(self, train: Interactions) -> None:
+        """Learn from these interactions from now on."""
+
+    @abstractmethod
+    def batches(self, train: Interactions) -> Batches:
+        """What `loss` is to be given, from the interactions in use."""
+
+    @abstractmethod
+    def loss(self, batch: Any) -> Tensor:
+        """What one optimiser step lowers."""
+
+    @abstractmethod
+    def export(self) -> dict[str, Tensor]:
+        """What the recommender needs to score."""
+
+    def start_epoch(self) -> None:
+        """Update whatever is held fixed for an epoch."""
+
+    def tensor(self, array: NDArray[Any]) -> Tensor:
+        """On the device, and in single precision if it holds fractions."""
+        return torch.as_tensor(
+            array, dtype=torch.float32 if array.dtype.kind == "f" else None, device=self.device
+        )
+
+    def parameter(self, array: NDArray[Any]) -> nn.Parameter:
+        return nn.Parameter(self.tensor(array.astype(np.float32)))
+
+    def vectors(self, count: int, size: int) -> nn.Parameter:
+        table = self.parameter(0.01 * self.rng.standard_normal((count, size), np.float32))
+        self.tables.append(table)
+        return table
+
+    def weights(self, *shape: int) -> nn.Parameter:
+        """Glorot's initial values, for matrices of inputs by outputs."""
+        bound = np.sqrt(6 / (shape[-2] + shape[-1]))
+        return self.parameter(self.rng.uniform(-bound, bound, shape))
+
+
+class Network(Learner):
+    """A model that learns to score a user's items above drawn ones."""
+
+    settings: TrainingSettings
+
+    @abstractmethod
     def forward(self, pairs: Pairs) -> Tensor:
         """The score of each (user, item) pair."""
 
@@ -40,18 +93,13 @@ class Network(nn.Module, ABC):
     def free_vectors(self) -> tuple[Tensor, Tensor]:
         """The users' and the items' own parameters, which a warm start overwrites."""
 
-    @abstractmethod
-    def export(self) -> dict[str, Tensor]:
-        """What the recommender's `score_users` needs."""
-
     def use(self, train: Interactions) -> None:
-        """Learn from these interactions from now on."""
         # A vector is penalised as often as it is sampled, an item's once more as the negative.
         self.user_shares = self.tensor(train.user_counts / len(train))
         self.item_shares = self.tensor(train.item_counts / len(train) + 1 / self.n_items)
 
-    def start_epoch(self) -> None:
-        """Update whatever is held fixed for an epoch."""
+    def batches(self, train: Interactions) -> Batches:
+        return Sampler(train, self.settings, self.device)
 
     def loss(self, batch: Batch) -> Tensor:
         scores, width = self(batch.pairs).view(len(batch.real), -1), batch.real.shape[1]
@@ -79,25 +127,6 @@ class Network(nn.Module, ABC):
 
     def vector_penalty(self, users: Tensor, items: Tensor) -> Tensor:
         return squares(users) @ self.user_shares + squares(items) @ self.item_shares
-
-    def tensor(self, array: NDArray[Any]) -> Tensor:
-        """On the device, and in single precision if it holds fractions."""
-        return torch.as_tensor(
-            array, dtype=torch.float32 if array.dtype.kind == "f" else None, device=self.device
-        )
-
-    def parameter(self, array: NDArray[Any]) -> nn.Parameter:
-        return nn.Parameter(self.tensor(array.astype(np.float32)))
-
-    def vectors(self, count: int, size: int) -> nn.Parameter:
-        table = self.parameter(0.01 * self.rng.standard_normal((count, size), np.float32))
-        self.tables.append(table)
-        return table
-
-    def weights(self, *shape: int) -> nn.Parameter:
-        """Glorot's initial values, for matrices of inputs by outputs."""
-        bound = np.sqrt(6 / (shape[-2] + shape[-1]))
-        return self.parameter(self.rng.uniform(-bound, bound, shape))
 
 
 def squares(vectors: Tensor) -> Tensor:

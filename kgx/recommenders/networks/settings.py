@@ -26,8 +26,8 @@ GRAPH_PAPER = {**PAPER, "min_links": 1, "warm_start": 0}
 ZANON = {"size": 32, "sharing": 1, "hardness": 0, "regularisation": 0.01, "epochs": 60}
 
 
-class TrainingSettings(Settings):
-    presets: ClassVar[Presets] = {"paper": PAPER}
+class LoopSettings(Settings):
+    """What the training loop needs to know, whatever a network learns from."""
 
     size: int = Field(64, ge=1, le=1024, description="The length of each vector.")
     epochs: int = Field(30, ge=1, le=10_000, description="The most passes over the data, before the refit.")
@@ -36,16 +36,6 @@ class TrainingSettings(Settings):
     )
     batch_size: int = Field(
         0, ge=0, description="Interactions in one step; 0 takes an eighth, up to 100,000."
-    )
-    negatives: int = Field(4, ge=1, le=256, description="Unseen items drawn for each interaction.")
-    sharing: int = Field(
-        8, ge=1, le=64, description="How many interactions of one user pool their negatives."
-    )
-    hardness: float = Field(
-        2,
-        ge=0,
-        le=10,
-        description="How strongly the loss favours the negatives that score highest; 0 is even.",
     )
     regularisation: float = Field(0.025, ge=0, description="The weight of the L2 penalty.")
     validation: float = Field(
@@ -63,6 +53,23 @@ class TrainingSettings(Settings):
     time_budget: float = Field(0, ge=0, description="Stop after about this many seconds; 0 sets no limit.")
     device: Literal["auto", "cpu", "cuda"] = Field("auto", description="auto takes the GPU if there is one.")
     threads: int = Field(1, ge=1, le=256, description="CPU threads. Another number rounds differently.")
+
+
+class TrainingSettings(LoopSettings):
+    """Of the networks that learn to score a user's items above drawn ones."""
+
+    presets: ClassVar[Presets] = {"paper": PAPER}
+
+    negatives: int = Field(4, ge=1, le=256, description="Unseen items drawn for each interaction.")
+    sharing: int = Field(
+        8, ge=1, le=64, description="How many interactions of one user pool their negatives."
+    )
+    hardness: float = Field(
+        2,
+        ge=0,
+        le=10,
+        description="How strongly the loss favours the negatives that score highest; 0 is even.",
+    )
 
 
 class GraphSettings(TrainingSettings):

@@ -20,9 +20,9 @@ from torch.optim.adam import adam
 from kgx.core.arrays import Ints
 from kgx.core.interactions import Interactions
 from kgx.recommenders.accuracy import accuracy
-from kgx.recommenders.networks.base import BprNetwork, Network
-from kgx.recommenders.networks.batches import Sampler, split
-from kgx.recommenders.networks.settings import CURVE_K, GraphSettings, TrainingSettings
+from kgx.recommenders.networks.base import Batches, BprNetwork, Learner, Network
+from kgx.recommenders.networks.batches import split
+from kgx.recommenders.networks.settings import CURVE_K, GraphSettings, LoopSettings, TrainingSettings
 from kgx.recommenders.ranking import Queries, rank
 from kgx.storage.cache import Record
 from kgx.training.device import torch_device
@@ -43,16 +43,16 @@ _ADAM: dict[str, Any] = {
 }
 
 
-def train(model: Trained[Any], network_type: type[Network]) -> Record:
+def train(model: Trained[Any], network_type: type[Learner]) -> Record:
     """The network's exported arrays, its learning curve and how training ended."""
-    settings: TrainingSettings = model.settings
+    settings: LoopSettings = model.settings
     started, budget = time.perf_counter(), settings.time_budget or math.inf
     rng = np.random.default_rng([model.seed, 1])  # not the stream that the split draws from
     fitting, held_out = split(model.dataset.train, settings.validation, model.seed)
     judged = np.sort(rng.permutation(np.flatnonzero(held_out.user_counts))[: settings.validation_users])
     with torch_device(settings.device, settings.threads) as device:
         network = network_type(model.dataset, settings, rng, device)
-        if isinstance(settings, GraphSettings) and settings.warm_start:
+        if isinstance(network, Network) and isinstance(settings, GraphSettings) and settings.warm_start:
             bpr = BprNetwork(
                 model.dataset, TrainingSettings(size=settings.size, learning_rate=0.02), rng, device
             )
@@ -73,7 +73,7 @@ def _validate(
     model: Trained[Any], fitting: Interactions, held_out: Interactions, users: Ints, arrays: Record
 ) -> dict[str, float]:
     queries, known_items = Queries.of_users(fitting, users), fitting.item_counts > 0
-    lists = rank(lambda some: model.score_users(arrays, some.users), queries, known_items, CURVE_K)
+    lists = rank(model.scorer(arrays, fitting), queries, known_items, CURVE_K)
     per_user = accuracy(lists, fitting, held_out, CURVE_K).values
     return {name: float(per_user[f"{name}@{CURVE_K}"].mean()) for name in ("recall", "ndcg")}
 
@@ -81,7 +81,7 @@ def _validate(
 class Adam:
     """torch's fused Adam, called as a function. Its class imports torch's compiler, which takes a second."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Learner) -> None:
         self.parameters = [value for value in network.parameters() if value.requires_grad]
         rate, tables = network.settings.learning_rate, set(network.tables)
         self._rates = [rate if value in tables else min(rate, _DENSE_RATE) for value in self.parameters]
@@ -100,7 +100,7 @@ class Adam:
 class Trainer:
     """Runs one network's epochs, until they are done or the clock reaches `deadline`."""
 
-    def __init__(self, network: Network, title: str, deadline: float) -> None:
+    def __init__(self, network: Learner, title: str, deadline: float) -> None:
         self.network, self.deadline = network, deadline
         self.settings = network.settings
         patience = self.settings.patience * self.settings.validate_every
@@ -147,11 +147,11 @@ class Trainer:
         self.stopping.check(all(np.abs(array).max(initial=0) < 1e9 for array in arrays.values()))
         return arrays
 
-    def _use(self, train: Interactions) -> Sampler:
+    def _use(self, train: Interactions) -> Batches:
         self.network.use(train)
-        return Sampler(train, self.settings, self.network.device)
+        return self.network.batches(train)
 
-    def _epoch(self, sampler: Sampler, shares: tuple[float, float], deadline: float, done: float) -> float:
+    def _epoch(self, sampler: Batches, shares: tuple[float, float], deadline: float, done: float) -> float:
         """One pass over the data. Returns its mean loss.
 
         The learning rate moves from the first of its `shares` to the second, and progress up to `done`.
