@@ -1,7 +1,6 @@
 """Seeded datasets of a realistic size and shape, for benchmarks.
 
-    python -m benchmarks.synthetic amazon-book FOLDER
-    python -m benchmarks.synthetic ten-movielens FOLDER
+    python -m benchmarks.synthetic amazon-book|ten-movielens|movielens-25m FOLDER
 
 Users and items belong to tastes, and an item's attributes lean towards its taste, so that recommenders and
 embeddings have something to learn. Popularity, history lengths and attribute degrees are long-tailed.
@@ -12,6 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 
 from kgx.core.arrays import Floats, Ints
 
@@ -102,8 +103,16 @@ def amazon_book(folder: Path, seed: int = 0, scale: float = 1.0) -> Path:
 
 def ten_movielens(folder: Path, seed: int = 0, scale: float = 1.0) -> Path:
     """Native, with timestamps: 6,100 users, 30,000 items, a million interactions, 1.7 million triples."""
+    return _films(folder, (6_100, 30_000, 250_000, 1_005_000, 1_717_000), seed, scale)
+
+
+def movielens_25m(folder: Path, seed: int = 0, scale: float = 1.0) -> Path:
+    """Native, with timestamps: 158,000 users, 60,000 items, 25 million interactions, a million triples."""
+    return _films(folder, (158_000, 60_000, 150_000, 25_000_000, 1_000_000), seed, scale)
+
+
+def _films(folder: Path, sizes: tuple[int, ...], seed: int, scale: float) -> Path:
     random = np.random.default_rng(seed)
-    sizes = (6_100, 30_000, 250_000, 1_005_000, 1_717_000)
     n_users, n_items, n_attributes, n_interactions, n_triples = (round(size * scale) for size in sizes)
     folder.mkdir(parents=True, exist_ok=True)
 
@@ -116,7 +125,7 @@ def ten_movielens(folder: Path, seed: int = 0, scale: float = 1.0) -> Path:
         "rating": random.integers(1, 11, len(users)) / 2,
         "timestamp": times,
     }
-    pd.DataFrame(rows).to_csv(folder / "interactions.csv", index=False)
+    csv.write_csv(pa.table(rows), folder / "interactions.csv", csv.WriteOptions(quoting_header="none"))
 
     heads, tails = _pairs(random, n_triples, (n_items, n_attributes), least=4, spread=2.4).T
     names = np.array([f"Attribute {n}" for n in range(n_attributes)], object)
@@ -133,7 +142,7 @@ def ten_movielens(folder: Path, seed: int = 0, scale: float = 1.0) -> Path:
     return folder
 
 
-WRITERS = {"amazon-book": amazon_book, "ten-movielens": ten_movielens}
+WRITERS = {"amazon-book": amazon_book, "ten-movielens": ten_movielens, "movielens-25m": movielens_25m}
 
 if __name__ == "__main__":
     if len(sys.argv) != 3 or sys.argv[1] not in WRITERS:

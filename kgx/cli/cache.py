@@ -15,8 +15,8 @@ def cache(context: click.Context) -> None:
 
 @cache.command()
 def info() -> None:
-    """Show where the cache is, and what it holds."""
-    from kgx.storage.cache import folder, usage
+    """Show where the cache is, what it holds, and its limit."""
+    from kgx.storage.cache import folder, limit, usage
 
     say(str(folder()))
     kinds = usage()
@@ -24,6 +24,11 @@ def info() -> None:
         say(f"  {kind.kind:<14}{kind.entries:>6,} entries{kind.size / 1e6:>10,.1f} MB")
     if not kinds:
         say("  empty")
+    used = sum(kind.size for kind in kinds)
+    say(
+        f"{used / 1e9:,.2f} of {limit() / 1e9:,g} GB are used. Past that limit, which KGX_CACHE_GB sets, "
+        "the least recently used entries are deleted."
+    )
 
 
 @cache.command()
@@ -31,6 +36,7 @@ def clear() -> None:
     """Delete every computed result. Imported data, studies and saved views stay."""
     from kgx.storage.cache import clear, usage
 
-    freed = sum(kind.size for kind in usage())
+    before = sum(kind.size for kind in usage())
     clear()
+    freed = before - sum(kind.size for kind in usage())
     say(f"Freed {freed / 1e6:,.1f} MB.")

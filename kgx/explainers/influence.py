@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from weakref import ref
 
 import numpy as np
 
@@ -31,18 +32,20 @@ class Influence:
 def influence(model: AnyRecommender, history: History, items: Ints, rivals: int = RIVALS) -> Influence:
     """The influence of each history item, in the history's order, on each of `items`."""
     own, asked = (array.astype(np.int32).tobytes() for array in (history.items, items))
-    return _influence(model, history.user, history.excluded, own, asked, rivals)
+    return _influence(ref(model), history.user, history.excluded, own, asked, rivals)
 
 
 @lru_cache(maxsize=8)  # a page asks for the explanations, the edges and the History panel in turn
 def _influence(
-    model: AnyRecommender,
+    asked_model: ref[AnyRecommender],  # weak, or an answer would keep a whole model and its dataset in memory
     user: int | None,
     excluded: tuple[int, ...],
     own: bytes,
     asked: bytes,
     n_rivals: int,
 ) -> Influence:
+    model = asked_model()
+    assert model is not None
     history_items, items = np.frombuffer(own, np.int32), np.frombuffer(asked, np.int32)
     history = History(history_items, np.full(len(history_items), np.nan), user, excluded)
     (scores,) = model.ask(history, [()])

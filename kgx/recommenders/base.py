@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from kgx.core.algorithm import Algorithm
-from kgx.core.arrays import Floats, Ints
+from kgx.core.arrays import Bools, Floats, Ints
 from kgx.core.explanation import Explanation
 from kgx.core.interactions import History
 from kgx.core.lists import Lists
@@ -69,8 +69,7 @@ class Recommender(Algorithm[SettingsT], ABC):
 
         The items of the whole history stay masked, or those taken out would come back on top.
         """
-        eligible = self.dataset.train.item_counts > 0
-        eligible[history.items] = eligible[list(history.excluded)] = False
+        eligible = self._eligible([*history.items.tolist(), *history.excluded])
         queries = Queries.of_edits(history, edits, len(eligible))
         batches = in_batches(len(queries), len(eligible))
         return np.vstack([eligible_scores(self.scores_to_rank, queries[rows], eligible) for rows in batches])
@@ -88,9 +87,14 @@ class Recommender(Algorithm[SettingsT], ABC):
         return (data, self.settings, self.seed)
 
     def _top(self, queries: Queries, k: int, task: str | None = None, exclude: Sequence[int] = ()) -> Lists:
-        trained_items = self.dataset.train.item_counts > 0
-        trained_items[list(exclude)] = False
-        return rank(self.scores_to_rank, queries, trained_items, min(k, len(trained_items)), task)
+        eligible = self._eligible(exclude)
+        return rank(self.scores_to_rank, queries, eligible, min(k, len(eligible)), task)
+
+    def _eligible(self, exclude: Sequence[int]) -> Bools:
+        """Which items may be recommended: those with a training interaction, less these."""
+        eligible = self.dataset.train.item_counts > 0
+        eligible[list(exclude)] = False
+        return eligible
 
 
 AnyRecommender = Recommender[Any]

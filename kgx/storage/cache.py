@@ -1,82 +1,29 @@
-"""Results that can be computed again, kept on disk and, while they are in use, in memory."""
+"""Results that can be computed again, kept on disk up to a size limit. `remember` keeps them in memory."""
 
-import json
 import logging
-import threading
-from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, cast
-from zipfile import ZipFile
+from typing import NamedTuple, cast
 
 import numpy as np
 from filelock import FileLock, Timeout
 
 from kgx import progress
 from kgx.errors import KgxError
-from kgx.storage import locations
+from kgx.storage import archive, locations
+from kgx.storage.archive import Record as Record
 from kgx.storage.files import atomic_write
+from kgx.storage.memory import WAIT_SECONDS, WAITING
+from kgx.storage.memory import remember as remember
 
-T = TypeVar("T")
-
-Record = dict[str, Any]  # what the disk cache holds: NumPy arrays and JSON values, by name
-
-# How many objects of each kind stay in memory.
-_IN_MEMORY = {
-    "folders": 16,
-    "contents": 4,
-    "graphs": 6,
-    "datasets": 12,
-    "models": 24,
-    "large": 8,
-    "drafts": 256,
-    "results": 1024,
-}
-_SPARE_BYTES = 3e9  # what models may hold in memory beside the largest array
-
-_JSON_MEMBER = "__json__"
-_WAITING, _WAIT_SECONDS = "Waiting for another run of the same work", 0.2
+_SLACK = 0.02  # of the limit: what may be written before the folder is measured again
+_ABANDONED_SECONDS = 3600  # after which a half-written file is one that a killed process left
 
 _log = logging.getLogger("kgx")
-_memory: dict[str, OrderedDict[Hashable, Any]] = {kind: OrderedDict() for kind in _IN_MEMORY}
-_building: set[Hashable] = set()
-_changed = threading.Condition()
-
-
-def remember(kind: str, key: Hashable, build: Callable[[], T]) -> T:
-    """The object for `key`, from the memory that all threads share. One builds it, while the others wait.
-
-    Of each kind, the least recently used objects are forgotten.
-    """
-    kept, key = _memory[kind], (locations.home(), kind, key)
-    with _changed:
-        while not _changed.wait_for(lambda: key not in _building, _WAIT_SECONDS):
-            progress.report(_WAITING, 0)
-        if key in kept:
-            kept.move_to_end(key)
-            return cast(T, kept[key])
-        _building.add(key)
-    try:
-        value = build()
-        with _changed:
-            kept[key] = value
-            while len(kept) > _IN_MEMORY[kind] or (
-                kind == "models" and _spare_bytes(kept.values()) > _SPARE_BYTES
-            ):
-                kept.popitem(last=False)
-        return value
-    finally:
-        with _changed:
-            _building.remove(key)
-            _changed.notify_all()
-
-
-def _spare_bytes(models: Iterable[Any]) -> int:
-    """The size of these models' or records' arrays, less the largest."""
-    records = (model if isinstance(model, dict) else model.learnt for model in models)
-    sizes = {id(v): v.nbytes for record in records for v in record.values() if isinstance(v, np.ndarray)}
-    return sum(sizes.values()) - max(sizes.values(), default=0)
+_room: dict[tuple[Path, int], float] = {}  # by folder and limit: the bytes that are left of the slack
 
 
 def folder() -> Path:
@@ -125,47 +72,50 @@ def _is_array(value: object) -> bool:
 
 
 def read(kind: str, key: str) -> Record | None:
-    """The stored record, or None if it is missing or damaged (the archive's checksums tell)."""
+    """The stored record, or None if it is missing or damaged."""
     try:
-        arrays = {}
-        with ZipFile(_path(kind, key)) as archive:
-            for name in archive.namelist():
-                with archive.open(name) as member:
-                    arrays[name.removesuffix(".npy")] = np.lib.format.read_array(member, allow_pickle=False)
-                    if member.read(1):  # a checksum is only checked at its member's end
-                        return None
-        values = json.loads(arrays.pop(_JSON_MEMBER).tobytes())
-        return {**values["json"], **{name: arrays[f"arr_{at}"] for at, name in enumerate(values["arrays"])}}
+        return archive.read_record(_path(kind, key)) if contains(kind, key) else None
     except Exception:  # damage shows as a dozen kinds of error, and all have one cure
         return None
 
 
 def write(kind: str, key: str, record: Record) -> None:
     """Store a record. A full or read-only disk costs only the saving, not the result."""
-    arrays: Record = {name: value for name, value in record.items() if isinstance(value, np.ndarray)}
-    values = {"arrays": list(arrays), "json": {name: record[name] for name in record if name not in arrays}}
-    members: Record = {_JSON_MEMBER: np.frombuffer(json.dumps(values).encode(), np.uint8)}
+    path, most = _path(kind, key), limit()
     try:
-        with atomic_write(_path(kind, key)) as file:
-            np.savez(
-                file, *arrays.values(), allow_pickle=False, **members
-            )  # unnamed, since any name may occur
+        with atomic_write(path) as file:
+            archive.write_record(file, record)
+            size = file.tell()
     except KgxError as error:
         _log.warning("%s The result was not cached.", error)
+        return
+    contains(kind, key)
+    place = (folder(), most)
+    _room[place] = _room.get(place, 0) - size
+    if _room[place] < 0:
+        _evict(most * (1 - _SLACK), spared=path)
+        _room[place] = most * _SLACK
 
 
 def contains(kind: str, key: str) -> bool:
-    return _path(kind, key).exists()
+    """Whether there is an entry. Asking counts as a use of it, which the file's date records."""
+    path, now = _path(kind, key), time.time_ns()
+    with suppress(OSError):
+        os.utime(path, ns=(now, now))
+    return path.exists()
 
 
 def stored(kind: str, key: str, compute: Callable[[], Record]) -> Record:
     """The record for `key`, computed once even if several threads or processes ask."""
     if (record := read(kind, key)) is not None:
         return record
-    with _lock(_path(kind, key).with_suffix(".lock")):
+    with _lock(lock := _path(kind, key).with_suffix(".lock")):
         if (record := read(kind, key)) is None:
             record = compute()
             write(kind, key, record)
+            if any(getattr(value, "nbytes", 0) >= archive.MAPPED_FROM for value in record.values()):
+                record = read(kind, key) or record  # mapped, which frees this copy
+    _delete(lock)  # whoever waits for it still, or comes later, finds the entry
     return record
 
 
@@ -177,10 +127,51 @@ def _lock(path: Path) -> Iterator[None]:
             lock = FileLock(path)
             while not lock.is_locked:
                 try:
-                    stack.enter_context(lock.acquire(timeout=_WAIT_SECONDS))
+                    stack.enter_context(lock.acquire(timeout=WAIT_SECONDS))
                 except Timeout:
-                    progress.report(_WAITING, 0)
+                    progress.report(WAITING, 0)
         yield
+
+
+def limit() -> int:
+    """The most bytes that the entries may take together."""
+    return locations.size_limit("KGX_CACHE_GB", 10)
+
+
+class _File(NamedTuple):
+    used: float
+    size: int
+    path: Path
+
+
+def _files(pattern: str) -> list[_File]:
+    """The cache's files of this pattern, the least recently used first."""
+    found = []
+    for path in folder().glob(f"*/{pattern}"):
+        with suppress(OSError):  # another process has just evicted it
+            status = path.stat()
+            found.append(_File(status.st_mtime, status.st_size, path))
+    return sorted(found)
+
+
+def _delete(path: Path) -> bool:
+    """Whether the file is gone. A process that is reading it keeps its content, or on Windows keeps the file."""
+    with suppress(OSError):
+        path.unlink(missing_ok=True)
+        return True
+    return False
+
+
+def _evict(most_bytes: float, spared: Path) -> None:
+    """Delete the least recently used entries until the rest fit."""
+    for draft in _files(".*.part"):
+        if time.time() - draft.used > _ABANDONED_SECONDS:
+            _delete(draft.path)
+    entries = _files("*.npz")
+    total = sum(entry.size for entry in entries)
+    for entry in entries:
+        if total > most_bytes and entry.path != spared and _delete(entry.path):
+            total -= entry.size
 
 
 class Usage(NamedTuple):
@@ -191,12 +182,13 @@ class Usage(NamedTuple):
 
 def usage() -> list[Usage]:
     """How many entries of each kind are stored, and their bytes."""
-    sizes = {kind.name: [f.stat().st_size for f in kind.glob("*.npz")] for kind in sorted(folder().glob("*"))}
-    return [Usage(kind, len(found), sum(found)) for kind, found in sizes.items() if found]
+    sizes: dict[str, list[int]] = {}
+    for entry in _files("*.npz"):
+        sizes.setdefault(entry.path.parent.name, []).append(entry.size)
+    return [Usage(kind, len(found), sum(found)) for kind, found in sorted(sizes.items())]
 
 
 def clear() -> None:
     """Delete every entry. Lock files stay, since a running process may hold one."""
-    for pattern in ("*/*.npz", "*/.*.part"):
-        for path in folder().glob(pattern):
-            path.unlink(missing_ok=True)
+    for entry in (*_files("*.npz"), *_files(".*.part")):
+        _delete(entry.path)

@@ -1,6 +1,7 @@
 import errno
 import gc
 import hashlib
+import mmap
 import os
 import random
 import subprocess
@@ -9,14 +10,17 @@ import threading
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import kgx
 from kgx import progress
+from kgx.cli import main
 from kgx.errors import Cancelled, KgxError
-from kgx.storage import cache
+from kgx.storage import archive, cache
 from kgx.storage.files import atomic_write, content_digest
 from kgx.views import launch
 
@@ -39,7 +43,9 @@ def writer(seconds):
     )
 
 
-def test_any_damage_heals(home):
+@pytest.mark.parametrize("mapped_from", [1000, archive.MAPPED_FROM])
+def test_any_damage_heals(home, monkeypatch, mapped_from):
+    monkeypatch.setattr(archive, "MAPPED_FROM", mapped_from)
     cache.stored("kind", "key", lambda: RECORD)
     file, rng = home / "cache" / "kind" / "key.npz", random.Random(0)
     whole = file.read_bytes()
@@ -131,8 +137,62 @@ def test_threads_that_ask_together_build_once_and_a_failure_passes_the_turn():
 
 
 def test_old_models_leave_memory_when_they_weigh_too_much(home, monkeypatch):
-    monkeypatch.setattr(cache, "_SPARE_BYTES", 1_000_000)  # room for one more of the demo's EASE
-    workspaces = [kgx.open(settings={"ease.regularisation": value}) for value in (1, 2, 3)]
-    inverses = [weakref.ref(one.recommender("ease").learnt["inverse"]) for one in workspaces]
+    monkeypatch.setenv("KGX_MEMORY_GB", "0.01")
+    arrays = []
+    for seed in range(4):
+        model = cache.remember("models", seed, SimpleNamespace)
+        model.index = {"built later": np.zeros(4_000_000, np.uint8)[:10]}
+        model.shared, model.itself = RECORD, model
+        arrays.append(weakref.ref(model.index["built later"]))
+        cache.remember("models", 0, SimpleNamespace)
+    draft = cache.remember("drafts", "mine", SimpleNamespace)
+    cache.remember("models", "next", SimpleNamespace)
+    # Two fit within the limit, and the largest array is not counted.
+    assert [array() is not None for array in arrays] == [True, False, True, True]
+
+    cache.remember("drafts", "another", SimpleNamespace)
+    cache.remember("results", "large", lambda: [str(number) * 100 for number in range(100_000)])
+    assert arrays[0]() is arrays[2]() is None
+    assert cache.remember("drafts", "mine", SimpleNamespace) is draft
+
+
+def test_further_seeds_push_old_datasets_and_their_models_out_of_memory(home, monkeypatch):
+    monkeypatch.setenv("KGX_MEMORY_GB", "0.003")
+    datasets = []
+    for seed in range(6):
+        datasets.append(weakref.ref(kgx.open(seed=seed).explain(user="1")[0].dataset))
     gc.collect()
-    assert [inverse() is not None for inverse in inverses] == [False, True, True]
+    assert [dataset() is not None for dataset in datasets[:3] + datasets[-1:]] == [False, False, False, True]
+
+
+def test_the_least_recently_used_entries_make_room_and_nothing_else_does(home, monkeypatch):
+    monkeypatch.setenv("KGX_CACHE_GB", "0.00035")
+    (mine := home / "studies" / "mine.npz").parent.mkdir(parents=True)
+    mine.write_bytes(bytes(1_000_000))
+    for key in "abcad":
+        cache.stored(f"kind-{key}", key, lambda: {"array": np.zeros(100_000, np.uint8)})
+    assert sorted(file.name for file in cache.folder().glob("*/*")) == ["a.npz", "c.npz", "d.npz"]
+    assert "of 0.00035 GB" in CliRunner().invoke(main, ["cache"]).output
+
+    cache.write("kind", "huge", {"array": np.zeros(500_000, np.uint8)})
+    assert [kind[:2] for kind in cache.usage()] == [("kind", 1)]
+    assert mine.exists()
+
+    monkeypatch.setenv("KGX_CACHE_GB", "10 GB")
+    with pytest.raises(KgxError, match="KGX_CACHE_GB must be a number"):
+        cache.limit()
+
+
+def test_large_arrays_are_mapped_and_outlast_their_file(home, monkeypatch):
+    monkeypatch.setattr(archive, "MAPPED_FROM", 1000)
+    record = {
+        "odd": np.arange(3, dtype=np.uint8),
+        "table": np.asfortranarray(np.arange(600.0).reshape(20, 30)),
+    }
+    table = cache.stored("kind", "key", lambda: record)["table"]
+    assert isinstance(table.base.base.obj, mmap.mmap) and table.ctypes.data % 64 == 0
+    cache.read("kind", "key")["table"][:] = 0
+    with np.load(home / "cache" / "kind" / "key.npz") as file:
+        assert np.array_equal(file["arr_1"], record["table"])
+    cache.clear()
+    assert np.array_equal(table, record["table"])
