@@ -9,6 +9,7 @@
 (() => {
   const FONT = '"Source Sans", "Source Sans 3", Helvetica, Arial, sans-serif';
   const LINE = 16, MARK = 11, UNLIT_MARK = 0.42, UNLIT_BOX = 0.16, LARGEST_ZOOM = 1.2;
+  const SMALL_ZOOM = 0.8, UNREADABLE_ZOOM = 0.62; // below the first a button zooms in; below the second it starts so
   const CARD_SIZES = [1.08, 1, 0.94, 0.88];
   const [MUTED, PAPER, UNLIT] = ["muted", "paper", "faint"].map((name) => `var(--kgx-${name})`);
   const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -38,11 +39,51 @@
       });
       this.element.addEventListener("transitionend", () => this.draw()); // the theme changed
       this.resizing = new ResizeObserver(() => this.size() !== this.drawnSize && this.draw());
-      this.resizing.observe(this.element);
+      this.zoomButton = Object.assign(document.createElement("button"), { type: "button", className: "kgx-zoom", hidden: true });
+      this.zoomButton.addEventListener("click", (event) => {
+        event.stopPropagation();
+        this.wantsClose = !this.isClose;
+        this.draw();
+      });
+    }
+
+    place(slot, data) {
+      Object.assign(this, { slot, data });
+      slot.append(this.zoomButton, this.element);
+      slot.graph = this; // lets a test find where a node is
+      this.resizing.disconnect();
+      this.resizing.observe(slot);
     }
 
     size() {
-      return `${this.element.clientWidth}x${this.element.clientHeight}`;
+      return `${this.slot.offsetWidth}x${this.slot.offsetHeight}`;
+    }
+
+    // Zoom to fit. Where that would leave the labels too small to read, come closer and let the frame scroll.
+    fit() {
+      const { slot, data } = this, style = this.element.style;
+      slot.classList.remove("kgx-close");
+      Object.assign(style, { width: "", height: "" });
+      const largest = Number(getComputedStyle(this.element).getPropertyValue("--kgx-zoom")) || LARGEST_ZOOM;
+      const across = () => Math.min(slot.clientWidth / data.width, largest);
+      this.zoom = Math.min(across(), slot.clientHeight / data.height);
+      const isTall = across() > SMALL_ZOOM;
+      this.zoomButton.hidden = this.zoom >= SMALL_ZOOM;
+      this.isClose = !this.zoomButton.hidden && (this.wantsClose ?? (isTall && this.zoom < UNREADABLE_ZOOM));
+      this.zoomButton.textContent = this.isClose ? "Show all" : "Zoom in";
+      if (!this.isClose) return;
+      slot.classList.add("kgx-close");
+      this.zoom = isTall ? Math.min(across(), 1) : 1;
+      const spanning = (length) => `max(100%, ${Math.floor(length * this.zoom)}px)`;
+      Object.assign(style, { width: spanning(data.width), height: spanning(data.height) });
+    }
+
+    // Scroll the frame, and nothing around it, so that these nodes are in its middle.
+    reveal(nodes) {
+      if (!this.isClose || !nodes.length) return;
+      const middle = (values) => (this.zoom * (Math.min(...values) + Math.max(...values))) / 2;
+      const [x, y] = ["x", "y"].map((axis) => middle(nodes.map((node) => node[axis])));
+      this.slot.scrollTo(x - this.slot.clientWidth / 2, y - this.slot.clientHeight / 2);
     }
 
     isLit(look) {
@@ -58,13 +99,14 @@
       return this.colours[css];
     }
 
-    // Python fixes order and spacing. Here the picture is zoomed to fit, and its gaps take up what room is left.
+    // Python fixes order and spacing. Here the picture is zoomed, and its gaps take up what room is left.
     draw() {
+      if (!this.slot?.clientWidth || !this.slot.clientHeight) return;
+      const { scrollLeft, scrollTop } = this.slot;
+      this.fit();
+      this.slot.scrollTo(scrollLeft, scrollTop);
       const { clientWidth: width, clientHeight: height } = this.element, data = this.data;
-      if (!data || !width || !height) return;
       this.colours = {}; // the theme may have changed
-      const largest = Number(getComputedStyle(this.element).getPropertyValue("--kgx-zoom")) || LARGEST_ZOOM;
-      this.zoom = Math.min(width / data.width, height / data.height, largest);
       this.room = { x: width / this.zoom, y: height / this.zoom };
       const xs = [...new Set(data.nodes.map((node) => node.x))].sort((a, b) => a - b);
       const spare = this.room.x - data.width, gap = Math.min(spare / Math.max(xs.length - 1, 1), 150);
@@ -105,7 +147,8 @@
       this.network.redraw();
       this.drawnSize = this.size();
       if (this.element === document.activeElement) this.point();
-      this.element.parentElement.dataset.drawn = this.chosen ?? "";
+      else this.reveal(this.nodes.filter(({ look }) => look.role === "recommended" && look.picks.includes(this.chosen)));
+      this.slot.dataset.drawn = this.chosen ?? "";
     }
 
     write(context, text, x, y, { size, weight = 400, align = "center", colour, width, halo }) {
@@ -196,6 +239,7 @@
       Object.assign(this.cursor.style, { left: px(node.x - left), top: px(node.y - up), width: px(left + right), height: px(2 * up) });
       this.cursor.dataset.side = `${node.x > this.room.x / 2 ? "right" : "left"} ${node.y > this.room.y / 2 ? "low" : "high"}`;
       this.cursor.replaceChildren(Object.assign(document.createElement("span"), { textContent: node.title }));
+      if (this.element.matches(":focus-visible")) this.reveal([node]);
     }
 
     destroy() {
@@ -244,8 +288,7 @@
       this.graphs.splice(graphs.length).forEach((graph) => graph.destroy());
       graphs.forEach((data, n) => {
         this.graphs[n] ??= new Graph(data.options, (pick) => this.pick(pick));
-        slots[n].append(Object.assign(this.graphs[n], { data }).element);
-        slots[n].graph = this.graphs[n]; // lets a test find where a node is
+        this.graphs[n].place(slots[n], data);
       });
       this.fitCards();
       this.choose(chosen);

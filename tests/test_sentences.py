@@ -24,8 +24,8 @@ from kgx.core.interactions import Interactions
 from kgx.core.vocabulary import Vocabulary
 from kgx.errors import KgxError
 from kgx.storage.locations import BUNDLED_DATA
-from kgx.text.phrasebook import load_phrasebook
-from kgx.text.sentences import Part, Wording
+from kgx.text.phrasebook import Part, Template, load_phrasebook
+from kgx.text.sentences import Wording
 from tests.data.support import write
 
 WORDING = Wording.load()
@@ -352,3 +352,9 @@ def test_thousands_of_sentences_are_quick():
     for _ in range(3000):
         WORDING.sentence(dataset, explanation)
     assert time.process_time() - start < 0.5  # loose, for slow machines
+
+
+def test_a_plurals_ending_is_inside_its_highlight():
+    template, name = Template("{a |}{name}{|s} by {who}", ["name", "who"]), [Part("war film", "attribute")]
+    assert template.fill(True, name=name, who=[Part("X")])[0] == Part("war films", "attribute")
+    assert template.fill(False, name=name, who=[Part("X")])[:2] == [Part("a "), *name]

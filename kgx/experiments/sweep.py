@@ -5,9 +5,9 @@ import pandas as pd
 from kgx.errors import KgxError
 from kgx.experiments.experiment import Experiment
 from kgx.experiments.grid import Grid
+from kgx.explainers.balanced import WEIGHTS as WEIGHTS
 
 EXPLAINER = "balanced"
-WEIGHTS = ("diversity", "popularity", "specificity", "recency")
 
 # Closer together near 0, where a small change decides most ties.
 _VALUES = (0, 0.05, 0.1, 0.2, 0.4, 1, 2)

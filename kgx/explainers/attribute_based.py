@@ -97,27 +97,22 @@ class AttributeExplainer(Explainer[AttributeSettingsT], ABC):
         return shared
 
     def candidates(self, history: History, items: Ints, limit: int) -> list[list[Explanation]]:
-        score = self.scorer(history, items)
-        shared = self.shared(history, items)
-        scored, order = self.choose(shared, items, score)
+        score, shared = self.scorer(history, items), self.shared(history, items)
+        scored = score(shared.attributes)
+        order = self.best_first(shared, scored.scores)
         starts = row_starts(shared.places, len(items)).tolist()
         recency = history.places(len(self.dataset.items))
         return [
             [
-                self._explanation(item, shared, scored, rows, recency)
+                self.explanation(item, shared, scored, rows, recency)
                 for rows in self._grouped(order[first:last], scored.scores, limit)
             ]
-            or self._bridges(history, item, score, recency, limit)
+            or self.bridges(history, item, score, limit)
             for item, first, last in zip(items.tolist(), starts, starts[1:], strict=False)
         ]
 
-    def choose(self, shared: Shared, items: Ints, score: Scorer) -> tuple[Scored, Ints]:
-        """The candidates' scores, and their rows, item by item, the chosen one first."""
-        scored = score(shared.attributes)
-        return scored, self.best_first(shared, scored.scores)
-
     def best_first(self, shared: Shared, scores: Floats) -> Ints:
-        """Of equal scores the rarer attribute wins, and then the lower id."""
+        """The rows, item by item. Of equal scores the rarer attribute wins, and then the lower id."""
         df = self.graph.reach(self.levels).df[shared.attributes]
         return np.lexsort((df, -_rounded(scores), shared.places))
 
@@ -159,9 +154,10 @@ class AttributeExplainer(Explainer[AttributeSettingsT], ABC):
         ties = groupby(zip(rows.tolist(), _rounded(scores[rows]).tolist(), strict=True), lambda pair: pair[1])
         return [[row for row, _ in tied] for _, tied in islice(ties, limit)]
 
-    def _explanation(
+    def explanation(
         self, item: int, shared: Shared, scored: Scored, rows: list[int], recency: Ints
     ) -> Explanation:
+        """The explanation by these candidates, which are several only if they tie."""
         holders = {
             int(shared.attributes[row]): self.citations(
                 int(shared.attributes[row]), int(shared.history_levels[row]), recency
@@ -178,9 +174,10 @@ class AttributeExplainer(Explainer[AttributeSettingsT], ABC):
         terms = tuple((name, float(values[rows[0]])) for name, values in scored.terms.items())
         return Explanation(item, tuple(paths), float(scored.scores[rows[0]]), terms)
 
-    def _bridges(
-        self, history: History, item: int, score: Scorer, recency: Ints, limit: int
-    ) -> list[Explanation]:
+    def bridges(self, history: History, item: int, score: Scorer, limit: int) -> list[Explanation]:
+        """The explanations of an item that shares nothing with the history."""
+        recency = history.places(len(self.dataset.items))
+
         def scores(attributes: Ints) -> Floats:
             return _rounded(score(attributes).scores)
 

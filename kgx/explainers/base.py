@@ -44,6 +44,7 @@ class Explainer(Algorithm[SettingsT], ABC):
         False  # if so, `recommender` is the fitted model whose lists it explains
     )
     recommender: AnyRecommender
+    is_quick: ClassVar[bool] = False  # if so, explaining again costs no more than the cache would
     levels: ClassVar[int] = 0  # how far up the hierarchy it looks for classes
 
     @classmethod

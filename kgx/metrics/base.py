@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -85,17 +86,26 @@ def measure_list(metrics: Mapping[str, Metric], case: Case, graph_applies: bool 
     }
 
 
-def measure_lists(
-    cases: Iterable[Case], k: int, names: Iterable[str], measure: Callable[[Case], Mapping[str, float]]
-) -> Measurements:
-    """The values that `measure` gives under these names, for each user, with the reasons of their `k` items."""
-    users, rows, keys, relations = [], [], [], []
-    for case in cases:
+class Row(NamedTuple):
+    """One user's values, and the key attribute and last relation of each of their items."""
+
+    user: int | None
+    values: Mapping[str, float]
+    keys: list[int]
+    relations: list[int]
+
+    @classmethod
+    def of(cls, case: Case, values: Mapping[str, float], k: int) -> "Row":
         found, padding = case.explanations, [NONE] * (k - len(case.explanations))
-        users.append(case.history.user)
-        rows.append(measure(case))
-        keys.append([one.key.number if one.key else NONE for one in found] + padding)
-        relations.append([one.paths[-1].edges[-1].relation if one.paths else NONE for one in found] + padding)
-    values = {name: np.array([row[name] for row in rows], float) for name in names}
-    key_table, relation_table = np.array([keys, relations], np.int32).reshape(2, -1, k)
-    return Measurements(np.array(users, np.int32), values, keys=key_table, relations=relation_table)
+        keys = [one.key.number if one.key else NONE for one in found]
+        relations = [one.paths[-1].edges[-1].relation if one.paths else NONE for one in found]
+        return cls(case.history.user, values, keys + padding, relations + padding)
+
+
+def as_measurements(rows: Sequence[Row], k: int, names: Iterable[str]) -> Measurements:
+    values = {name: np.array([row.values[name] for row in rows], float) for name in names}
+    keys = np.array([row.keys for row in rows], np.int32).reshape(-1, k)
+    relations = np.array([row.relations for row in rows], np.int32).reshape(-1, k)
+    return Measurements(
+        np.array([row.user for row in rows], np.int32), values, keys=keys, relations=relations
+    )

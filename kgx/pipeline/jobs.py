@@ -6,6 +6,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from concurrent import futures
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -26,10 +27,12 @@ _RELOAD_SECONDS = 8  # how long work outlives a browser session's connection
 _REDRAW_SECONDS = 2  # how long it outlives a page that was cut short before it could ask again
 _POLL_SECONDS = 0.2
 _PACE_SECONDS = 3
+_YIELD_SECONDS = 0.5  # how long a job may stand still for pages, beyond half of its time
 
 _jobs: dict[Hashable, Job[Any]] = {}  # those that can be joined
 _queued: list[Job[Any]] = []  # in order of arrival
 _running: list[Job[Any]] = []
+_drawing: set[int] = set()  # the threads that are drawing a page, and not waiting for a job
 _changed = threading.Condition()
 
 
@@ -49,10 +52,12 @@ class Client:
     def drawing(self, page: str) -> Iterator[None]:
         """Give up the page's jobs that are not joined again in this block."""
         self.page, started, grace = page, time.monotonic(), _REDRAW_SECONDS
+        _drawing.add(threading.get_ident())
         try:
             yield
             grace = 0
         finally:
+            _drawing.discard(threading.get_ident())
             with _changed:
                 for want in filter(None, (job.wants.get((self, page)) for job in _jobs.values())):
                     if want.asked < started:
@@ -91,6 +96,7 @@ class Job(Generic[T]):
         self.future: Future[T] = Future()
         self.wants: dict[tuple[Client, str], _Want] = {}  # by client and page
         self.task, self.fraction = "", 0.0
+        self._asked, self._yielded = time.monotonic(), 0.0
         self._begun = (time.monotonic(), 0.0)  # when this task was first heard of, and its fraction then
 
     @staticmethod
@@ -171,6 +177,13 @@ class Job(Generic[T]):
         if task != self.task or fraction < self.fraction:
             self._begun = (time.monotonic(), fraction)
         self.task, self.fraction = task, fraction
+        # Python runs one thread at a time, so measuring all users would halve the speed of every page.
+        while self.lane == "measuring" and _drawing:
+            now = time.monotonic()
+            if self._yielded > _YIELD_SECONDS + (now - self._asked) / 2:
+                break
+            time.sleep(0.005)
+            self._yielded += time.monotonic() - now
 
 
 def _next_in(lane: Lane) -> list[Job[Any]]:
@@ -202,6 +215,16 @@ def join(asked: Job[T], client: Client) -> Job[T]:
             threading.Thread(target=job._run, daemon=True).start()
         job.wants[client, client.page] = _Want(math.inf if job.stays else time.monotonic())
         return job
+
+
+def wait(wanted: Iterable[Job[Any]], seconds: float) -> None:
+    """Wait until these jobs are done, or for so long. A page that waits holds no job back."""
+    was_drawing = _drawing & {threading.get_ident()}
+    _drawing.difference_update(was_drawing)
+    try:
+        futures.wait([job.future for job in wanted], seconds)
+    finally:
+        _drawing.update(was_drawing)
 
 
 def leave(left: Iterable[Job[Any]], client: Client) -> None:

@@ -13,10 +13,10 @@ import logging
 import os
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -31,7 +31,7 @@ from kgx.core.lists import Lists
 from kgx.core.measurements import Measurements
 from kgx.io.loading import load
 from kgx.io.settings import DataSettings
-from kgx.metrics.base import Case, Metric, MetricSettings, measure_list, measure_lists
+from kgx.metrics.base import Case, Metric, MetricSettings, Row, as_measurements, measure_list
 from kgx.metrics.faithfulness import FAITHFULNESS, measure_faithfulness
 from kgx.pipeline.components import Component
 from kgx.recommenders.accuracy import accuracy
@@ -313,15 +313,24 @@ class Explain(Stage[list[list[Explanation]]]):
         with self.explainer.reading():
             for row, user in enumerate(lists.users.tolist()):
                 progress.report(task, row / len(lists.users))
-                lines.append(encode(found := explainer.explain(train.history(user), lists.top(row, self.k))))
+                found = explainer.explain(train.history(user), lists.top(row, self.k))
+                if not explainer.is_quick:
+                    lines.append(encode(found))
                 yield found
-        cache.write(self.folder, self.key, {"lines": np.frombuffer(b"\n".join(lines), np.uint8)})
+        if lines:
+            cache.write(self.folder, self.key, {"lines": np.frombuffer(b"\n".join(lines), np.uint8)})
 
     def compute(self) -> Record:
         return {"lists": list(self)}
 
     def load(self, record: Record) -> list[list[Explanation]]:
         return list(record["lists"])
+
+
+@lru_cache(maxsize=8192)
+def _row_of(*_key: Hashable) -> list[Row]:
+    """Where a user's values are kept. A moved slider changes few users' paths, and only those are measured."""
+    return []
 
 
 @dataclass(frozen=True, eq=False)
@@ -337,12 +346,20 @@ class _UserByUser(Stage[Measurements]):
         # The lists already say who is measured, so a sample of everyone is the same as none.
         return (self.settings.model_dump(exclude={"sample"}),)
 
-    def cases(self) -> Iterator[Case]:
-        dataset, users = self.data.dataset, self.explanations.lists.result().users
+    def measure(
+        self, names: Iterable[str], values: Callable[[Case], Mapping[str, float]], *inputs: object
+    ) -> Measurements:
+        """`values` for each user. `inputs` are all that these depend on, besides the parameters and the paths."""
+        dataset, users, k = self.data.dataset, self.explanations.lists.result().users, self.explanations.k
         judged = np.isin(users, self.explanations.explainer.result().users()).tolist()
+        kind, rows = fingerprint(type(self).__name__, dataset.fingerprint, k, *self.parameters(), *inputs), []
         for user, is_judged, found in zip(users.tolist(), judged, self.explanations, strict=True):
             if is_judged:
-                yield Case.of(dataset, self.settings, dataset.train.history(user), found)
+                if not (kept := _row_of(kind, user, *[(one.item, one.paths) for one in found])):
+                    case = Case.of(dataset, self.settings, dataset.train.history(user), found)
+                    kept.append(Row.of(case, values(case), k))
+                rows.append(kept[0])
+        return as_measurements(rows, k, names)
 
     def load(self, record: Record) -> Measurements:
         if record["note"]:
@@ -367,7 +384,9 @@ class Measure(_UserByUser):
     def compute(self) -> Record:
         unknown = self.explanations.explainer.result().unknown_attributes()
         measure = partial(measure_list, self.metrics, graph_applies=not unknown)
-        found = measure_lists(self.cases(), self.explanations.k, list(self.metrics), measure)
+        # A user's own metric may read an explanation's score too.
+        reads_paths_only = all(one.compute.__module__.startswith("kgx.") for one in self.metrics.values())
+        found = self.measure(self.metrics, measure, bool(unknown), reads_paths_only or self.key)
         if unknown:
             needing = ", ".join(name for name, metric in self.metrics.items() if metric.needs_graph)
             lacking = f"Attributes of these explanations that are not in the graph: {len(unknown):,}"
@@ -392,4 +411,4 @@ class Faithfulness(_UserByUser):
 
     def compute(self) -> Record:
         probe = partial(measure_faithfulness, self.model.result(), seed=self.data.seed)
-        return measure_lists(self.cases(), self.explanations.k, FAITHFULNESS, probe).to_record()
+        return self.measure(FAITHFULNESS, probe, self.model.key, self.model.component.settings).to_record()

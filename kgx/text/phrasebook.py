@@ -26,13 +26,19 @@ class Part(NamedTuple):
 Parts = Sequence[Part]
 
 
+class _Ending(NamedTuple):
+    """The letters that a choice adds to a placeholder, as in {name}{|s}. They belong to its highlight."""
+
+    text: str
+
+
 class Template:
     """Text with {placeholders} and {singular|plural} choices. Values are never parsed, so braces stay."""
 
     def __init__(self, text: object, placeholders: Sequence[str]) -> None:
         if not isinstance(text, str):
             raise ValueError("should be text in quotes")
-        self._forms: tuple[list[Part | str], list[Part | str]] = ([], [])
+        self._forms: tuple[list[Part | _Ending | str], list[Part | _Ending | str]] = ([], [])
         for literal, field, spec, conversion in Formatter().parse(text):
             choices = (field or "").split("|")
             if spec or conversion or not (field is None or field in placeholders or len(choices) == 2):
@@ -40,7 +46,7 @@ class Template:
                 raise ValueError(f"unknown placeholder in {text!r}; it may use {allowed}")
             for plural, form in enumerate(self._forms):
                 if words := literal + (choices[plural] if len(choices) == 2 else ""):
-                    form.append(Part(words))
+                    form.append(_Ending(words) if form and not literal and words.isalpha() else Part(words))
                 if field and field in placeholders:
                     form.append(field)
 
@@ -49,8 +55,10 @@ class Template:
         for piece in self._forms[plural]:
             if isinstance(piece, str):
                 parts += values[piece]
+            elif isinstance(piece, _Ending) and parts:
+                parts[-1] = parts[-1]._replace(text=parts[-1].text + piece.text)
             else:
-                parts.append(piece)
+                parts.append(Part(*piece))
         return parts
 
     def text(self, **values: str) -> str:

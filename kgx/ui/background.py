@@ -1,6 +1,5 @@
 """Long work as pages use it: in the job queue, with a progress bar and a way to cancel."""
 
-import concurrent.futures
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from typing import Any, TypeVar
@@ -20,7 +19,7 @@ from kgx.workspace import Workspace
 
 T = TypeVar("T")
 
-_PATIENCE = 0.35  # seconds that pass before a progress bar is worth the flicker
+PATIENCE = 0.35  # seconds that pass before a progress bar is worth the flicker
 _POLL = 0.3
 _BAR = Markup(
     '<div class="kgx-busy kgx-progress" role="status"><span>{}… <small>{}</small></span>'
@@ -53,10 +52,10 @@ def start(job: Job[T]) -> Job[T]:
     return job if job.key in _cancelled() else jobs.join(job, client())
 
 
-def unfinished(started: Iterable[Job[Any]], patience: float = _PATIENCE) -> list[Job[Any]]:
+def unfinished(started: Iterable[Job[Any]], patience: float = PATIENCE) -> list[Job[Any]]:
     """Those that are not done after a moment's wait."""
     started = list(started)
-    concurrent.futures.wait([job.future for job in started if job.wants], patience)
+    jobs.wait([job for job in started if job.wants], patience)
     return [job for job in started if not job.future.done()]
 
 

@@ -195,3 +195,23 @@ def test_real_data(visit, reference, name):
         expect_list(page, kgx.open(folder).explain("ease", "pem", user="7")[0])
         expect(page.locator(".kgx-tile").nth(1)).to_contain_text("mean")
         expect(page.locator(".kgx-tile").first.locator("i").first).to_be_attached()  # necessity's histogram
+
+
+def test_a_long_list_stays_readable_and_a_phone_shows_every_metric(visit, server):
+    page = visit(server, choices={"k": 20, "explainer": "balanced"})
+    graph, zoom = page.locator(".kgx-graph"), "({ graph }) => graph.zoom"
+    assert graph.evaluate(zoom) * 14.5 >= 12
+    page.locator(".kgx-card").last.click()
+    assert graph.evaluate("(frame) => frame.scrollTop") > 100
+    page.get_by_role("button", name="Show all").click()
+    assert graph.evaluate("({ graph }) => graph.zoom * graph.data.height <= graph.slot.offsetHeight")
+    scores = page.locator(".kgx-table td:last-child").all_inner_texts()
+    assert len({len(score.partition(".")[2]) for score in scores}) == 1
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    wait_until_drawn(page)
+    edges = page.locator(".kgx-tile").evaluate_all(
+        "(tiles) => tiles.map((one) => one.getBoundingClientRect().right)"
+    )
+    assert len(edges) == 4
+    assert max(edges) <= 390

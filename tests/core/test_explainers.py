@@ -11,8 +11,10 @@ import pytest
 
 import kgx
 from kgx.core.explanation import BROADER, Kind, Reason
+from kgx.explainers import balanced
 from kgx.metrics import METRICS, Case
 from kgx.metrics.base import MetricSettings, measure_list
+from kgx.pipeline import stages
 from tests import plain
 from tests.folders import random_tables, write_folder
 
@@ -169,3 +171,32 @@ def test_an_unexplained_item_stays_in_the_list_with_its_reason(tmp_path):
     assert summary["coverage"].mean == 0
     assert summary["lir"].users == 0
     assert math.isnan(summary["lir"].mean)
+
+
+def test_a_moved_weight_gives_what_a_fresh_start_would(world):
+    """Options and measurements are kept between runs that differ only in their weights."""
+
+    def measured(weight):
+        workspace = world[0].changed({"balanced.recency": weight, "balanced.diversity": 2 - weight})
+        stages = (
+            workspace.pipeline.quality("ease", "balanced"),
+            workspace.pipeline.faithfulness("ease", "balanced"),
+        )
+        return [stage.compute() for stage in stages]
+
+    measured(0.1)
+    moved = measured(1.9)
+    balanced._options_of.cache_clear()
+    stages._row_of.cache_clear()
+    np.testing.assert_equal(moved, measured(1.9))
+
+
+def test_no_runner_up_of_balanced_scores_above_the_chosen_path(world):
+    workspace = world[0]
+    for shown in workspace.explain("ease", "balanced"):
+        items = np.array([found.item for found in shown.explanations])
+        ranked = workspace.explainer("balanced").candidates(shown.history, items, 6)
+        for chosen, candidates in zip(shown.explanations, ranked, strict=True):
+            scores = [round(found.score, 9) for found in candidates]
+            assert scores == sorted(scores, reverse=True)
+            assert candidates[:1] == [chosen] * bool(chosen.paths)

@@ -169,3 +169,20 @@ def test_the_time_left_follows_the_present_tasks_pace(connect, clock):
 
     job = Job("paced", lambda: list(work()))
     assert jobs.join(job, connect()).future.result(30) == [None, None, 40, None, 10]
+
+
+def test_measuring_gives_way_to_a_page_but_is_never_starved(monkeypatch):
+    clock, client, reports = SimpleNamespace(now=0.0), Client(lambda: True), []
+
+    def sleep(seconds):
+        clock.now += seconds
+
+    def work():
+        for _ in range(3):
+            progress.report("Measuring", 0.5)
+            reports.append(clock.now)
+
+    monkeypatch.setattr(jobs, "time", SimpleNamespace(monotonic=lambda: clock.now, sleep=sleep))
+    with client.drawing("page"):
+        jobs.join(Job("while drawn", work, "measuring"), client).future.result(30)
+    assert 0.5 <= reports[0] == reports[2] < 1.1

@@ -9,12 +9,12 @@ from kgx.experiments.experiment import Experiment
 from kgx.pipeline import jobs
 from kgx.pipeline.jobs import Job
 from kgx.pipeline.scheduler import Scheduler
-from kgx.pipeline.stages import Measure
+from kgx.pipeline.stages import Faithfulness
 from kgx.storage import cache
 from kgx.storage.fingerprint import fingerprint
 from kgx.ui import background, text
 
-_LAST_CELL_PATIENCE = 0.8  # seconds; a moved slider changes one cell, and a gap there would only flicker
+_LAST_CELL_PATIENCE = 1.2  # seconds; a moved slider changes one cell, and a gap there would only flicker
 
 
 def so_far(experiment: Experiment) -> Evaluation:
@@ -39,10 +39,13 @@ def _follow(key: str, run: Scheduler) -> list[Job[Scheduler]]:
     """The run's job, while it is unfinished. It is one job, since the scheduler has processes of its own."""
     trains = any(stage.is_slow for stage in run.missing())
     job = background.start(asked := Job(key, run.run, "training" if trains else "measuring", "a comparison"))
-    if job is asked and background.unfinished([job]) and _lacks_one_cell(run):
-        deadline = time.monotonic() + _LAST_CELL_PATIENCE
-        while _lacks_one_cell(run) and time.monotonic() < deadline and background.unfinished([job], 0.02):
-            pass
+    started = time.monotonic()
+    # The page waits a moment for the cells, but never for necessity, which is far slower.
+    while (
+        job is asked and job.wants and background.unfinished([job], 0.01) and (lacking := _lacking_cells(run))
+    ):
+        if time.monotonic() - started > (_LAST_CELL_PATIENCE if lacking == 1 else background.PATIENCE):
+            break
     if trains and job.is_queued:  # the cells that need no training do not wait for its turn
         early = Scheduler(
             goal for goal in run.goals.values() if not any(one.is_slow for one in goal.missing())
@@ -57,5 +60,6 @@ def _follow(key: str, run: Scheduler) -> list[Job[Scheduler]]:
     return []
 
 
-def _lacks_one_cell(run: Scheduler) -> bool:
-    return sum(isinstance(goal, Measure) and key not in run.results for key, goal in run.goals.items()) == 1
+def _lacking_cells(run: Scheduler) -> int:
+    goals = run.goals.items()
+    return sum(not isinstance(goal, Faithfulness) and key not in run.results for key, goal in goals)

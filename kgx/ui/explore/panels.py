@@ -40,10 +40,29 @@ def why(view: View, shown: ExplainedList, chosen: str) -> None:
         }
         for found in candidates
     ]
-    terms = list(dict.fromkeys(name for found in candidates for name, _ in found.terms))
-    st.html(render("why.html", rows=rows, terms=terms, label=shown.dataset.items.labels[items[place]]))
+    terms: dict[str, list[float]] = {}
+    for name, value in (term for found in candidates for term in found.terms):
+        terms.setdefault(name, []).append(value)
+    st.html(
+        render(
+            "why.html",
+            rows=rows,
+            terms={name: _number_format(values) for name, values in terms.items()},
+            score_format=_number_format([found.score for found in candidates]),
+            label=shown.dataset.items.labels[items[place]],
+        )
+    )
     summary, _, details = (inspect.getdoc(explainer) or "").partition("\n\n")
     text.caption(" ".join((details.partition("\n\n")[0] or summary).split()))
+
+
+def _number_format(values: list[float]) -> str:
+    """One format for a whole column, with three digits of its largest value, so that the decimals line up."""
+    sizes = [abs(value) for value in values if math.isfinite(value)]
+    if all(size == round(size) for size in sizes):
+        return ",.0f"
+    decimals = 2 - math.floor(math.log10(max(sizes)))
+    return f",.{max(decimals, 0)}f" if decimals <= 6 else ".2e"
 
 
 def history(view: View, shown: ExplainedList, chosen: str) -> None:
