@@ -20,7 +20,7 @@ SECTIONS = {
 
 state = sidebar.choose(recommender=False, explainer=False)
 st.html(locations.ASSETS / "compare.css")
-header = st.container(horizontal=True, vertical_alignment="center", key="off-stage-header")
+header = st.container(horizontal=True, vertical_alignment="center")
 with header:
     text.heading("Compare", "Which explainer is better over all users, and is the difference real?")
 experiment = choices.experiment(state, header)

@@ -21,7 +21,7 @@ sections: dict[str, tuple[str, Callable[[Workspace], None]]] = {
     "browse": ("Browse", browser.show),
 }
 if launch.current().read_only:
-    text.caption("This server is read-only, so nothing can be downloaded, imported or deleted.")
+    text.hint("This server is read-only, so nothing can be downloaded, imported or deleted.")
 else:
     sections |= {
         "import": ("Import a dataset", importing.show),

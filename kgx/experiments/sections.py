@@ -205,7 +205,7 @@ def _titled(grid: Grid, frame: pd.DataFrame) -> pd.DataFrame:
 
 def _points(count: int) -> str:
     sampled = " They are a sample, evenly spread by rank." if count > compare_users.MOST_POINTS else ""
-    return f"Points are users: click one to open it in Explore.{sampled}"
+    return f"Points are users.{sampled}"
 
 
 def _users_table(name: str, users: pd.DataFrame, columns: Sequence[Column], link: Link) -> Table:

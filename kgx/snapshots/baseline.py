@@ -21,8 +21,9 @@ from kgx.pipeline.spec import RunSpec, name_and_file
 from kgx.storage.documents import parse_json, validated
 from kgx.storage.files import read_file, trying_to, write_file
 from kgx.storage.store import Versioned
+from kgx.talks.content import Data
 from kgx.talks.slides import file_stem
-from kgx.talks.tours import Data, SavedView, Tour, page_title, pages
+from kgx.talks.tours import SavedView, Tour, page_title, pages
 
 Stem = Annotated[str, StringConstraints(pattern=r"^[\w-]{1,80}$")]  # of a picture's name; never a path
 Pixels = Annotated[int, Field(ge=320, le=4000)]
@@ -56,7 +57,7 @@ class Plan(Data):
 
 def views_of_tour(tour: Tour) -> dict[str, SavedView]:
     """The tour's views by stem, without their saved content: a check is of what the app computes today."""
-    return by_stem([view.model_copy(update={"id": "", "note": "", "content": None}) for view in tour.views])
+    return by_stem([SavedView(name=view.name, page=view.page, choices=view.choices) for view in tour.views])
 
 
 def by_stem(views: list[SavedView]) -> dict[str, SavedView]:

@@ -12,7 +12,8 @@ from kgx.figures.person import likes
 from kgx.io.folders import known_datasets
 from kgx.metrics import PAPER_METRICS, describe
 from kgx.pipeline.spec import RunSpec
-from kgx.talks.tours import NAME_LENGTH, Content, Graph, Item, Panel, SavedView, page_title
+from kgx.talks.content import Content, Graph, Item, Panel
+from kgx.talks.tours import NAME_LENGTH, SavedView, page_title
 from kgx.views.launch import Launch
 from kgx.views.parameters import LIST_PAGES
 from kgx.views.state import PageState

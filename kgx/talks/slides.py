@@ -15,7 +15,8 @@ from kgx.figures.network import network_data, vis_script
 from kgx.figures.pictures import diagram_svg_file
 from kgx.figures.theme import colour_of
 from kgx.storage import locations
-from kgx.talks.tours import Content, SavedView, Tour, page_title
+from kgx.talks.content import Content
+from kgx.talks.tours import SavedView, Tour, page_title
 
 _ROWS = 3  # explainers on one screen
 _WIDEST, _TALLEST = 700, 470  # beyond this, a list's graph has labels under 16 pixels on a 1280×720 screen

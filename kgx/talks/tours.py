@@ -1,7 +1,4 @@
-"""The tour format. A saved view holds its query parameters and what they showed, as plain data and never as HTML.
-
-A tour's file may come from anyone, so every field has a type and a bound.
-"""
+"""The tour format. A saved view holds a page's query parameters, and what they showed."""
 
 from typing import Annotated, Literal, Self
 
@@ -9,11 +6,9 @@ import pydantic
 from pydantic import Field, StringConstraints
 
 from kgx.errors import KgxError
-from kgx.figures.diagram import Box, Diagram, Link, Role, arrange
 from kgx.storage import locations
 from kgx.storage.store import Versioned
-from kgx.text.sentences import Part
-from kgx.views.view import MAX_K
+from kgx.talks.content import Content, Data, Screen
 
 NAME_LENGTH, NOTE_LENGTH, MOST_VIEWS = 80, 500, 200
 
@@ -30,102 +25,21 @@ def page_title(page: str) -> str:
     return page.replace("_", " ").capitalize()
 
 
-class Data(pydantic.BaseModel):
-    model_config = pydantic.ConfigDict(
-        frozen=True,
-        extra="forbid",
-        allow_inf_nan=False,
-        str_max_length=1_000_000,  # with a bound, half a surrogate pair is refused too
-        from_attributes=True,
-        defer_build=True,
-    )
-
-
-class Node(Data):
-    id: str
-    role: Role
-    label: str
-    column: int = Field(ge=0, le=4)
-    tooltip: str = ""
-    caption: str = ""
-    mark: str = ""
-    picks: list[str] = []
-
-
-class Edge(Data):
-    source: str
-    target: str
-    label: str = ""
-    tooltip: str = ""
-    labelled: bool = False
-    weight: float = Field(1, gt=0, le=10)
-    dashed: bool = False
-    picks: list[str] = []
-    fact: tuple[str, str, str] | None = None
-
-
-class Graph(Data):
-    """A diagram without its positions, which follow from the rest."""
-
-    boxes: list[Node] = Field(min_length=1, max_length=1000)
-    links: list[Edge] = Field(max_length=1500)
-    headings: tuple[str, ...] = Field((), max_length=3)
-
-    @pydantic.model_validator(mode="after")
-    def _is_a_graph(self) -> Self:
-        ids = {box.id for box in self.boxes}
-        if len(ids) < len(self.boxes) or any({link.source, link.target} - ids for link in self.links):
-            raise ValueError("nodes need ids of their own, and edges need both their nodes")
-        return self
-
-    def diagram(self) -> Diagram:
-        boxes, links = [Box(**dict(box)) for box in self.boxes], [Link(**dict(link)) for link in self.links]
-        return arrange(boxes, links, self.headings)
-
-
-class Item(Data):
-    """A recommended item, with its sentence and the graph of its own paths."""
-
-    id: str
-    label: str
-    parts: list[Part]
-    explained: bool
-    hit: bool = False
-    graph: Graph
-
-
-class Panel(Data):
-    """The list as one explainer explains it."""
-
-    explainer: str
-    title: str
-    metrics: dict[str, float | None] = Field(max_length=8)  # by title; None where one does not apply
-    items: list[Item] = Field(min_length=1, max_length=MAX_K)
-    graph: Graph
-
-
-class Content(Data):
-    person: str
-    recommender: str
-    notice: str = ""  # the dataset's, such as that its people are simulated
-    panels: list[Panel] = Field(min_length=1, max_length=32)
-
-    @pydantic.model_validator(mode="after")
-    def _is_one_list(self) -> Self:
-        if len({tuple(item.id for item in panel.items) for panel in self.panels}) > 1:
-            raise ValueError("all explainers must explain the same items")
-        return self
-
-
 class SavedView(Data):
-    """A page with its query parameters, the `choices`. Without `content`, the running app must draw it."""
+    """A page with its query parameters, the `choices`, and what it showed: a list, a `screen`, or both."""
 
     id: str = Field("", pattern=r"^[0-9a-f]{0,32}$")  # given when it is stored
     name: Name
     note: str = Field("", max_length=NOTE_LENGTH)
     page: str = "explore"
-    choices: dict[str, str] = {}
+    choices: dict[str, str] = Field({})
     content: Content | None = None
+    screen: Screen | None = None
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether it holds only its choices, as format 1 did for every page without a list."""
+        return self.content is None and self.screen is None
 
     @pydantic.field_validator("page")
     @classmethod
@@ -139,9 +53,13 @@ class Tour(Data, Versioned):
     description = "a tour. Tours are the JSON files that kgx exports"
 
     format: Literal["kgx-tour"] = "kgx-tour"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     name: Name
     views: list[SavedView] = Field([], max_length=MOST_VIEWS)
+
+    def migrated(self) -> Self:
+        """Format 2 only adds `screen`. Format 1's blank views get theirs from `rehearsal.completed`."""
+        return self.model_copy(update={"version": 2})
 
 
 def checked_name(name: str, of: str) -> str:

@@ -10,6 +10,7 @@ from markupsafe import Markup
 from kgx.figures.diagram import Diagram
 from kgx.figures.network import content_of
 from kgx.storage import locations
+from kgx.ui.screen import recording
 
 
 @cache
@@ -36,3 +37,4 @@ def graph(
     """One diagram by itself. A click on a node passes the first of its `picks` to `on_pick`."""
     html = Markup('<div class="kgx-graph" style="height: {}px"></div>').format(height)
     board(key, content_of(html, [diagram]), on_pick)
+    recording().graph(diagram)

@@ -20,7 +20,7 @@ from streamlit.navigation.page import StreamlitPage
 from kgx.errors import KgxError
 from kgx.figures.network import vis_script
 from kgx.storage import locations
-from kgx.ui import background, text, url
+from kgx.ui import background, screen, text, url
 from kgx.views import launch
 
 _DOWNLOAD_SECONDS = 30
@@ -86,6 +86,7 @@ def run(pages: Sequence[StreamlitPage]) -> bool:
     st.html(locations.ASSETS / "table.css")
     st.html(locations.ASSETS / "app.css")
     url.follow(page.url_path or "explore")
+    screen.start()
     try:
         with background.client().drawing(url.page()):
             page.run()

@@ -17,6 +17,7 @@ from kgx.settings import as_text
 from kgx.storage import locations
 from kgx.talks.tours import pages
 from kgx.ui import background, settings_form, text, url
+from kgx.ui.screen import recording
 from kgx.views import launch
 from kgx.views.state import Menu, PageState
 from kgx.views.view import MAX_K
@@ -89,6 +90,7 @@ def choose(*, recommender: bool = True, explainer: bool = True) -> PageState:
         with panel:
             _settings(state, names)
     dataset = background.wait(background.key_of(workspace, "dataset"), lambda: workspace.dataset)
+    recording().of_dataset(dataset.name, dataset.notice)
     if panel.open:
         excluded, relations = list(components.settings_of("data").exclude), list(dataset.graph.relations.ids)
         binding = url.bound("data.exclude", excluded, as_text)

@@ -13,6 +13,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from kgx.errors import KgxError
+from kgx.ui.screen import recording
 from kgx.views import parameters
 from kgx.views.parameters import Changes, Parameters
 
@@ -169,6 +170,7 @@ def one_of(
     """A selectbox, radio or segmented control for the parameter `name`. Changing it drops those in `resets`."""
     value = next(choice for choice in (get(name), default or options[0], options[0]) if choice in options)
     widget(label, options, **bound(name, value, lambda chosen: chosen, resets), **arguments)
+    recording().choice(label, arguments.get("format_func", str)(value))
     return value
 
 
@@ -191,4 +193,5 @@ def tabs(name: str, titles: dict[str, str]) -> tuple[str, Any]:
     ids = {title: id_ for id_, title in titles.items()}
     chosen = get(name) if get(name) in titles else next(iter(titles))
     containers = st.tabs(list(ids), **bound(name, titles[chosen], ids.get))
+    recording().open_tab(titles[chosen])
     return chosen, containers[list(titles).index(chosen)]

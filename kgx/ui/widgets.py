@@ -1,4 +1,4 @@
-"""Tables and charts as every page shows them: each with its downloads."""
+"""Tables and charts as every page shows them: each with its downloads, and recorded for saved views."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import streamlit as st
 
 from kgx.figures.table import Column, Table, notes_html
 from kgx.figures.theme import toolbar
+from kgx.ui.screen import recording
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -16,9 +17,15 @@ if TYPE_CHECKING:
 
 def table(shown: Table, said: Collection[str] = ()) -> None:
     """A table as print would rule it, with its downloads and notes."""
-    st.html(shown.html())
+    bare_table(shown)
     downloads(shown)
     notes(shown, said=said)
+
+
+def bare_table(shown: Table) -> None:
+    """The same without its downloads and notes."""
+    st.html(shown.html())
+    recording().table(shown)
 
 
 def sortable_table(shown: Table, **arguments: Any) -> None:
@@ -36,6 +43,7 @@ def sortable_table(shown: Table, **arguments: Any) -> None:
         column_config=formats,
         **arguments,
     )
+    recording().table(shown, scrolls=True)
     downloads(shown)
     notes(shown)
 
@@ -60,6 +68,7 @@ def notes(*tables: Table, said: Collection[str] = ()) -> None:
     """These tables' warnings, notes, definitions and departures, less what the page has already `said`."""
     if (html := notes_html(tables, said)).strip():
         st.html(html)
+        recording().remarks(tables, said)
 
 
 def download(label: str, content: Any, file_name: str, kind: Any = "tertiary") -> None:
@@ -70,4 +79,5 @@ def download(label: str, content: Any, file_name: str, kind: Any = "tertiary") -
 
 def chart(figure: go.Figure, name: str, **arguments: Any) -> Any:
     """A chart whose camera button saves SVG. `name` is the file's stem, and unique on the page."""
+    recording().chart(figure)
     return st.plotly_chart(figure, key=f"chart:{name}", config=toolbar(name), **arguments)

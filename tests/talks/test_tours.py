@@ -151,7 +151,7 @@ PANEL = ("views", 0, "content", "panels", 0)
     ("place", "value", "message"),
     [
         (("format",), "other", "not a tour"),
-        (("version",), 2, "newer kgx"),
+        (("version",), 3, "newer kgx"),
         (("views", 0, "content", "person"), "\ud800", "views.1.content.person"),
         (("views", 0, "page"), "../app", "the pages are"),
         (("views", 0, "html"), "<b>", "views.1.html"),

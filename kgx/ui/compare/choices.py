@@ -15,6 +15,7 @@ from kgx.metrics import describe
 from kgx.recommenders import DEFAULT_RECOMMENDER, PAPER_RECOMMENDERS
 from kgx.settings import as_text
 from kgx.ui import sample, settings_form, sidebar, text, url
+from kgx.ui.screen import recording
 from kgx.views.parameters import changed
 from kgx.views.state import PageState
 from kgx.workspace import Workspace
@@ -28,7 +29,7 @@ _PRESET_TITLES = {
 
 def experiment(state: PageState, header: Any) -> Experiment:
     """Draw the choices, with their buttons in `header`, and return the experiment that they make."""
-    with st.container(key="off-stage", horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center"):
         left, right = st.columns([5, 6])
         sample.choose(state.workspace)
     with left:
@@ -51,12 +52,11 @@ def experiment(state: PageState, header: Any) -> Experiment:
 
 
 def on_stage(experiment: Experiment) -> None:
-    """Draw the line that a slide shows in place of the controls."""
+    """Record what a slide says in place of the menu of recommenders."""
     pipeline = experiment.pipeline
     titles = ", ".join(map(pipeline.components.title, experiment.recommenders))
-    about = f"{pipeline.dataset.name}: the lists of {titles}."
-    with st.container(key="on-stage"):
-        text.caption(f"{about} {pipeline.sample_note()}")
+    recording().choice("Recommender", titles)
+    recording().warning(pipeline.sample_note())
 
 
 def _protocol(state: PageState) -> None:

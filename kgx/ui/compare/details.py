@@ -22,6 +22,7 @@ def _focus(evaluation: Evaluation) -> tuple[str, str]:
 def _clickable(evaluation: Evaluation, recommender: str, chart: Chart) -> None:
     """A chart whose points are users: a click opens one in Explore."""
     event = draw_chart(chart, on_select="rerun", selection_mode="points")
+    text.hint("Click a point to open its user in Explore.")
     for point in event.selection.points:
         if tags := point.get("customdata"):
             user, _, explainer = tags.values() if isinstance(tags, Mapping) else tags

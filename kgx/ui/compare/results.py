@@ -33,7 +33,7 @@ def draw(section: Section) -> DeltaGenerator:
 def draw_table(section: Section) -> DeltaGenerator:
     """A section's table if it shows one, and its downloads. Returns the space beside those."""
     if section.shows_table:
-        st.html(section.table.html())
+        widgets.bare_table(section.table)
     with st.container(horizontal=True, vertical_alignment="center"):
         beside = st.container(width="content")
         widgets.downloads(section.table)
@@ -166,11 +166,11 @@ def export(evaluation: Evaluation) -> None:
             kind = "primary" if stem == "report" else "secondary"
             widgets.download(label, content, f"{evaluation.file_stem(stem)}.{ending}", kind)
         widgets.download("Experiment file", lambda: as_toml(described), "experiment.toml", "secondary")
-    text.caption(
+    text.hint(
         "The report is one HTML file with the tables and charts, the data's fingerprint, every setting, the seeds "
         "and the versions. The camera over any chart saves it as SVG."
     )
     text.subheading("The same from the command line")
-    st.code(as_command(described), "bash", wrap_lines=True)
-    text.caption("Or save this, and run kgx evaluate --config experiment.toml")
-    st.code(as_toml(described), "toml")
+    text.code(as_command(described), "bash", wrap_lines=True)
+    text.hint("Or save this, and run kgx evaluate --config experiment.toml")
+    text.code(as_toml(described), "toml")

@@ -48,10 +48,11 @@ def show(workspace: Workspace) -> None:
             return
         board.graph("data-neighbourhood", diagram, height=470, on_pick=_go_to)
         text.caption(
-            "Its most telling attributes, and the items that share most of them. Choose a node to go there."
+            "Its most telling attributes, and the items that share most of them."
             if node.kind is Kind.ITEM
-            else "Its most used items, and its classes. Choose a node to go there."
+            else "Its most used items, and its classes."
         )
+        text.hint("Choose a node to go there.")
         export.graph_downloads(diagram, "neighbourhood")
         if len(facts := facts_table(dataset, node)):
             widgets.sortable_table(Table.of("facts", facts))

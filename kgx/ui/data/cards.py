@@ -15,7 +15,7 @@ from kgx.io.recognition import TITLES, Source, is_rdf
 from kgx.io.tables.columns import BY_ROLE
 from kgx.io.tables.limits import ending
 from kgx.io.tables.reading import Table
-from kgx.ui import text
+from kgx.ui import text, widgets
 from kgx.ui.data import parts
 from kgx.ui.data.parts import Uploads, kept
 
@@ -27,7 +27,7 @@ def published(folder: Folder) -> None:
     text.notice(f"These files are in the {TITLES[folder.layout]} layout.")
     accounts = [Account(source.name, role) for role, source in folder.sources]
     accounts += [Account(name, remark=reason) for name, reason in folder.unread.items()]
-    st.html(files_table(accounts).html())
+    widgets.bare_table(files_table(accounts))
 
 
 def corrected(choices: dict[str, Any], uploads: Uploads, folder: Folder) -> Folder:

@@ -11,11 +11,13 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from kgx.errors import KgxError
+from kgx.figures import table as table_model
 from kgx.io import importing, store
 from kgx.io.tables.columns import Columns
 from kgx.io.tables.reading import Table
 from kgx.storage.fingerprint import fingerprint
 from kgx.ui import background, text, url
+from kgx.ui.screen import recording
 
 T = TypeVar("T")
 
@@ -142,3 +144,4 @@ def column_choices(
 
 def first_rows(frame: pd.DataFrame) -> None:
     st.dataframe(frame.head(_PREVIEW_ROWS), hide_index=True, row_height=28, height="content")
+    recording().table(table_model.Table.of("first-rows", frame.head(_PREVIEW_ROWS)))

@@ -14,6 +14,7 @@ from kgx.figures.table import Column, Table
 from kgx.io.dataset_statistics import Statistics, statistics
 from kgx.storage import cache
 from kgx.ui import background, text, widgets
+from kgx.ui.screen import recording
 from kgx.views import launch
 from kgx.workspace import Workspace
 
@@ -41,6 +42,10 @@ def show(workspace: Workspace) -> None:
         ("Left out on reading", left_out, source),
     ]
     st.html(render("data_figures.html", groups=groups))
+    for place, (title, figures, note) in enumerate(groups):
+        recording().table(
+            Table(title, [Column(title), Column("", ",")], figures, legend=note), beside=place > 0
+        )
     rows = [row for _, group, _ in groups for row in group]
     notes = [f"{title}: {note}" for title, _, note in groups if note]
     widgets.downloads(Table("dataset", [Column("Figure"), Column("Value")], rows, notes=notes))
@@ -51,7 +56,8 @@ def show(workspace: Workspace) -> None:
             widgets.chart(chart, title.lower().replace(" ", "-"))
     _files(dataset)
     if summary.relations:
-        text.subheading("Relations", "Settings, in the sidebar, can leave any of them out.")
+        text.subheading("Relations")
+        text.hint("Settings, in the sidebar, can leave any of them out.")
         _relations(summary)
 
 

@@ -17,8 +17,10 @@ from kgx.io.results.reading import holds_explanations, special_layout
 from kgx.io.tables.reading import read_table
 from kgx.plugins import taken_names
 from kgx.storage.fingerprint import fingerprint
+from kgx.text.sentences import Part
 from kgx.ui import confirm, text, url, widgets
 from kgx.ui.data import parts
+from kgx.ui.screen import recording
 from kgx.workspace import Workspace
 
 _SHAPES = (
@@ -35,6 +37,8 @@ def downloads(_workspace: Workspace) -> None:
     for card, (name, offer) in zip(cards, catalogue.OFFERS.items(), strict=True):
         with card:
             st.html(render("data_offer.html", name=name, offer=offer))
+            recording().heading(offer.title)
+            recording().paragraph([Part(f"{offer.about}\n{offer.terms}\n{offer.credit}")])
             if name in here:
                 _open(name)
             elif st.button("Download", key=f"data.get:{name}", icon=":material/download:", type="primary"):

@@ -15,6 +15,7 @@ from kgx.talks.capture import saved_view
 from kgx.talks.slides import file_stem, standalone_html
 from kgx.talks.tours import Tour
 from kgx.ui import sidebar, text, url, widgets
+from kgx.ui.screen import recording
 from kgx.views.view import View
 
 
@@ -33,7 +34,7 @@ def graphs_menu(views: Sequence[View], diagrams: Sequence[Diagram]) -> None:
         menu = st.popover("Export the graphs", icon=":material/download:", type="tertiary")
     for place, (view, diagram) in enumerate(zip(views, diagrams, strict=True), 1):
         with menu.container(gap=None):
-            text.caption(view.workspace.components.title(view.explainer))
+            text.hint(view.workspace.components.title(view.explainer))
             graph_downloads(diagram, f"{place}-{_stem(view)}", side="left")
 
 
@@ -55,7 +56,7 @@ def panel(view: View, shown: ExplainedList, chosen: str) -> None:
         lit = chosen if extent == "lit" else None
         name = _stem(view)
         graph_downloads(diagram, name, lit, "left")
-        text.caption("The sentences, and the view as a web page that works offline")
+        text.hint("The sentences, and the view as a web page that works offline")
 
         def web_page() -> bytes:
             saved = saved_view(state)
@@ -67,3 +68,4 @@ def panel(view: View, shown: ExplainedList, chosen: str) -> None:
             )
             widgets.download("Web page", web_page, f"{name}.html")
     preview.image(diagram_svg_file(diagram, lit).decode())
+    recording().graph(diagram)

@@ -12,8 +12,9 @@ from kgx.figures.cards import card
 from kgx.figures.markup import render
 from kgx.figures.paths import date_text
 from kgx.figures.person import pushes, timeline
-from kgx.figures.table import Table
+from kgx.figures.table import Column, Table
 from kgx.ui import text, widgets
+from kgx.ui.screen import recording
 from kgx.views.view import View
 
 _CANDIDATES = 6
@@ -43,15 +44,12 @@ def why(view: View, shown: ExplainedList, chosen: str) -> None:
     terms: dict[str, list[float]] = {}
     for name, value in (term for found in candidates for term in found.terms):
         terms.setdefault(name, []).append(value)
-    st.html(
-        render(
-            "why.html",
-            rows=rows,
-            terms={name: _number_format(values) for name, values in terms.items()},
-            score_format=_number_format([found.score for found in candidates]),
-            label=shown.dataset.items.labels[items[place]],
-        )
-    )
+    forms = {name: _number_format(values) for name, values in terms.items()}
+    label, form = shown.dataset.items.labels[items[place]], _number_format([one.score for one in candidates])
+    st.html(render("why.html", rows=rows, terms=forms, score_format=form, label=label))
+    columns = [Column(f"Paths to {label}"), *map(Column, forms, forms.values()), Column("score", form)]
+    cells = [[card(shown, one).parts, *map(dict(one.terms).get, terms), one.score] for one in candidates]
+    recording().table(Table("paths", columns, cells, legend="The first path is the chosen one."))
     summary, _, details = (inspect.getdoc(explainer) or "").partition("\n\n")
     text.caption(" ".join((details.partition("\n\n")[0] or summary).split()))
 

@@ -8,7 +8,6 @@ from kgx.errors import KgxError
 from kgx.explainers.explained import ExplainedList
 from kgx.explainers.why import Why
 from kgx.figures.cards import cards
-from kgx.figures.markup import render
 from kgx.figures.paths import path_diagram
 from kgx.ui import background, board, text, url
 from kgx.ui.explore.what_if import offered_items, taking_out
@@ -48,7 +47,7 @@ def _answer(view: View, item: str, name: str) -> Why:
     """Draw the answer, and the button that tries it."""
     key = background.key_of(view.workspace, "why", view.recommender, view.explainer, view.asking(), item)
     answer = background.wait(key, partial(view.why, item))
-    st.html(render("answer.html", card={"parts": answer.parts(), "explained": True}))
+    text.sentence(answer.parts())
     if answer.remove:
         changes = {**taking_out(view, answer.remove), "hide": "true"}
         st.button("Try it", f"try:{name}", type="primary", on_click=url.update, args=(changes,))
@@ -64,7 +63,7 @@ def _answer(view: View, item: str, name: str) -> Why:
 
 def _paths(answer: Why) -> None:
     for card in cards(answer.explained) if not answer.is_listed else ():
-        st.html(render("answer.html", card=card))
+        text.sentence(card.parts, card.explained)
         if card.explained:
             board.graph(
                 "why-not-paths", path_diagram(answer.explained, card.id, first_rank=answer.rank or 1), 170

@@ -12,6 +12,7 @@ from kgx.study.forms import form, survey
 from kgx.study.handouts import questionnaire_html
 from kgx.study.model import MAX_PARTICIPANTS, Study
 from kgx.ui import background, text, url, widgets
+from kgx.ui.study.on_stage import record_form
 from kgx.views import launch
 
 T = TypeVar("T")
@@ -74,10 +75,11 @@ def preview(study: Study) -> None:
         profile = study.profiles[participant.profile]
         who = f"user {profile.source} ({profile.stratum})" if study.has_personas else profile.source
         pages = "; then ".join(" beside ".join(map(study.titles.__getitem__, on)) for on in participant.pages)
-        text.caption(f"Only you see this line: {pages}, for {who}.")
+        text.hint(f"Only you see this line: {pages}, for {who}.")
     with st.container(border=True):
         html = questionnaire_html(survey(study), form(study, participant), preview=True)
         st.iframe(html, height=720, alt="The questionnaire as this participant sees it")
+    record_form(survey(study), form(study, participant))
 
 
 def flags(study: Study) -> None:

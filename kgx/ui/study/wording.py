@@ -7,8 +7,10 @@ import streamlit as st
 from kgx.errors import KgxError
 from kgx.study import drafts
 from kgx.study.questionnaire import DEFAULTS, Design, read_changes, wording_for
+from kgx.text.sentences import Part
 from kgx.ui import text, url, widgets
 from kgx.ui.data import parts
+from kgx.ui.screen import recording
 from kgx.ui.study import uploads
 from kgx.views import launch
 
@@ -103,8 +105,10 @@ def show(design: Design) -> None:
             st.text_area(label, height=height, **common)
         else:
             st.text_input(label, **common)
+        recording().heading(label)
+        recording().paragraph([Part(common["value"])])
 
-    text.caption(
+    text.hint(
         "The default text is model-written and is no validated scale: have your ethics board read it. "
         "{items} becomes “films”, or whatever the dataset holds. This page's address reopens your draft."
     )
