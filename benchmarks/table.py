@@ -28,7 +28,7 @@ _OPEN = """async ([name, chart]) => {
   const started = performance.now();
   tab.click();
   do await new Promise(requestAnimationFrame);
-  while (!document.querySelector(`.st-key-chart-${chart} .main-svg .trace, .st-key-chart-${chart} .main-svg .hm`));
+  while (!document.querySelector(`[class*="st-key-chart-${chart}"] .main-svg .trace`));
   return performance.now() - started;
 }"""
 

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from kgx.experiments.evaluation import Evaluation
+    from kgx.figures.saving import Figures
 
 Choice = str | Plugin  # a name, a variant written `NAME=ALGORITHM`, or a class or metric of your own
 
@@ -234,6 +235,36 @@ class Workspace:
         pipeline = Pipeline(self.spec.changed(explanations={name: name}))
         depth = pipeline.lists(name).result().items.shape[1]
         return summary_frame(pipeline.quality(name, name, depth).result().summary())
+
+    def dataset_figures(self) -> Figures:
+        """The Data page's distributions by name, to save as PDF or SVG."""
+        from kgx.experiments.figure_sets import of_dataset
+
+        return of_dataset(self)
+
+    def embedding_figures(self, models: Sequence[str] = ("transe", "rotate", "complex")) -> Figures:
+        """The link prediction and the learning curves of these models, which are trained if need be."""
+        from kgx.experiments.figure_sets import of_embeddings
+
+        return of_embeddings(self, [models] if isinstance(models, str) else models)
+
+    def user_figures(
+        self,
+        recommender: Choice = DEFAULT_RECOMMENDER,
+        explainer: Choice | None = None,
+        *,
+        user: str | int | None = None,
+        history: Sequence[str] | None = None,
+        k: int = 5,
+    ) -> Figures:
+        """The graphs and charts of one person's list."""
+        from kgx.experiments.figure_sets import of_list
+
+        if user is None and history is None:
+            raise KgxError("Say whose list is meant: give a user, or a history.")
+        pipeline, source, name = self._choosing(recommender, explainer)
+        shown = self.explain(recommender, explainer, user=user, history=history, k=k)[0]
+        return of_list(self.of(pipeline.spec), source, name, shown)
 
     def _choosing(
         self, recommender: Choice, explainer: Choice | None = None, metrics: Sequence[Choice] = ()

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from kgx.cli.options import OUTPUT_FILE, comma_list, out_option, table_file, with_workspace
-from kgx.cli.output import deliver, log, say
+from kgx.cli.options import OUTPUT_FILE, comma_list, figure_options, out_option, table_file, with_workspace
+from kgx.cli.output import deliver, log, say, write_figures
 
 if TYPE_CHECKING:
     from kgx.experiments.bganr import Contest
@@ -43,6 +43,7 @@ def bganr() -> None:
 @click.option("--seeds", default=1, type=click.IntRange(min=1), help=_SEEDS)
 @_curves_option
 @out_option
+@figure_options
 def compare(
     workspace: Workspace,
     listed: list[str],
@@ -51,6 +52,7 @@ def compare(
     seeds: int,
     curves: Path | None,
     out: Path | None,
+    **saving: Any,
 ) -> None:
     """Compare BGANR with the paper's five baselines."""
     from kgx.experiments import bganr as experiment
@@ -60,7 +62,11 @@ def compare(
         workspace = workspace.changed({f"{name}.preset": "paper" for name in experiment.MODELS})
     contest = experiment.compare(workspace, seeds, [*(recommender or experiment.MODELS), *listed])
     _report(
-        contest, departures(contest.grid.experiment.pipeline, contest.names, bpr_of_ning=True), curves, out
+        contest,
+        departures(contest.grid.experiment.pipeline, contest.names, bpr_of_ning=True),
+        curves,
+        out,
+        **saving,
     )
 
 
@@ -76,18 +82,27 @@ def compare(
 @click.option("--seeds", default=3, type=click.IntRange(min=1), help=_SEEDS)
 @_curves_option
 @out_option
+@figure_options
 def ablate(
-    workspace: Workspace, alphas: tuple[float, ...], seeds: int, curves: Path | None, out: Path | None
+    workspace: Workspace,
+    alphas: tuple[float, ...],
+    seeds: int,
+    curves: Path | None,
+    out: Path | None,
+    **saving: Any,
 ) -> None:
     """Train BGANR with α from 0 to 1, and with PReLU on and off."""
     from kgx.experiments import bganr as experiment
     from kgx.experiments.departures import departures
 
     contest = experiment.ablate(workspace, seeds, alphas or experiment.ALPHAS)
-    _report(contest, departures(workspace.pipeline, ["bganr"]), curves, out)
+    _report(contest, departures(workspace.pipeline, ["bganr"]), curves, out, **saving)
 
 
-def _report(contest: Contest, departures: list[str], curves: Path | None, out: Path | None) -> None:
+def _report(
+    contest: Contest, departures: list[str], curves: Path | None, out: Path | None, **saving: Any
+) -> None:
+    from kgx.experiments.figure_sets import of_recommenders
     from kgx.figures.table import departure_lines
 
     deliver(contest.to_frame(), out)
@@ -96,3 +111,4 @@ def _report(contest: Contest, departures: list[str], curves: Path | None, out: P
     say(contest.verdict() if out else f"\n{contest.verdict()}")
     for line in departure_lines(departures):
         log.warning(line)
+    write_figures(lambda: of_recommenders(contest.grid), **saving)

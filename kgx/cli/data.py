@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from kgx.cli.data_import import check, import_, summarise
-from kgx.cli.options import EXISTING_FILE, dataset_option, folder_option, seed_option, set_option
-from kgx.cli.output import say
+from kgx.cli.options import (
+    EXISTING_FILE,
+    dataset_option,
+    figure_options,
+    folder_option,
+    seed_option,
+    set_option,
+)
+from kgx.cli.output import say, write_figures
 from kgx.storage.files import check_free
 
 if TYPE_CHECKING:
@@ -18,7 +25,7 @@ if TYPE_CHECKING:
 
 @click.group()
 def data() -> None:
-    """Download, check, import, export and remove datasets."""
+    """Download, check, import, describe, export and remove datasets."""
 
 
 data.add_command(check)
@@ -60,6 +67,20 @@ def export(dataset: str, settings: dict[str, str], seed: int, out: Path) -> None
     counts = ", ".join(f"{len(rows):,} in {name}" for name, rows in exporting.split_files(found).items())
     say(f"Wrote the graph and the interactions to {out}: {counts}.")
     say("Train on train.csv and mask its items. Give your lists as --lists, with the same options as here.")
+
+
+@data.command()
+@dataset_option
+@set_option
+@seed_option
+@figure_options
+def describe(dataset: str, settings: dict[str, str], seed: int, **saving: Any) -> None:
+    """Print a dataset's statistics, as the Data page shows them."""
+    from kgx.workspace import Workspace
+
+    workspace = Workspace(dataset, settings=settings, seed=seed)
+    summarise(workspace.dataset)
+    write_figures(workspace.dataset_figures, **saving)
 
 
 @data.command("list")

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from kgx.cli.options import OUTPUT_FILE, comma_list, table_file, with_workspace
-from kgx.cli.output import deliver, log, say
+from kgx.cli.options import OUTPUT_FILE, comma_list, figure_options, table_file, with_workspace
+from kgx.cli.output import deliver, log, say, write_figures
 
 if TYPE_CHECKING:
     from kgx.workspace import Workspace
@@ -35,7 +35,7 @@ def _axes(context: click.Context, option: click.Parameter, values: tuple[str, ..
     "--table",
     type=OUTPUT_FILE,
     callback=table_file,
-    help="Write the figures, or a search's trials, to a table file too.",
+    help="Write the results, or a search's trials, to a table file too.",
 )
 @click.option("--search", is_flag=True, help="First find the best size, rate, batch and negatives.")
 @click.option(
@@ -46,6 +46,7 @@ def _axes(context: click.Context, option: click.Parameter, values: tuple[str, ..
     metavar="OPTION=A,B",
     help="Search these values of an option.",
 )
+@figure_options
 def embed(
     workspace: Workspace,
     model: list[str] | None,
@@ -53,6 +54,7 @@ def embed(
     table: Path | None,
     search: bool,
     axes: dict[str, list[str]],
+    **saving: Any,
 ) -> None:
     """Train graph embeddings, and test them on link prediction."""
     from kgx.experiments.embeddings import Table2, export, with_models
@@ -69,7 +71,7 @@ def embed(
         workspace, table = _search(workspace, names[0], axes, table), None
     results = Table2.of(workspace, names)
     deliver(results.to_frame().drop(columns=["epochs", "seconds"]), None)
-    for note in results.notes:
+    for note in ["mrr is the mean reciprocal rank.", *results.notes]:
         say(note)
     for line in departure_lines(results.departures):
         log.warning(line)
@@ -77,6 +79,7 @@ def embed(
         deliver(results.to_frame(), table)
     if out:
         write_file(out, export(workspace, names[0]))
+    write_figures(lambda: workspace.embedding_figures(names), **saving)
 
 
 def _search(workspace: Workspace, name: str, axes: dict[str, list[str]], table: Path | None) -> Workspace:

@@ -12,6 +12,7 @@ from kgx.cli.options import (
     comma_list,
     dataset_option,
     explanations_option,
+    figure_options,
     k_option,
     lists_option,
     out_option,
@@ -21,7 +22,7 @@ from kgx.cli.options import (
     set_option,
     typed_only,
 )
-from kgx.cli.output import deliver, log
+from kgx.cli.output import deliver, log, write_figures
 from kgx.cli.overwriting import files_of, protect
 from kgx.io.tables.writing import check_table_name, write_table
 from kgx.storage.files import write_file
@@ -85,8 +86,12 @@ def _seeds(_context: click.Context, _option: click.Parameter, value: str | None)
 @click.option("--tests", type=_FILE, help="Write the paired tests to a .csv, .json or .parquet file.")
 @click.option("--latex", type=_FILE, help="Write the results table as LaTeX.")
 @click.option("--report", type=_FILE, help="Write a self-contained HTML report.")
+@figure_options
 @click.option(
-    "--metrics", callback=comma_list, metavar="M,...", help="For those three.  [default: lir,sep,etd]"
+    "--metrics",
+    callback=comma_list,
+    metavar="M,...",
+    help="For all but --out.  [default: lir,sep,etd]",
 )
 @click.option("--jobs", type=click.IntRange(min=1), help="Processes.  [default: one for each core, up to 4]")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
@@ -153,3 +158,4 @@ def _write(evaluation: Evaluation, described: Config) -> None:
         write_file(Path(described.latex), evaluation.latex().encode())
     if described.report:
         evaluation.report(described.report)
+    write_figures(evaluation.figures, described.figures, described.figure_format, described.figure_width)

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import json
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from kgx.cli.options import (
     OUTPUT_FILE,
+    figure_options,
     k_option,
     one_recommender,
     out_option,
     recommender_option,
     with_workspace,
 )
-from kgx.cli.output import deliver, log, print_rows, say
+from kgx.cli.output import deliver, log, print_rows, say, write_figures
 from kgx.storage.files import write_file
 
 if TYPE_CHECKING:
@@ -65,8 +67,9 @@ def recommend(
 @click.option(
     "--graph",
     type=OUTPUT_FILE,
-    help="Also write one person's paths as an .svg, .png or .graphml file.",
+    help="Also write one person's paths as a .pdf, .svg, .png or .graphml file.",
 )
+@figure_options
 def explain(
     workspace: Workspace,
     listed: list[str],
@@ -78,6 +81,7 @@ def explain(
     k: int,
     out: Path | None,
     graph: Path | None,
+    **saving: Any,
 ) -> None:
     """Explain each recommended item by paths in the graph."""
     from kgx.explainers.explained import COLUMNS
@@ -86,8 +90,8 @@ def explain(
 
     if graph:
         check_picture_name(graph)
-        if user is None and not history:
-            raise click.UsageError("--graph draws one person's list. Give --user or --history too.")
+    if (graph or saving["figures"]) and user is None and not history:
+        raise click.UsageError("--graph and --figures draw one person's list. Give --user or --history too.")
     if len(explained) > 1 and not explainer:
         raise click.UsageError("Give one --explanations file, or choose among them with --explainer.")
     source = one_recommender(recommender, listed, [explainer] if explainer in explained else explained)
@@ -97,6 +101,9 @@ def explain(
         log.warning(f"These explanations are those of {component.title}.")
     if graph:
         write_picture(path_diagram(found[0]), graph)
+    write_figures(
+        partial(workspace.user_figures, source, explainer, user=user, history=history or None, k=k), **saving
+    )
     if out:
         deliver(found.to_frame(), out)
     else:  # without pandas, whose import would take a third of a cached run

@@ -107,6 +107,49 @@ folder_option = click.option(
 )
 
 
+def _can_draw(_context: click.Context, _option: click.Parameter, folder: str | None) -> str | None:
+    """A callback that finds a browser missing now, and not after the work."""
+    if folder:
+        from kgx.figures.browser import find_chromium
+
+        find_chromium()
+    return folder
+
+
+def _figure_width(_context: click.Context, _option: click.Parameter, width: float | None) -> float | None:
+    if width is not None:
+        from kgx.figures.saving import check_width
+
+        check_width(width)
+    return width
+
+
+def figure_options(command: Command) -> Command:
+    """Add --figures and its format and width, whose values are the arguments of `output.write_figures`."""
+    options = [
+        click.option(
+            "--figures",
+            type=click.Path(file_okay=False),
+            metavar="DIR",
+            callback=_can_draw,
+            help="Write every chart to this folder, sized for a paper.",
+        ),
+        click.option(
+            "--figure-format", type=click.Choice(["pdf", "svg"]), default="pdf", help="Of --figures."
+        ),
+        click.option(
+            "--figure-width",
+            type=float,
+            metavar="MM",
+            callback=_figure_width,
+            help="Of --figures.  [default: 84, or 177 for a graph or a crowded chart]",
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
 def run_spec(options: Mapping[str, Any], base: RunSpec | None = None) -> RunSpec:
     """The run specification that these options describe, or make of `base`."""
     from kgx.pipeline.spec import RunSpec

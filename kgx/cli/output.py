@@ -8,7 +8,7 @@ import math
 import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Real
 from pathlib import Path
@@ -22,6 +22,8 @@ from kgx.io.tables.writing import cell_text, write_table
 if TYPE_CHECKING:
     import pandas as pd
     from tqdm import tqdm
+
+    from kgx.figures.saving import Figures
 
 log = logging.getLogger("kgx")
 
@@ -124,6 +126,17 @@ def deliver(table: pd.DataFrame, out: Path | None) -> None:
         write_table(table, out)
     else:
         print_rows(list(table.columns), list(table.itertuples(index=False)))
+
+
+def write_figures(
+    make: Callable[[], Figures], figures: str | None, figure_format: str, figure_width: float | None
+) -> None:
+    """Save the figures in the folder `figures`, if one was given."""
+    if figures:
+        count = len(make().save(figures, figure_format, figure_width))
+        log.warning(f"Wrote {count} figure{'s' * (count != 1)} to {figures}.")
+    elif figure_format != "pdf" or figure_width:
+        log.warning("No figures were written. Name their folder with --figures.")
 
 
 def print_rows(

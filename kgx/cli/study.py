@@ -11,6 +11,7 @@ from kgx.cli.options import (
     EXISTING_FILE,
     OUTPUT_FILE,
     comma_list,
+    figure_options,
     folder_option,
     k_option,
     one_recommender,
@@ -19,7 +20,7 @@ from kgx.cli.options import (
     table_file,
     with_workspace,
 )
-from kgx.cli.output import deliver, say
+from kgx.cli.output import deliver, say, write_figures
 from kgx.cli.overwriting import protect
 from kgx.errors import KgxError
 from kgx.storage.files import write_file
@@ -125,6 +126,7 @@ def _write(made: Study, out: Path) -> None:
 )
 @click.option("--report", type=OUTPUT_FILE, help="Write the charts and tables to an .html file.")
 @click.option("--encoding", default="utf-8", help="Of the answers, such as utf-16.")
+@figure_options
 def analyse(
     source: str,
     answers: tuple[Path, ...],
@@ -132,6 +134,7 @@ def analyse(
     scores: Path | None,
     report: Path | None,
     encoding: str,
+    **saving: Any,
 ) -> None:
     """Test the ANSWERS: the questionnaire's files, survey tools' exports, or folders or zips of them."""
     from kgx.figures.study import text_bars
@@ -159,6 +162,7 @@ def analyse(
         write_table(found.scores, scores)
     if report:
         write_file(report, report_html(found))
+    write_figures(found.figures, **saving)
 
 
 @study.command()
@@ -168,17 +172,22 @@ def analyse(
 @click.option("--alpha", default=0.05, help="The significance level.")
 @click.option("--power", "wanted", default=0.9, help="The chance of finding the difference.")
 @click.option("--questions", default=6, type=click.IntRange(min=1), help="How many are tested for each pair.")
+@figure_options
 def power(
-    design: Design, explainers: int, effect: float, alpha: float, wanted: float, questions: int
+    design: Design, explainers: int, effect: float, alpha: float, wanted: float, questions: int, **saving: Any
 ) -> None:
     """Work out how many participants a study needs."""
-    from kgx.study import participants_needed
+    from kgx.figures.saving import Figures
+    from kgx.study.sample_size import participants_needed, power_chart
 
     tests = questions * explainers * (explainers - 1) // 2
     say(f"{participants_needed(design, explainers, effect, alpha, wanted):,} participants for one test.")
     if tests > 1:
         needed = participants_needed(design, explainers, effect, alpha / tests, wanted)
         say(f"{needed:,} at most, with Holm's correction for {tests} tests, which the analysis applies.")
+    write_figures(
+        lambda: Figures(power=power_chart(design, explainers, effect, alpha, wanted, tests)), **saving
+    )
 
 
 @study.command("questionnaire")

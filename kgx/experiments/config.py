@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import pydantic
 
@@ -19,7 +19,7 @@ from kgx.storage.documents import read_toml, validated
 
 SpecT = TypeVar("SpecT", bound=RunSpec)
 
-OUTPUTS = ("out", "tests", "latex", "report")
+OUTPUTS = ("out", "tests", "latex", "report", "figures")
 
 
 class Config(RunSpec):
@@ -30,6 +30,9 @@ class Config(RunSpec):
     tests: str | None = None
     latex: str | None = None
     report: str | None = None
+    figures: str | None = None
+    figure_format: Literal["pdf", "svg"] = "pdf"
+    figure_width: float | None = None
 
 
 def read_config(file: Path) -> Config:

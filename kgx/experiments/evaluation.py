@@ -21,6 +21,8 @@ from kgx.storage.files import write_file
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
+    from kgx.figures.saving import Figures
+
 Metrics = Sequence[str] | str | None
 
 _NAMES = ["recommender", "explainer", "metric"]
@@ -105,6 +107,12 @@ class Evaluation(Grid):
         from kgx.experiments.sections import bars  # Plotly is slow to import
 
         return bars(self, *self.experiment.shown(metric)).figure
+
+    def figures(self, metrics: Metrics = None) -> Figures:
+        """Every chart of the results by name, to save as PDF or SVG."""
+        from kgx.experiments.figure_sets import of_experiment
+
+        return of_experiment(self, self.experiment.shown(metrics))
 
     def report(self, file: str | Path, metrics: Metrics = None) -> None:
         """Write one HTML file that needs nothing else."""

@@ -51,7 +51,7 @@ def report_html(grid: Grid, metrics: Sequence[str], summary: pd.DataFrame, hide_
         dataset=grid.dataset,
         warnings=[*grid.warnings(), *map(without_folders if hide_paths else str, grid.failure_notes())],
         notes=grid.notes(),
-        parts=_parts(grid, metrics),
+        parts=parts(grid, metrics),
         notes_of=partial(_notes, grid, metrics),
         command=as_command(described),
         files={
@@ -68,7 +68,8 @@ def report_html(grid: Grid, metrics: Sequence[str], summary: pd.DataFrame, hide_
     )
 
 
-def _parts(grid: Grid, metrics: Sequence[str]) -> list[_Part]:
+def parts(grid: Grid, metrics: Sequence[str]) -> list[_Part]:
+    """What the report shows. Every chart here is also one of the figures for a paper."""
     experiment, accuracy = grid.experiment, sections.accuracy(grid)
     if not experiment.explainers:
         return [_Part(accuracy.title, [accuracy])]

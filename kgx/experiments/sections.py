@@ -25,7 +25,7 @@ _USER, _HISTORY = Column("User"), Column("History", ",")
 
 
 class Chart(NamedTuple):
-    name: str  # the stem of its SVG file
+    name: str  # the stem of its file
     figure: go.Figure
     caption: str = ""
 
@@ -72,7 +72,7 @@ def heat_map(grid: Grid, metric: str) -> Section:
         for name in grid.experiment.recommenders
     ]
     table = Table(f"heat-map-{metric}", [RECOMMENDER, *tables.explainer_columns(grid, explainers)], rows)
-    chart = _chart(grid, "heat-map", compare.heat_map(table, title))
+    chart = _chart(grid, f"heat-map-{metric}", compare.heat_map(table, title))
     return Section([chart], annotated(grid, table, [metric]))
 
 
@@ -116,7 +116,8 @@ def distributions(grid: Grid, recommender: str, metric: str) -> Section:
     columns = [_USER, *tables.explainer_columns(grid, list(values.columns))]
     table = Table.of("distributions", values.reset_index(), *columns)
     return Section(
-        [_chart(grid, "distributions", figure, caption)], _of_lists(grid, recommender, table, metric)
+        [_chart(grid, f"distributions-{metric}", figure, caption)],
+        _of_lists(grid, recommender, table, metric),
     )
 
 
@@ -131,7 +132,8 @@ def history_length(grid: Grid, recommender: str, metric: str) -> Section:
     columns = [_EXPLAINER, Column("Items in the history"), metric_column(grid, metric), USERS]
     table = Table(f"history-length-{metric}", columns, rows, 1, caption)
     return Section(
-        [_chart(grid, "history-length", figure, caption)], _of_lists(grid, recommender, table, metric)
+        [_chart(grid, f"history-length-{metric}", figure, caption)],
+        _of_lists(grid, recommender, table, metric),
     )
 
 
@@ -140,7 +142,7 @@ def differences(grid: Grid, recommender: str, tests: pd.DataFrame) -> Section:
     charts = []
     for metric, rows in tests.groupby("metric", sort=False):
         figure = compare_users.differences(rows, grid.describe(str(metric)).title, grid.title)
-        charts.append(_chart(grid, "differences", figure, "A filled point is significant."))
+        charts.append(_chart(grid, f"differences-{metric}", figure, "A filled point is significant."))
     return Section(charts, tables.significance_table(grid, recommender, tests), True)
 
 
@@ -174,7 +176,7 @@ def disagreements(grid: Grid, recommender: str, first: str, second: str, metric:
         *(Column(f"{title}, {grid.title(name)}", MEAN) for name in (first, second)),
     ]
     table = _of_lists(grid, recommender, _users_table("disagreements", users, columns, link), metric)
-    chart = _chart(grid, "one-against-another", figure, _points(len(values)))
+    chart = _chart(grid, f"one-against-another-{metric}", figure, _points(len(values)))
     return Section([chart], table, True, "Where they disagree most")
 
 

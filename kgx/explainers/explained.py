@@ -1,7 +1,10 @@
 """One person's list with its explanations."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
 
 from kgx.core.arrays import Floats
 from kgx.core.dataset import Dataset
@@ -9,8 +12,9 @@ from kgx.core.escaping import join_ids
 from kgx.core.explanation import Explanation
 from kgx.core.graph import Reach
 from kgx.core.interactions import History
-from kgx.explainers.influence import Influence
+from kgx.explainers.influence import Influence, influence
 from kgx.io.results.path_strings import to_json
+from kgx.recommenders import AnyRecommender
 from kgx.text.sentences import Wording
 
 COLUMNS = (
@@ -54,6 +58,11 @@ class ExplainedList:
         ids = self.item_ids
         explained = [item for item, found in zip(ids, self.explanations, strict=True) if found.paths]
         return asked if asked in ids else (explained or ids)[0]
+
+    def with_influence(self, model: AnyRecommender) -> Self:
+        """A copy that knows what each history item does for each item, from asking the recommender."""
+        items = np.array([found.item for found in self.explanations])
+        return replace(self, influence=influence(model, self.history, items)) if len(items) else self
 
     def sentences(self) -> list[str]:
         return [self.wording.sentence(self.dataset, found) for found in self.explanations]

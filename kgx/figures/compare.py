@@ -129,13 +129,21 @@ def shaded(
     entries: Sequence[Sequence[Entry]], rows: Sequence[str], columns: Sequence[str], form: str
 ) -> go.Figure:
     """A table of numbers, shaded by size."""
-    values = [[entry.value for entry in row] for row in entries]
-    trace = go.Heatmap(z=values, colorscale=BLUES, showscale=False, xgap=2, ygap=2, hoverinfo="skip")
-    # The numbers are a separate trace, because a heat map colours its text as if the cells were opaque.
+    cells = [(x, y, entry) for y, row in enumerate(entries) for x, entry in enumerate(row)]
+    filled = [(x, y, entry.value) for x, y, entry in cells if not pd.isna(entry.value)]
+    # Bars, because Plotly draws a heat map as a bitmap, which would blur in print.
+    trace = go.Bar(
+        x=[x for x, _, _ in filled],
+        base=[y - 0.47 for _, y, _ in filled],
+        y=[0.94] * len(filled),
+        width=0.98,
+        marker={"color": [value for *_, value in filled], "colorscale": BLUES, "line_width": 0},
+        hoverinfo="skip",
+    )
     numbers = go.Scatter(
-        x=[x for _ in rows for x in range(len(columns))],
-        y=[y for y in range(len(rows)) for _ in columns],
-        text=[entry.text(form) for row in entries for entry in row],
+        x=[x for x, _, _ in cells],
+        y=[y for _, y, _ in cells],
+        text=[entry.text(form) for *_, entry in cells],
         mode="text",
         textfont={"size": 14},
         hoverinfo="skip",
@@ -143,6 +151,7 @@ def shaded(
     return styled(
         go.Figure([trace, numbers]),
         80 + 38 * len(rows),
+        barmode="overlay",
         showlegend=False,
         margin={"t": 64},
         xaxis=categories(columns, range=[-0.5, len(columns) - 0.5], side="top"),

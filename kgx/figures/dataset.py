@@ -17,6 +17,7 @@ from kgx.core.paths import edges_between
 from kgx.figures import theme
 from kgx.figures.diagram import Box, Diagram, Link, Role, arrange
 from kgx.figures.table import Column, Table
+from kgx.io.dataset_statistics import Statistics
 from kgx.text.phrasebook import count_of
 from kgx.text.sentences import Wording
 
@@ -25,6 +26,21 @@ if TYPE_CHECKING:
     import plotly.graph_objects as go
 
 _ATTRIBUTES, _NEIGHBOURS, _ITEMS, _CLASSES = 8, 7, 10, 4  # how many of each fit on a screen
+
+
+def distributions(summary: Statistics, things: str) -> dict[str, tuple[float, go.Figure]]:
+    """The median and the chart of each of a dataset's distributions, by title. `things` names its items."""
+    charts = {
+        "History length": (summary.history_lengths, things, "users", theme.HISTORY),
+        "Item popularity": (summary.item_popularity, "users", things, theme.HISTORY),
+        "Item degree": (summary.item_degrees, "facts", things, theme.ATTRIBUTE),
+        "Attribute degree": (summary.attribute_degrees, things, "attributes", theme.ATTRIBUTE),
+    }
+    return {
+        title: (float(np.median(chart[0])), distribution(*chart))
+        for title, chart in charts.items()
+        if len(chart[0])
+    }
 
 
 def distribution(values: Ints, measure: str, counted: str, colour: str) -> go.Figure:

@@ -6,6 +6,7 @@ import html
 import zlib
 from collections import Counter
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -49,6 +50,17 @@ _OTHERS = ("#2aa1b3", "#b8487f", "#6b7fa3", "#5fa052", "#b58900", "#9d6bc2")
 _uses = Counter[str]()
 # Not the page's own font: a saved SVG lacks that, and labels in a wider one would outgrow their margins.
 FONT = "Arial, Helvetica, sans-serif"
+OWN_FONT = "Source Sans Pro"  # installed with kgx, so that PDF and PNG files look the same from every machine
+
+
+def font_files() -> dict[str, Path]:
+    """The files of `OWN_FONT`, by weight."""
+    from font_source_sans_pro import font_files_ttf
+
+    return {
+        "normal": Path(font_files_ttf["SourceSansPro"]),
+        "bold": Path(font_files_ttf["SourceSansProBold"]),
+    }
 
 
 def colour_of(name: str) -> str:

@@ -2,33 +2,22 @@
 
 import itertools
 import os
-import shutil
 import socket
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
-from playwright.sync_api import Browser, Error, Page, sync_playwright
+from playwright.sync_api import Browser, Page
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 
 from kgx.errors import KgxError
+from kgx.figures.browser import started_chromium
 from kgx.storage import locations
 
 _START_SECONDS = 120
-_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
-_OFFLINE = (
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
-)
-_SHARED = ("--process-per-site",)  # so that tabs on one app compile its scripts once
-# The same pixels on every run: no graphics card, and no reuse of tiles that were partly redrawn.
-_STEADY = ("--disable-gpu", "--disable-partial-raster", "--disable-lcd-text", "--font-render-hinting=none")
 
 _waits = itertools.count()
 
@@ -59,24 +48,9 @@ def _listening(port: int) -> bool:
         return client.connect_ex(("127.0.0.1", port)) == 0
 
 
-@contextmanager
-def chromium() -> Iterator[Browser]:
-    """The browser that KGX_CHROMIUM names, or one on PATH, or Playwright's own."""
-    with sync_playwright() as playwright:
-        named = os.environ.get("KGX_CHROMIUM")
-        wanted = [named] if named else [*_BROWSERS, playwright.chromium.executable_path]
-        if not (program := next(filter(None, map(shutil.which, wanted)), None)):
-            raise KgxError("Chromium was not found. Install it, or name its program in KGX_CHROMIUM.")
-        try:
-            browser = playwright.chromium.launch(
-                executable_path=program, args=[*_OFFLINE, *_SHARED, *_STEADY]
-            )
-        except Error as error:
-            raise KgxError(f"{program} did not start. {error.message.splitlines()[0]}") from None
-        try:
-            yield browser
-        finally:
-            browser.close()
+def chromium() -> AbstractContextManager[Browser]:
+    """A browser that draws the same pixels on every run: it reuses no tiles that were partly redrawn."""
+    return started_chromium("--disable-partial-raster", "--disable-lcd-text")
 
 
 def wait_until_drawn(page: Page, seconds: float = 120) -> None:

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from kgx.core.arrays import Floats
-from kgx.figures.study import Bar, Bars
+from kgx.figures.saving import Figures
+from kgx.figures.study import Bar, Bars, diverging_bars
 from kgx.figures.table import Column, Table, significance_columns, significance_entries
 from kgx.metrics.statistics import (
     ALPHA,
@@ -136,6 +137,13 @@ class Analysis:
             )
             for first, second in self.study.pairs
         ]
+
+    def figures(self) -> Figures:
+        """The charts of `bars` by name, to save as PDF or SVG."""
+        figures = Figures()
+        for bars in self.bars():
+            figures.add("-".join(["answers", *(bars.ends or ())]), diverging_bars(bars))
+        return figures
 
     def excluded(self) -> pd.DataFrame:
         return pd.DataFrame(self.exclusions, columns=Exclusion._fields)

@@ -4,17 +4,25 @@ A rank test on n people has about the power of a t-test on n · 3/π, if the ans
 distribution. 3/π is its asymptotic relative efficiency.
 """
 
+from __future__ import annotations
+
 import math
 from bisect import bisect_left
+from typing import TYPE_CHECKING
 
 from kgx.errors import KgxError
+from kgx.figures.study import power_curves
 from kgx.metrics.statistics import ALPHA
 from kgx.study.questionnaire import Design
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
 
 EFFECT, POWER = 0.5, 0.9
 
 _EFFICIENCY = 3 / math.pi
 _FEWEST, _MOST = 3, 1_000_000
+_CURVE_POINTS = 60
 
 
 def power(
@@ -67,6 +75,36 @@ def power_sentence(
     chance = power(participants, design, explainers, effect, alpha)
     needed = participants_needed(design, explainers, effect, alpha, wanted)
     return f"Power to find d = {effect:g} in one test: {chance:.0%}; {wanted:.0%} takes {needed:,} people."
+
+
+def levels(alpha: float, tests: int) -> dict[str, float]:
+    """The significance level of one test, and the strictest that Holm's correction uses, by their names."""
+    return {"one test": alpha} | (
+        {f"{tests} tests with Holm's correction": alpha / tests} if tests > 1 else {}
+    )
+
+
+def power_chart(
+    design: Design = "within",
+    explainers: int = 2,
+    effect: float = EFFECT,
+    alpha: float = ALPHA,
+    wanted: float = POWER,
+    tests: int = 1,
+    planned: int | None = None,
+) -> go.Figure:
+    """Power against the number of participants, with a line at the number `planned`."""
+    block, needed = (
+        _groups(design, explainers),
+        participants_needed(design, explainers, effect, alpha / tests, wanted),
+    )
+    most = round(1.25 * max(needed, planned or 0))
+    sizes = range(_FEWEST * block, most + block, block * max(most // block // _CURVE_POINTS, 1))
+    curves = {
+        name: [power(n, design, explainers, effect, at) for n in sizes]
+        for name, at in levels(alpha, tests).items()
+    }
+    return power_curves(sizes, curves, wanted, planned)
 
 
 def _groups(design: Design, explainers: int) -> int:

@@ -5,11 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from kgx.core.arrays import Ints
 from kgx.explainers.explained import ExplainedList
-from kgx.explainers.influence import influence
 from kgx.explainers.why import Why
 from kgx.metrics.base import Case, measure_list
 from kgx.metrics.faithfulness import FAITHFULNESS, measure_faithfulness
@@ -103,12 +100,7 @@ class View:
     def explain(self) -> ExplainedList:
         """The list, with the influence of each history item where the recommender can be asked."""
         shown = self.workspace.explain(self.recommender, self.explainer, **self.asking())[0]
-        if not self.can_ask or not shown.explanations:
-            return shown
-        items = np.array([found.item for found in shown.explanations])
-        return replace(
-            shown, influence=influence(self.workspace.recommender(self.recommender), shown.history, items)
-        )
+        return shown.with_influence(self.workspace.recommender(self.recommender)) if self.can_ask else shown
 
     def why(self, item: str) -> Why:
         return self.workspace.why(self.recommender, self.explainer, item=item, **self.asking())

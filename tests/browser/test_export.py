@@ -4,6 +4,7 @@ import networkx as nx
 import pandas as pd
 from PIL import Image
 from playwright.sync_api import expect
+from pypdf import PdfReader
 
 from kgx.figures import theme
 from kgx.workspace import Workspace
@@ -31,6 +32,7 @@ def test_explore_exports_what_it_shows(visit, server):
         3
     ]
     assert download(page, page, "SVG").read_text().count("<path") == graph.number_of_edges()
+    assert "Inception" in PdfReader(download(page, page, "PDF")).pages[0].extract_text()
     assert Image.open(download(page, page, "PNG")).width > 2000
     assert pd.read_csv(download(page, page, "CSV"))["sentence"].tolist() == shown.sentences()
     assert b"kgxPlayer" in download(page, page, "Web page").read_bytes()

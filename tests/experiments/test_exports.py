@@ -8,15 +8,18 @@ import subprocess
 
 import pandas as pd
 import pytest
+from pypdf import PdfReader
 
 import kgx
 from kgx.experiments import paper, sections, significance, tables
 from kgx.experiments.evaluation import Evaluation
 from kgx.experiments.experiment import Experiment
+from kgx.figures.saving import save_figure
 from kgx.figures.table import Column, Entry, Table, notes_html
 from kgx.pipeline.scheduler import Scheduler
 from tests.conftest import unavailable
 from tests.experiments.conftest import HOSTILE
+from tests.experiments.test_figures import need_chromium
 
 EXPLAINERS = ["explod", "explod2", "pem", "balanced"]
 
@@ -178,6 +181,15 @@ def test_every_table_compiles_and_fits_an_article(evaluation, cancelled, tmp_pat
     assert faults(compiled(tmp_path, [table.latex() for table in (six, twelve, *others)])) == []
     assert printed(tables.accuracy_table(evaluation)).count(r"\toprule") == 1
     assert printed(six).count("ComplEx") == printed(six).count("PEM") == printed(six).count(r"\toprule")
+
+
+def test_a_paper_with_a_table_and_a_chart_compiles_and_fits_its_column(evaluation, tmp_path):
+    need_chromium()
+    save_figure(evaluation.chart("sep"), tmp_path / "sep.pdf")
+    column = r"\noindent\hbox to 84.5mm{\includegraphics{sep}\hfil}"
+    assert faults(compiled(tmp_path, [evaluation.latex(), column], preamble=r"\usepackage{graphicx}")) == []
+    table, chart = (page.extract_text() for page in PdfReader(tmp_path / "paper.pdf").pages)
+    assert "Balanced" in table and all(word in chart for word in ("SEP", "Balanced", "Popular"))
 
 
 def test_the_file_names_its_engine_whenever_pdflatex_would_stop(tmp_path):

@@ -56,4 +56,4 @@ def test_the_command_writes_the_paths_of_the_explanations(tmp_path):
     run_kgx("explain", "--history", "memento", "--graph", tmp_path / "a.PNG")
     assert Image.open(tmp_path / "a.PNG").format == "PNG"
     assert "--user" in run_kgx("explain", "--graph", tmp_path / "b.svg", status=2)
-    assert ".graphml" in run_kgx("explain", "--user", 1, "--graph", tmp_path / "b.pdf", status=2)
+    assert ".graphml" in run_kgx("explain", "--user", 1, "--graph", tmp_path / "b.eps", status=2)

@@ -168,7 +168,8 @@ def export(evaluation: Evaluation) -> None:
         widgets.download("Experiment file", lambda: as_toml(described), "experiment.toml", "secondary")
     text.hint(
         "The report is one HTML file with the tables and charts, the data's fingerprint, every setting, the seeds "
-        "and the versions. The camera over any chart saves it as SVG."
+        "and the versions. The camera over any chart saves it as SVG. For every chart as PDF, add "
+        "--figures DIR to the command."
     )
     text.subheading("The same from the command line")
     text.code(as_command(described), "bash", wrap_lines=True)

@@ -2,13 +2,11 @@
 
 from dataclasses import astuple
 
-import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
 from kgx.core.dataset import Dataset
-from kgx.figures import theme
-from kgx.figures.dataset import distribution, files_table
+from kgx.figures.dataset import distributions, files_table
 from kgx.figures.markup import render
 from kgx.figures.table import Column, Table
 from kgx.io.dataset_statistics import Statistics, statistics
@@ -72,17 +70,7 @@ def _files(dataset: Dataset) -> None:
 
 def _summarise(workspace: Workspace) -> tuple[Statistics, dict[str, tuple[float, go.Figure]]]:
     summary, things = statistics(workspace.dataset), workspace.pipeline.wording.kind(workspace.dataset).plural
-    charts = {
-        "History length": (summary.history_lengths, things, "users", theme.HISTORY),
-        "Item popularity": (summary.item_popularity, "users", things, theme.HISTORY),
-        "Item degree": (summary.item_degrees, "facts", things, theme.ATTRIBUTE),
-        "Attribute degree": (summary.attribute_degrees, things, "attributes", theme.ATTRIBUTE),
-    }
-    return summary, {
-        title: (float(np.median(chart[0])), distribution(*chart))
-        for title, chart in charts.items()
-        if len(chart[0])
-    }
+    return summary, distributions(summary, things)
 
 
 def _relations(summary: Statistics) -> None:

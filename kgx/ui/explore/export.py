@@ -6,7 +6,9 @@ from typing import Literal
 
 import streamlit as st
 
+from kgx.errors import KgxError
 from kgx.explainers.explained import COLUMNS, ExplainedList
+from kgx.figures.browser import find_chromium
 from kgx.figures.diagram import Diagram
 from kgx.figures.paths import path_diagram
 from kgx.figures.pictures import FORMATS, diagram_svg_file
@@ -16,16 +18,38 @@ from kgx.talks.slides import file_stem, standalone_html
 from kgx.talks.tours import Tour
 from kgx.ui import sidebar, text, url, widgets
 from kgx.ui.screen import recording
+from kgx.views import launch
 from kgx.views.view import View
 
 
 def graph_downloads(
     diagram: Diagram, name: str, chosen: str | None = None, side: Literal["left", "right"] = "right"
 ) -> None:
-    """SVG, PNG and GraphML buttons. `name` is the files' stem, and unique on the page."""
+    """A button for each format. `name` is the files' stem, and unique on the page."""
     with st.container(horizontal=True, horizontal_alignment=side, gap="small"):
         for title, write in FORMATS.items():
-            widgets.download(title, partial(write, diagram, chosen), f"{name}.{title.lower()}")
+            if title == "PDF" and (obstacle := _why_no_pdf()):
+                st.button(
+                    title,
+                    f"no-pdf:{name}",
+                    obstacle,
+                    icon=":material/download:",
+                    type="tertiary",
+                    disabled=True,
+                )
+            else:
+                widgets.download(title, partial(write, diagram, chosen), f"{name}.{title.lower()}")
+
+
+@st.cache_data(ttl=60, show_spinner=False)
+def _why_no_pdf() -> str:
+    if launch.current().is_shared:
+        return "A PDF starts a browser on the server, which a shared one does not do. Take the SVG."
+    try:
+        find_chromium()
+    except KgxError as error:
+        return str(error)
+    return ""
 
 
 def graphs_menu(views: Sequence[View], diagrams: Sequence[Diagram]) -> None:

@@ -3,16 +3,13 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-import numpy as np
 import streamlit as st
 
 from kgx.errors import Message, failure_text
-from kgx.experiments import bganr, tables
+from kgx.experiments import bganr, model_charts, tables
 from kgx.experiments.experiment import Experiment
 from kgx.experiments.grid import Grid
 from kgx.figures.table import Column, Entry, Table
-from kgx.figures.theme import colour_of
-from kgx.figures.training import accuracy_chart, curve_chart, time_chart
 from kgx.metrics import describe
 from kgx.recommenders.networks.settings import CURVE_K
 from kgx.storage import cache
@@ -42,7 +39,9 @@ def _measure_all(workspace: Workspace, names: Sequence[str]) -> tuple[Grid, dict
     grid = Grid.run(Experiment(workspace.spec.changed(recommenders=list(names), explainers=[])), jobs=1)
     training, verdict = {}, ""
     for (name, _), cell in grid.cells.items():
-        training[name] = cache.remember("results", ("training", cell), partial(_training, workspace, name))
+        training[name] = cache.remember(
+            "results", ("training", cell), partial(model_charts.training_of, workspace.pipeline, name)
+        )
         for metric in grid.experiment.accuracy_metrics(_METRICS):
             cell.interval(metric)  # here, so that the page does not wait for the bootstraps
     rivals = [grid.cells.get((name, "")) for name in ("kgat", "bganr")]
@@ -51,12 +50,6 @@ def _measure_all(workspace: Workspace, names: Sequence[str]) -> tuple[Grid, dict
             "results", ("verdict", *rivals), bganr.Contest(grid, "kgat", "bganr").verdict
         )
     return grid, training, verdict
-
-
-def _training(workspace: Workspace, name: str) -> Record:
-    """The small part of what a model learnt that this page shows, so that the model may leave memory."""
-    learnt = workspace.recommender(name).learnt
-    return {key: learnt.get(key) for key in ("fit_seconds", "curve", "best_epoch", "stopped")}
 
 
 def show(workspace: Workspace, names: Sequence[str]) -> None:
@@ -78,18 +71,13 @@ def show(workspace: Workspace, names: Sequence[str]) -> None:
         required=True,
         label_visibility="collapsed",
     )
-    intervals = {name: grid.cells[name, ""].interval(metric) for name in training}
-    ranked = sorted(training, key=lambda name: -np.nan_to_num(intervals[name].mean))
+    ranked = {name: training[name] for name in model_charts.ranked(grid, training, metric)}
     left, right = st.columns([3, 2])
     with left:
-        axis_title = f"{grid.describe(metric).title} on test data"
-        widgets.chart(
-            accuracy_chart({name: intervals[name] for name in ranked}, axis_title, grid.title), "accuracy"
-        )
+        widgets.chart(model_charts.accuracy(grid, training, metric), "accuracy")
     with right:
-        seconds = {name: training[name]["fit_seconds"] for name in ranked}
-        widgets.chart(time_chart(seconds, grid.title), "training-time")
-    table = _table(grid, {name: training[name] for name in ranked})
+        widgets.chart(model_charts.training_time(grid, ranked), "training-time")
+    table = _table(grid, ranked)
     text.caption(" ".join(table.notes))
     if verdict:
         text.notice(verdict)
@@ -103,19 +91,18 @@ def _curves(grid: Grid, training: Mapping[str, Record]) -> None:
     if not training:
         text.caption("Add a recommender that trains in epochs, such as BPR or KGAT, to see its curve.")
         return
-    runs = [(grid.title(name), colour_of(name), learnt) for name, learnt in training.items()]
-    titles = {name: grid.describe(f"{name}@{CURVE_K}").title for name in ("recall", "ndcg")}
-    for column, (name, title) in zip(st.columns(2), titles.items(), strict=True):
+    titles = {name: grid.describe(f"{name}@{CURVE_K}").title for name in model_charts.CURVES}
+    for column, name in zip(st.columns(2), titles, strict=True):
         with column:
-            widgets.chart(curve_chart(runs, name, f"{title} on validation data"), f"{name}-by-epoch")
+            widgets.chart(model_charts.learning_curves(grid, training, name), f"{name}-by-epoch")
     legend = "Validation data is a part of the training data, so these values are not those of the test."
     text.caption(
         f"{legend} A ring marks the epoch that was kept. NFM, KGAT and BGANR start from BPR's vectors by default."
     )
     columns = [Column(title, ".4f") for title in (describe("loss").title, *titles.values())]
     rows = [
-        [title, *map(point.get, ("epoch", "loss", *titles))]
-        for title, _, learnt in runs
+        [grid.title(name), *map(point.get, ("epoch", "loss", *titles))]
+        for name, learnt in training.items()
         for point in learnt["curve"]
     ]
     widgets.downloads(

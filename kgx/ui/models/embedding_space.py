@@ -10,8 +10,8 @@ from kgx.core.arrays import Ints
 from kgx.core.dataset import Dataset
 from kgx.core.vocabulary import Vocabulary
 from kgx.embeddings.vectors import Vectors
+from kgx.experiments.model_charts import map_of_paths
 from kgx.explainers.embedding import EmbeddingExplainer
-from kgx.figures.embeddings import path_map
 from kgx.figures.table import Column, Table
 from kgx.figures.theme import colour_of
 from kgx.recommenders import DEFAULT_RECOMMENDER
@@ -20,7 +20,6 @@ from kgx.workspace import Workspace
 
 _NEIGHBOURS = 10
 _OFFERED = 50  # of each kind; the rest are found by typing
-_CANDIDATES = 40
 
 
 def neighbours(data: Dataset, models: Sequence[tuple[str, str, Vectors]]) -> None:
@@ -92,13 +91,11 @@ def user_map(workspace: Workspace, name: str, explainer: EmbeddingExplainer[Any]
             url.one_of(st.selectbox, "Recommended", "item", ids, format_func=labels.get, width=340)
         )
     text.notice(shown.sentences()[place])
-    (candidates,) = explainer.candidates(
-        shown.history, np.array([shown.explanations[place].item]), _CANDIDATES
-    )
-    if candidates:
-        widgets.chart(path_map(explainer.vectors, shown, candidates, colour_of(name)), "path-map")
+    chart, n_paths = map_of_paths(explainer, name, shown, place)
+    if chart:
+        widgets.chart(chart, "path-map")
         text.caption(
-            f"Each diamond is one of the {len(candidates)} best paths, placed at the sum of its nodes and "
+            f"Each diamond is one of the {n_paths} best paths, placed at the sum of its nodes and "
             "relations. Across is the exact cosine with the user, so the rightmost is chosen; height is only "
             "a projection. Lines join the nodes of the best few."
         )

@@ -7,13 +7,10 @@ from functools import partial
 import streamlit as st
 
 from kgx.embeddings.link_prediction import HITS, METRICS
-from kgx.experiments import embeddings
+from kgx.experiments import embeddings, model_charts
 from kgx.experiments.embeddings import PUBLISHED, Table2
 from kgx.experiments.paper import PAPER_MODELS
-from kgx.figures import theme
-from kgx.figures.embeddings import link_chart
 from kgx.figures.table import Column, Table
-from kgx.figures.training import curve_chart
 from kgx.metrics import describe
 from kgx.talks.slides import file_stem
 from kgx.ui import background, settings_form, text, url, widgets
@@ -87,9 +84,9 @@ def _link_prediction(workspace: Workspace, names: Sequence[str]) -> None:
     )
     widgets.table(_links_table(table))
     left, right = st.columns(2, gap="large", vertical_alignment="bottom")
-    if any(row["queries"] for row in table.rows):
+    if chart := model_charts.link_prediction(table, names):
         with left:
-            widgets.chart(link_chart(table.rows, [*map(theme.colour_of, names), theme.NEUTRAL]), "hits")
+            widgets.chart(chart, "hits")
     with right:
         _curves(workspace, names)
     with st.container(horizontal=True, gap="medium"):
@@ -124,27 +121,21 @@ def _links_table(tested: Table2) -> Table:
     ]
     legend = (
         "A tenth of the triples is held out. Each is asked for its tail and for its head, and every entity "
-        "is ranked, less the other true answers. Hits@n is the share of right answers among the first n."
+        "is ranked, less the other true answers. Hits@n is the share of right answers among the first n. "
+        "MRR is the mean reciprocal rank: the mean of 1 / the right answer's rank."
     )
     return Table("link-prediction", columns, rows, 0, legend, tested.notes, departures=tested.departures)
 
 
 def _curves(workspace: Workspace, names: Sequence[str]) -> None:
-    learnt = {name: embeddings.embedding(workspace, name).result().learnt for name in names}
-    runs = {name: record for name, record in learnt.items() if "curve" in record}
-    if not runs:
+    if not (curves := model_charts.embedding_curves(workspace, names)):
         return
-    validated = all(record["curve"][0]["mrr"] is not None for record in runs.values())
     measure = url.one_of(
         st.segmented_control,
         "Learning curve",
         "embedding_curve",
-        ["mrr", "hits@10", "loss"] if validated else ["loss"],
+        list(curves),
         format_func=_TITLES.get,
         required=True,
     )
-    titled = [
-        (embeddings.title(workspace, name), theme.colour_of(name), record) for name, record in runs.items()
-    ]
-    y_title = _TITLES[measure] if measure == "loss" else f"{_TITLES[measure]} on validation triples"
-    widgets.chart(curve_chart(titled, measure, y_title), "embedding-curves")
+    widgets.chart(curves[measure], "embedding-curves")

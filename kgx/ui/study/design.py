@@ -6,13 +6,12 @@ from typing import Any
 import streamlit as st
 
 from kgx.errors import KgxError
-from kgx.figures.study import power_curves
 from kgx.metrics.statistics import ALPHA
 from kgx.settings import as_text
 from kgx.study.build import create
 from kgx.study.model import MAX_EXPLAINERS, MAX_PARTICIPANTS, Study
 from kgx.study.questionnaire import Design
-from kgx.study.sample_size import EFFECT, POWER, participants_needed, power, power_sentence
+from kgx.study.sample_size import EFFECT, POWER, levels, participants_needed, power_chart, power_sentence
 from kgx.ui import background, sidebar, text, url, widgets
 from kgx.ui.study import opened, parts, wording
 from kgx.ui.study import uploads as study_uploads
@@ -26,7 +25,6 @@ _LIKES = "study.likes"
 _DESIGNS = {"within": "Within subjects", "between": "Between subjects"}
 _PROFILES = {"personas": "Personas", "likes": "Their own likes"}
 _TABS = {"preview": "Preview", "wording": "Questions and consent", "power": "Power", "flags": "Flags"}
-_POWER_POINTS = 60
 # Each has a label, a default, two bounds, a step and a hint.
 _POWER_INPUTS = {
     "effect": (
@@ -172,11 +170,9 @@ def _power_input(name: str) -> float:
 def _power(design: Design, explainers: int, participants: int | None, tests: int) -> None:
     """The Power tab: how many participants the study needs."""
     effect, alpha, wanted = map(_power_input, _POWER_INPUTS)
-    levels = {"one test": alpha} | (
-        {f"{tests} tests with Holm's correction": alpha / tests} if tests > 1 else {}
-    )
     needed = {
-        name: participants_needed(design, explainers, effect, at, wanted) for name, at in levels.items()
+        name: participants_needed(design, explainers, effect, at, wanted)
+        for name, at in levels(alpha, tests).items()
     }
     left, right = st.columns([1, 2], gap="medium")
     with left:
@@ -185,9 +181,5 @@ def _power(design: Design, explainers: int, participants: int | None, tests: int
             st.number_input(label, low, high, step=step, format="%g", help=hint, **binding)
         text.notice("\n".join(f"{count:,} participants for {name}" for name, count in needed.items()))
         text.caption("The corrected number is an upper bound. Recruit more, for those who will be excluded.")
-    block = 1 if design == "within" else explainers
-    most = round(1.25 * max(*needed.values(), participants or 0))
-    sizes = range(3 * block, most + block, block * max(most // block // _POWER_POINTS, 1))
-    curves = {name: [power(n, design, explainers, effect, at) for n in sizes] for name, at in levels.items()}
     with right:
-        widgets.chart(power_curves(sizes, curves, wanted, participants), "power")
+        widgets.chart(power_chart(design, explainers, effect, alpha, wanted, tests, participants), "power")
