@@ -21,7 +21,7 @@ Plugin = type[Algorithm[Any]] | Metric | Callable[[Case], float]
 Registries = tuple[Registry[Any], Registry[Any], Registry[Any]]  # of recommenders, explainers and metrics
 
 _SHARED: Registries = (RECOMMENDERS, EXPLAINERS, METRICS)
-_RESERVED = ("data", "metrics", "sentences", "none")
+_RESERVED = ("data", "metrics", "rerank", "sentences", "none")
 _MODULE = "kgx_plugin_"
 
 _loaded: dict[

@@ -22,6 +22,8 @@ from kgx.pipeline.results import Explanations, Recommendations, summary_frame
 from kgx.pipeline.spec import RunSpec
 from kgx.plugins import Plugin
 from kgx.recommenders import DEFAULT_RECOMMENDER, PAPER_RECOMMENDERS, AnyRecommender
+from kgx.reranking.reranked import Reranked
+from kgx.reranking.settings import WEIGHT
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -86,6 +88,10 @@ class Workspace:
             self.spec.changed(settings=settings or {}, seed=self.spec.seed if seed is None else seed)
         )
 
+    def without_reranking(self) -> Self:
+        """The same workspace with the recommenders' own lists."""
+        return self.changed({WEIGHT: 0}) if self.pipeline.reranking.weight else self
+
     def recommender(self, recommender: Choice) -> AnyRecommender:
         """The fitted recommender."""
         pipeline, name, _ = self._choosing(recommender)
@@ -104,14 +110,37 @@ class Workspace:
         history: Sequence[str] | None = None,
         exclude: Sequence[str] = (),
         k: int = 5,
+        explainer: Choice | None = None,
     ) -> Recommendations:
         """The top `k` of one user, or of all.
 
         `history` (item ids, oldest first) asks for a new person, or with `user`, for that user if these
-        were their items. With a history, `exclude` keeps items off the list.
+        were their items. With a history, `exclude` keeps items off the list. Under `rerank.weight` the lists
+        are re-ranked by the explanations of `explainer`, whose default is that of `explain`.
         """
         check_length(k)
-        pipeline, name, _ = self._choosing(recommender)
+        pipeline, name, judge = self._choosing(recommender, explainer)
+        if not pipeline.reranking.weight:
+            return self._own_lists(pipeline, name, user, history, exclude, k)
+        stage = pipeline.reranked(pipeline.lists(name, k), judge, k)
+        own = self._own_lists(pipeline, name, user, history, exclude, stage.judged.depth)
+        if user is None and history is None:
+            reranked = stage.reranked()
+        else:
+            reranked = Reranked(
+                own.lists, [stage.judged.of_person(own.history(0), own.lists)], stage.settings, k
+            )
+        return replace(own, lists=reranked.lists().part(k), reranked=reranked)
+
+    def _own_lists(
+        self,
+        pipeline: Pipeline,
+        name: str,
+        user: str | int | None,
+        history: Sequence[str] | None,
+        exclude: Sequence[str],
+        k: int,
+    ) -> Recommendations:
         index = None if user is None else self.dataset.user_index(str(user))
         if history is not None:
             edited = replace(
@@ -145,7 +174,9 @@ class Workspace:
         """
         pipeline, source, name = self._choosing(recommender, explainer)
         stage = pipeline.explanations(pipeline.lists(source, k), name, k)
-        lists = self.recommend(recommender, user=user, history=history, exclude=exclude, k=k)
+        lists = self.recommend(
+            recommender, user=user, history=history, exclude=exclude, k=k, explainer=explainer
+        )
         everyone = user is None and history is None
         return Explanations(lists, stage.explainer.result(), pipeline.wording, stage if everyone else None)
 
@@ -160,7 +191,10 @@ class Workspace:
         exclude: Sequence[str] = (),
         k: int = 5,
     ) -> Why:
-        """Why `item`, an id or a label, is in one person's top `k`, or why not."""
+        """Why `item`, an id or a label, is in one person's top `k`, or why not.
+
+        The answer is about the recommender's own ranking, and says what any re-ranking does to the item.
+        """
         if user is None and history is None:
             raise KgxError("Say whose list is meant: give a user, or a history.")
         pipeline, source, _ = self._choosing(recommender)
@@ -172,19 +206,19 @@ class Workspace:
         model, shown = pipeline.recommender(source).result(), listed[0]
         found = counterfactual(model, shown.history, index, k)
         items = [one.item for one in shown.explanations]
+        reranked_list = tuple(items) if shown.moves else None
         if found.rank is not None and index not in items:  # its paths, as if it came next in the list
             items.append(index)
             shown = replace(shown, explanations=listed.explainer.explain(shown.history, np.array(items)))
         own = [one for one in shown.explanations if one.item == index]
-        return Why(
-            replace(shown, explanations=own, scores=model.ask(shown.history, [()])[0, [index] * len(own)]),
-            found,
-            k,
-        )
+        scores = model.ask(shown.history, [()])[0, [index] * len(own)]
+        return Why(replace(shown, explanations=own, scores=scores, moves=None), found, k, reranked_list)
 
-    def accuracy(self, recommender: Choice, k: int) -> Measurements:
-        """Precision, recall and NDCG at `k`, user by user."""
-        pipeline, name, _ = self._choosing(recommender)
+    def accuracy(self, recommender: Choice, k: int, explainer: Choice | None = None) -> Measurements:
+        """Precision, recall and NDCG at `k`, user by user, of the lists that `recommend` gives."""
+        pipeline, name, judge = self._choosing(recommender, explainer)
+        if pipeline.reranking.weight:
+            return pipeline.reranked_accuracy(name, judge, k, k).result()
         return pipeline.accuracy(name, k).result()
 
     def quality(
@@ -210,6 +244,7 @@ class Workspace:
         folds: int | None = None,
         preset: str | None = None,
         faithfulness: bool = False,
+        by: str | None = None,
         jobs: int | None = None,
         scheduler: str | None = None,
     ) -> Evaluation:
@@ -226,11 +261,13 @@ class Workspace:
             "folds": folds,
         }
         spec = self.spec.choosing(recommenders=recommenders, explainers=explainers, metrics=metrics)
-        experiment = Experiment(spec.changed(k=k, preset=preset, faithfulness=faithfulness, **repeats))
+        experiment = Experiment(spec.changed(k=k, preset=preset, faithfulness=faithfulness, by=by, **repeats))
         return Evaluation.run(experiment, jobs, scheduler).complete()
 
     def score(self, explanations: str | Path) -> pd.DataFrame:
         """Every metric of a file of explanations, as `metric,mean,std,users`."""
+        if self.pipeline.reranking.weight:
+            raise KgxError(f"A file is scored as it is. To re-rank it, use evaluate; or leave out {WEIGHT}.")
         name = str(Path(explanations).absolute())  # no algorithm can have this name
         pipeline = Pipeline(self.spec.changed(explanations={name: name}))
         depth = pipeline.lists(name).result().items.shape[1]

@@ -18,6 +18,7 @@ PANELS: dict[str, tuple[str, Callable[[View, ExplainedList, str], None]]] = {
     "why-not": ("Why, and why not?", why_not.panel),
     "history": ("History", panels.history),
     "what-if": ("What if?", what_if.editor),
+    "reranking": ("Re-ranking", panels.reranking),
     "export": ("Export", export.panel),
 }
 
@@ -56,3 +57,5 @@ with header:
 with st.sidebar:
     for note in view.notes():
         text.caption(note)
+    if shown.moves and view.can_ask:
+        text.caption(f"Necessity counts only the items that are in the recommender's own top {view.k}.")

@@ -81,6 +81,11 @@ def _seeds(_context: click.Context, _option: click.Parameter, value: str | None)
     is_flag=True,
     help="Also measure necessity: whether items leave the list without their cited history.",
 )
+@click.option(
+    "--by",
+    metavar="COLUMN|activity",
+    help="Also break every metric down by a column of the user table, with each group's gap to the others.",
+)
 @plugin_option
 @out_option
 @click.option("--tests", type=_FILE, help="Write the paired tests to a .csv, .json or .parquet file.")
@@ -143,14 +148,21 @@ def _config(file: Path | None, chosen: dict[str, Any]) -> Config:
 
 def _write(evaluation: Evaluation, described: Config) -> None:
     from kgx.experiments import paper
+    from kgx.experiments.groups import group_notes
 
     table, experiment = evaluation.to_frame(), evaluation.experiment
     if described.preset and (printed := paper.origin(experiment.pipeline, "train")):
         beside = evaluation.against_paper(printed)
         names = ["recommender", "explainer", "metric"]
+        beside, names = (beside.assign(group=""), [*names, "group"]) if described.by else (beside, names)
         table = table.merge(beside[[*names, "published_mean", "published_std"]], how="left", on=names)
         for caveat in paper.caveats(experiment.pipeline, experiment.k, printed):
             log.warning(caveat)
+    if described.by:
+        for note in group_notes(evaluation, described.by, table[table["group"] != ""]):
+            log.warning(note)
+    if not described.out:  # the notes say as much, and a terminal is narrow
+        table = table.drop(columns=["reranked", "low", "high", "effect", "p"], errors="ignore")
     deliver(table, Path(described.out) if described.out else None)
     if described.tests:
         write_table(evaluation.tests(), Path(described.tests))

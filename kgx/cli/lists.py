@@ -22,6 +22,7 @@ from kgx.cli.output import deliver, log, print_rows, say, write_figures
 from kgx.storage.files import write_file
 
 if TYPE_CHECKING:
+    from kgx.pipeline.results import Recommendations
     from kgx.workspace import Workspace
 
 user_option = click.option("--user", help="One user's id.  [default: all users]")
@@ -37,6 +38,7 @@ history_option = click.option(
 @click.command()
 @with_workspace
 @recommender_option
+@click.option("--explainer", help="The one whose explanations re-rank the lists, under --set rerank.weight.")
 @user_option
 @history_option
 @k_option
@@ -46,6 +48,7 @@ def recommend(
     listed: list[str],
     explained: list[str],
     recommender: str | None,
+    explainer: str | None,
     user: str | None,
     history: tuple[str, ...],
     k: int,
@@ -53,7 +56,19 @@ def recommend(
 ) -> None:
     """Rank items for users."""
     name = one_recommender(recommender, listed, explained)
-    deliver(workspace.recommend(name, user=user, history=history or None, k=k).to_frame(), out)
+    explainer = explainer or [*explained, workspace.components.default_explainer(name)][0]
+    found = workspace.recommend(name, user=user, history=history or None, k=k, explainer=explainer)
+    _say_if_reranked(workspace, found, explainer)
+    deliver(found.to_frame(), out)
+
+
+def _say_if_reranked(workspace: Workspace, found: Recommendations, explainer: str) -> None:
+    if found.reranked:
+        log.warning(
+            f"{found.reranked.settings.note()} The explainer is {workspace.components.title(explainer)}."
+        )
+        for note in found.reranked.notes():
+            log.warning(note)
 
 
 @click.command()
@@ -84,7 +99,6 @@ def explain(
     **saving: Any,
 ) -> None:
     """Explain each recommended item by paths in the graph."""
-    from kgx.explainers.explained import COLUMNS
     from kgx.figures.paths import path_diagram
     from kgx.figures.pictures import check_picture_name, write_picture
 
@@ -99,6 +113,7 @@ def explain(
     found = workspace.explain(source, explainer, user=user, history=history or None, k=k)
     if (component := workspace.components.explainer(explainer)).is_renamed:
         log.warning(f"These explanations are those of {component.title}.")
+    _say_if_reranked(workspace, found.recommendations, explainer)
     if graph:
         write_picture(path_diagram(found[0]), graph)
     write_figures(
@@ -108,7 +123,7 @@ def explain(
         deliver(found.to_frame(), out)
     else:  # without pandas, whose import would take a third of a cached run
         print_rows(
-            COLUMNS,
+            found.columns(),
             [row for explained in found for row in explained.rows()],
             ["user", "rank", "item", "label", "sentence"],
         )

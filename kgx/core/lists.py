@@ -41,3 +41,24 @@ class Lists:
         """The top `k`, of all users or of those among `users`."""
         rows = slice(None) if users is None else np.isin(self.users, users)
         return replace(self, users=self.users[rows], items=self.items[rows, :k], scores=self.scores[rows, :k])
+
+
+def in_runs(ranking: Ints, k: int) -> list[Ints]:
+    """A ranking as lists of `k` items: the first `k`, the next `k`, and so on."""
+    return [ranking[first : first + k] for first in range(0, len(ranking), k)]
+
+
+@dataclass(frozen=True, eq=False)
+class Moves:
+    """Where the items of one re-ranked list came from."""
+
+    own: Ints  # the recommender's own ranking of the candidates
+    k: int
+    rule: str  # such as "weight 0.3 on LIR, SEP"
+
+    def own_rank(self, item: int) -> int:
+        return int(self.own.tolist().index(item)) + 1
+
+    def explained_among(self, item: int) -> Ints:
+        """The list in which the explainer saw this candidate."""
+        return in_runs(self.own, self.k)[(self.own_rank(item) - 1) // self.k]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -13,10 +12,9 @@ from kgx.core.arrays import Floats, Ints
 from kgx.core.explanation import BROADER, INTERACTED, UNVERIFIED
 from kgx.core.measurements import NONE
 from kgx.experiments import paper
-from kgx.experiments.grid import Cell, Grid
-from kgx.metrics.statistics import Interval, bootstrap_interval
+from kgx.experiments.grid import Grid
+from kgx.metrics.statistics import Interval
 
-_LENGTH_GROUPS = 5
 _OTHER_EDGES = {BROADER: "(broader class)", INTERACTED: "(another user)", UNVERIFIED: "(not in the graph)"}
 
 
@@ -28,11 +26,7 @@ def intervals(grid: Grid, metric: str) -> pd.DataFrame:
 
 def means(grid: Grid, metrics: Sequence[str]) -> pd.DataFrame:
     """One row for each cell, and one column for each metric."""
-    rows = [
-        (*pair, *(cell.summaries[metric].mean if metric in cell.summaries else np.nan for metric in metrics))
-        for pair, cell in grid.cells.items()
-        if pair[1]
-    ]
+    rows = [(*pair, *(grid.mean(pair, metric) for metric in metrics)) for pair in grid.cells if pair[1]]
     return pd.DataFrame(rows, columns=["recommender", "explainer", *metrics])
 
 
@@ -40,21 +34,6 @@ def per_user(grid: Grid, recommender: str, metric: str) -> pd.DataFrame:
     """One row for each user, by id, and one column for each explainer."""
     columns = {explainer: cell.of(metric) for explainer, cell in grid.row(recommender).items()}
     return pd.DataFrame(columns, index=pd.Index(grid.dataset.users.ids, name="user")).dropna(how="all")
-
-
-def by_history_length(grid: Grid, recommender: str, metric: str) -> pd.DataFrame:
-    """Means and intervals in groups of about equally many users."""
-    lengths = grid.dataset.train.user_counts
-    shares = np.arange(1, _LENGTH_GROUPS + 1) / _LENGTH_GROUPS
-    tops = np.unique(np.quantile(lengths[lengths > 0], shares, method="inverted_cdf")).astype(int).tolist()
-    rows = []
-    for explainer, cell in grid.row(recommender).items():
-        for below, top in zip([0, *tops], tops, strict=False):
-            group = np.flatnonzero((lengths > below) & (lengths <= top))
-            label = "–".join(map(str, dict.fromkeys([int(lengths[group].min()), top])))
-            users = int(np.count_nonzero(~np.isnan(cell.of(metric)[group])))
-            rows.append((explainer, label, users, *_interval_among(cell, metric, group.tobytes())))
-    return pd.DataFrame(rows, columns=["explainer", "history", "users", *Interval._fields])
 
 
 def favourite_attributes(grid: Grid, recommender: str, limit: int = 8) -> pd.DataFrame:
@@ -125,8 +104,3 @@ def _users_frame(grid: Grid, users: Ints, columns: dict[str, Floats]) -> pd.Data
     ids = [grid.dataset.users.ids[user] for user in users.tolist()]
     shown = {name: values[users] for name, values in columns.items()}
     return pd.DataFrame({"user": ids, "history": grid.dataset.train.user_counts[users], **shown})
-
-
-@lru_cache(maxsize=512)
-def _interval_among(cell: Cell, metric: str, users: bytes) -> Interval:
-    return bootstrap_interval(cell.of(metric)[np.frombuffer(users, np.intp)])

@@ -64,7 +64,7 @@ def repeating(experiment: Experiment, metrics: list[str] | None = None) -> RunSp
     ]
     return RunSpec(
         **spec.model_dump(
-            include={"dataset", "recommenders", "explainers", "k", "folds", "preset", "faithfulness"}
+            include={"dataset", "recommenders", "explainers", "k", "folds", "preset", "faithfulness", "by"}
         ),
         seed=seeds[0] if len(seeds) == 1 else 0,
         seeds=seeds if len(seeds) > 1 else None,
@@ -76,7 +76,7 @@ def repeating(experiment: Experiment, metrics: list[str] | None = None) -> RunSp
         settings={
             key: as_text(value)
             for key, value in spec.settings.items()
-            if key.rpartition(".")[0] in ("data", "metrics", *names) and value is not None
+            if key.rpartition(".")[0] in ("data", "metrics", "rerank", *names) and value is not None
         },
     )
 
@@ -119,6 +119,7 @@ def as_command(spec: RunSpec) -> str:
         ("--seeds", ",".join(map(str, spec.seeds)) if isinstance(spec.seeds, list) else spec.seeds),
         ("--folds", spec.folds),
         ("--preset", spec.preset),
+        ("--by", spec.by),
         ("--metrics", ",".join(spec.metrics or ())),
         *(("--plugin", file) for file in spec.plugins),
         *(("--set", f"{key}={as_text(value)}") for key, value in spec.settings.items()),

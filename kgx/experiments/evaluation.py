@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from kgx.core.groups import ACTIVITY
 from kgx.core.measurements import Summary
 from kgx.errors import KgxError
-from kgx.experiments import breakdowns, paper, significance, tables
+from kgx.experiments import breakdowns, groups, paper, significance, tables
 from kgx.experiments.grid import Grid
-from kgx.experiments.sweep import sweep
+from kgx.experiments.group_table import group_table
+from kgx.experiments.sweep import reranking_curves, sweep
 from kgx.figures.table import Table
 from kgx.metrics import PAPER_METRICS
 from kgx.storage.files import write_file
@@ -39,18 +41,35 @@ class Evaluation(Grid):
         """`recommender,explainer,metric,mean,std,users`. Accuracy rows have an empty explainer.
 
         With several seeds or folds, `repeat_std` is the deviation of the mean between them. If settings
-        make an explainer another method, such as "TransE (oriented)", `explainer_title` says so.
+        make an explainer another method, such as "TransE (oriented)", `explainer_title` says so. Re-ranked
+        lists have accuracy rows under their explainer too. With `by`, the rows of `groups` follow, and the rows
+        of all users have an empty `group`.
         """
         rows = [
             (*pair, metric, *cell.summaries.get(metric, _UNDEFINED))
             for pair, cell in sorted(self.cells.items(), key=lambda item: bool(item[0][1]))
-            for metric in (self.experiment.metrics() if pair[1] else cell.summaries)
+            for metric in dict.fromkeys([*(self.experiment.metrics() if pair[1] else ()), *cell.summaries])
         ]
         frame = pd.DataFrame(rows, columns=[*_NAMES, *Summary._fields])
         if len(self.experiment.repeats) > 1:
             spread = self.by_repeat().groupby(_NAMES)["mean"].std().rename("repeat_std").reset_index()
             frame = frame.assign(repeats=len(self.experiment.repeats)).merge(spread, how="left", on=_NAMES)
+        if by := self.experiment.spec.by:
+            frame.insert(len(_NAMES), "group", "")
+            frame = pd.concat([frame, self._by_group(by)], ignore_index=True)
         return self.titled(frame)
+
+    def groups(self, by: str = "") -> pd.DataFrame:
+        """Every metric for each group of users, with its gap to the others and a test of that.
+
+        `by` is a column of the user table, or `activity`. The default is the run's own, or else `activity`.
+        """
+        return self.titled(self._by_group(by or self.experiment.spec.by or ACTIVITY))
+
+    def _by_group(self, by: str) -> pd.DataFrame:
+        experiment = self.experiment
+        metrics = [*experiment.all_accuracy_metrics(), *experiment.metrics()]
+        return groups.by_group(self, by, experiment.recommenders, metrics)
 
     def by_repeat(self) -> pd.DataFrame:
         """The rows of `to_frame` for each seed and fold by itself."""
@@ -93,8 +112,16 @@ class Evaluation(Grid):
         """The metrics of `balanced`, or a variant of it, as one weight moves; by default on the first lists."""
         return sweep(self.experiment, recommender or self.experiment.recommenders[0], weight, explainer)
 
+    def reranking(self, recommender: str | None = None, jobs: int | None = None) -> pd.DataFrame:
+        """Accuracy and every explanation metric as the re-ranking weight moves; by default on the first lists."""
+        return reranking_curves(self.experiment, recommender or self.experiment.recommenders[0], jobs)
+
     def table(self, metrics: Metrics = None) -> Table:
-        """The results table, or without explainers, the accuracy table."""
+        """The results table, or without explainers, the accuracy table. With `by`, the table of the groups."""
+        experiment = self.experiment
+        if by := experiment.spec.by:
+            asked = experiment.recommenders, experiment.grouped(metrics)
+            return group_table(self, by, groups.by_group(self, by, *asked), *asked)
         if not self.experiment.explainers:
             return tables.accuracy_table(self)
         return tables.results_table(self, self.experiment.shown(metrics))

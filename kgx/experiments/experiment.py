@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cached_property
 
+from kgx.core.groups import groups_of
 from kgx.core.measurements import Measurements
 from kgx.errors import KgxError
 from kgx.experiments.paper import PUBLISHED_METRICS, preset_settings
@@ -18,6 +19,7 @@ from kgx.recommenders.accuracy import CUTOFFS, cutoffs
 Pair = tuple[str, str]  # a recommender and an explainer, which is empty for the recommender's accuracy
 
 MOST_FOLDS = 100
+_ACCURACY = ("ndcg", "precision", "recall", "recall_micro", "catalog_coverage")
 USUAL_ACCURACY = ("precision@5", "recall@5", "ndcg@5", "recall@20", "ndcg@20", "catalog_coverage@20")
 
 
@@ -42,7 +44,10 @@ class Experiment:
         self.repeats = [given.changed(split, seed) for seed in self.seeds for split in splits or [{}]]
         self.pipeline, self.components = self.repeats[0], self.repeats[0].components
         self.pairs = self.components.pairs(self.recommenders, self.explainers)
+        self.is_reranked = bool(self.pipeline.reranking.weight and self.pairs)
         self.shown()
+        if spec.by is not None:
+            groups_of(self.pipeline.dataset, spec.by)
         self._check_files(given)
         if spec.faithfulness and not any(
             self.components.serves_new_histories(name) for name, _ in self.pairs
@@ -72,6 +77,10 @@ class Experiment:
         own = () if self.k in CUTOFFS else ("precision", "recall", "ndcg")
         return [*(f"{name}@{self.k}" for name in own), *usual]
 
+    def all_accuracy_metrics(self) -> list[str]:
+        """The accuracy metrics that it measures, those at its own `k` first."""
+        return [f"{name}@{k}" for k in dict.fromkeys([self.k, *cutoffs(self.k)]) for name in _ACCURACY]
+
     def shown(self, metrics: Iterable[str] | str | None = None) -> list[str]:
         """These metrics, checked. By default the run's own, or else the paper's three and any necessity."""
         usual = [
@@ -92,13 +101,19 @@ class Experiment:
             )
         return names
 
+    def grouped(self, metrics: Iterable[str] | str | None = None) -> list[str]:
+        """The metrics that a table of groups shows: NDCG, and those of `shown`."""
+        return [f"ndcg@{self.k}", *(self.shown(metrics) if self.explainers else ())]
+
     def _stages(self, repeat: Pipeline, recommender: str, explainer: str) -> list[Stage[Measurements]]:
         if not explainer:
             return [repeat.accuracy(recommender, k) for k in cutoffs(self.k)]
-        quality = repeat.quality(recommender, explainer, self.k)
+        stages: list[Stage[Measurements]] = [repeat.quality(recommender, explainer, self.k)]
+        if self.is_reranked:  # each explainer then has lists of its own
+            stages += [repeat.reranked_accuracy(recommender, explainer, self.k, k) for k in cutoffs(self.k)]
         if self.spec.faithfulness and self.components.serves_new_histories(recommender):
-            return [quality, repeat.faithfulness(recommender, explainer, self.k)]
-        return [quality]
+            stages.append(repeat.faithfulness(recommender, explainer, self.k))
+        return stages
 
     def _check_files(self, given: Pipeline) -> None:
         for name in (

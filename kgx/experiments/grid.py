@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Self
@@ -18,6 +18,7 @@ from kgx.experiments.departures import departures
 from kgx.experiments.experiment import Experiment, Pair
 from kgx.metrics.statistics import Interval, bootstrap_interval
 from kgx.pipeline.scheduler import Scheduler
+from kgx.pipeline.stages import Faithfulness
 from kgx.storage import cache
 
 
@@ -54,7 +55,8 @@ class Cell:
         def pooled(metric: str) -> Summary:
             if metric in self.values:
                 return summarise(self.values[metric])
-            judged = np.unique(np.concatenate([parts[0].users for parts in self.repeats]))
+            users = [part.users for parts in self.repeats for part in parts if metric in part.overall]
+            judged = np.unique(np.concatenate(users))
             mean = summarise(np.array([summaries[metric].mean for summaries in self.by_repeat])).mean
             return Summary(mean, math.nan, 0 if math.isnan(mean) else len(judged))
 
@@ -88,9 +90,10 @@ class Grid:
                 continue
             if not all(key in scheduler.results for row in keys for key in row):
                 self._pending.add(pair)
+                # All but faithfulness can be shown already.
                 keys = [
-                    row[:1] if pair[1] else row for row in keys
-                ]  # all but faithfulness can be shown already
+                    [one.key for one in stages if not isinstance(one, Faithfulness)] for stages in repeats
+                ]
             if all(key in scheduler.results for row in keys for key in row):
                 # The same object for the same results, so that its statistics are worked out once.
                 parts = [[scheduler.results[key] for key in row] for row in keys]
@@ -119,6 +122,11 @@ class Grid:
         """A recommender's finished cells, by explainer."""
         return {e: cell for (name, e), cell in self.cells.items() if e and name == recommender}
 
+    def mean(self, pair: Pair, metric: str) -> float:
+        """A cell's mean. Unless its lists are re-ranked, their accuracy is the recommender's."""
+        cells = filter(None, map(self.cells.get, (pair, (pair[0], ""))))
+        return next((cell.summaries[metric].mean for cell in cells if metric in cell.summaries), math.nan)
+
     def failure_notes(self) -> list[str]:
         """A sentence for each reason of failure, which names the cells that it affected."""
         spoilt: dict[str, list[str]] = {}
@@ -136,8 +144,14 @@ class Grid:
         return departures(experiment.pipeline, names)
 
     def titled(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """The table with a column of titles beside any column of names that would mislead without them."""
+        """The table with a column of titles beside any column of names that would mislead without them.
+
+        If the run re-ranks, the column `reranked` says how, in the rows that are about an explainer's lists.
+        """
         experiment = self.experiment
+        if experiment.is_reranked:
+            explained = frame["explainer" if "explainer" in frame else "recommender"] != ""
+            frame = frame.assign(reranked=np.where(explained, experiment.pipeline.reranking.rule(), ""))
         renamed = {
             name: self.title(name)
             for name in (*experiment.recommenders, *experiment.explainers)
@@ -163,10 +177,15 @@ class Grid:
         total = len(self.experiment.stages)
         return [f"This run is incomplete: {missing}, of {total} cells."] if missing else []
 
+    def reranking_note(self) -> list[str]:
+        """A sentence on how the lists were re-ranked, if they were."""
+        return [self.experiment.pipeline.reranking.note()] * self.experiment.is_reranked
+
     def file_stem(self, name: str) -> str:
-        """The name for a download, which says if it is of a sample of the users or of an incomplete run."""
+        """The name for a download, which says if it is of re-ranked lists, a sample or an incomplete run."""
         return (
             name
+            + "-reranked" * self.experiment.is_reranked
             + "-sample" * bool(self.experiment.pipeline.sample_note())
             + "-incomplete" * bool(self.warnings())
         )
@@ -175,7 +194,8 @@ class Grid:
         """What a reader must know about the numbers, or without `explainers`, about accuracy alone."""
         experiment, components = self.experiment, self.experiment.components
         cells = {pair: cell for pair, cell in self.cells.items() if explainers or not pair[1]}
-        notes = [self.dataset.notice, experiment.pipeline.sample_note()]
+        notes = [self.dataset.notice, experiment.pipeline.sample_note(), *self.reranking_note()]
+        notes += self._reranking_notes(explainers)
         notes += [quality.note for cell in cells.values() for quality in cell.qualities]
         for recommender, explainer in cells:
             if not explainer:
@@ -207,3 +227,20 @@ class Grid:
                 f"Each user's {len(experiment.repeats)} repeats are averaged first, so every user counts once."
             )
         return list(dict.fromkeys(filter(None, notes)))
+
+    def _reranking_notes(self, explainers: bool) -> Iterator[str]:
+        experiment, pipeline = self.experiment, self.experiment.pipeline
+        if not experiment.is_reranked:
+            if pipeline.reranking.weight:
+                yield "Re-ranking goes by an explainer's explanations, and this run has none. Nothing is re-ranked."
+            return
+        for recommender, explainer in (pair for pair in self.cells if pair[1]):
+            lists = pipeline.measured_lists(recommender, experiment.k)
+            yield from pipeline.reranked(lists, explainer, experiment.k).reranked().notes()
+        if explainers:
+            yield (
+                "Each explainer has lists of its own, chosen for the very metrics that re-ranking seeks. An item "
+                "keeps the explanation that it was chosen for."
+            )
+        if explainers and experiment.spec.faithfulness:
+            yield f"Necessity and the falls count only the items that are in the recommender's own top {experiment.k}."

@@ -16,7 +16,7 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from kgx.core import version
-from kgx.experiments import paper, sections, significance
+from kgx.experiments import paper, sections, significance, sweep
 from kgx.experiments.config import as_command, as_toml, repeating, with_paths
 from kgx.experiments.grid import Grid
 from kgx.experiments.sections import Section
@@ -72,7 +72,7 @@ def parts(grid: Grid, metrics: Sequence[str]) -> list[_Part]:
     """What the report shows. Every chart here is also one of the figures for a paper."""
     experiment, accuracy = grid.experiment, sections.accuracy(grid)
     if not experiment.explainers:
-        return [_Part(accuracy.title, [accuracy])]
+        return [_Part(accuracy.title, [accuracy]), *_group_parts(grid, metrics)]
     results = sections.results(grid, metrics)
     parts = [
         _Part(results.title, [results]),
@@ -93,6 +93,24 @@ def parts(grid: Grid, metrics: Sequence[str]) -> list[_Part]:
             *sections.attributes(grid, name),
         ]
         parts.append(_Part(f"{grid.title(name)}: tests, history length and attributes", details, name))
+        if experiment.is_reranked and not grid.warnings():
+            curves = sweep.reranking_curves(experiment, name, jobs=1)
+            section = sections.reranking(grid, name, curves, f"ndcg@{experiment.k}")
+            parts.append(
+                _Part(f"{grid.title(name)}: accuracy as the re-ranking weight moves", [section], name)
+            )
+    return parts + _group_parts(grid, metrics)
+
+
+def _group_parts(grid: Grid, metrics: Sequence[str]) -> list[_Part]:
+    """For each recommender, the metrics by the run's groups, if it has any."""
+    experiment, parts = grid.experiment, []
+    for name in experiment.recommenders:
+        cells = [cell for (recommender, _), cell in grid.cells.items() if recommender == name]
+        measured = [m for m in experiment.grouped(metrics) if any(m in cell.summaries for cell in cells)]
+        if (by := experiment.spec.by) and measured:
+            found = [sections.by_groups(grid, by, name, metric) for metric in measured]
+            parts.append(_Part(f"{grid.title(name)}: by {by}", found, name))
     return parts
 
 
@@ -135,6 +153,7 @@ def _settings(grid: Grid) -> dict[str, str]:
     for name in (
         "data",
         "metrics",
+        *["rerank"] * experiment.is_reranked,
         *filter(experiment.components.is_algorithm, [*experiment.recommenders, *experiment.explainers]),
     ):
         settings = experiment.components.settings_of(name)

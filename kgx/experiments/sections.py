@@ -9,11 +9,14 @@ from typing import Any, NamedTuple
 import pandas as pd
 import plotly.graph_objects as go
 
+from kgx.core.groups import ACTIVITY
 from kgx.experiments import breakdowns, paper, tables
 from kgx.experiments.experiment import Pair
 from kgx.experiments.grid import Grid
+from kgx.experiments.group_table import group_table
+from kgx.experiments.groups import by_group
 from kgx.experiments.tables import MEAN, RECOMMENDER, USERS, annotated, metric_column
-from kgx.figures import compare, compare_users
+from kgx.figures import compare, compare_groups, compare_users
 from kgx.figures.table import Column, Entry, Table
 from kgx.metrics.faithfulness import NECESSITY
 
@@ -96,6 +99,25 @@ def trade_off(
     return Section([_chart(grid, "trade-off", figure, caption)], annotated(grid, table, list(axes)))
 
 
+def reranking(grid: Grid, recommender: str, curves: pd.DataFrame, accuracy: str) -> Section:
+    """An accuracy metric against each quality that re-ranking seeks, from one recommender's `reranking_curves`."""
+    settings, charts = grid.experiment.pipeline.reranking, []
+    for metric in settings.metrics:
+        axes = {name: grid.describe(name).title for name in (metric, accuracy)}
+        figure = compare.reranking(curves, axes, settings.weight, grid.title)
+        charts.append(Chart(f"reranking-{metric}", figure))
+    metrics = [accuracy, *settings.metrics]
+    columns = [_EXPLAINER, Column("Weight", "g"), *(metric_column(grid, metric) for metric in metrics)]
+    legend = (
+        f"{grid.title(recommender)}'s top {settings.depth}, re-ranked for {settings.titles()} as the weight goes "
+        f"from 0 to 1. A ring in the charts marks weight {settings.weight:g}."
+    )
+    frame = _titled(grid, curves[["explainer", "weight", *metrics]])
+    table = annotated(grid, Table.of("reranking", frame, *columns, groups=1, legend=legend), metrics)
+    # Its rows have weights of their own, so the run's weight would mislead here.
+    return Section(charts, replace(table, warnings=grid.warnings()), True, "Re-ranking")
+
+
 def against_paper(grid: Grid, name: str) -> Section | None:
     """Our figures beside one of the paper's tables. None if it has none of these pairs."""
     if not (table := tables.paper_table(grid, name)).rows:
@@ -122,7 +144,8 @@ def distributions(grid: Grid, recommender: str, metric: str) -> Section:
 
 
 def history_length(grid: Grid, recommender: str, metric: str) -> Section:
-    groups = breakdowns.by_history_length(grid, recommender, metric)
+    frame = by_group(grid, ACTIVITY, [recommender], [metric]).rename(columns={"group": "history"})
+    groups = frame[["explainer", "history", "users", "mean", "low", "high"]]
     figure = compare_users.by_history_length(groups, grid.describe(metric).title, grid.title)
     caption = "Groups of about equally many users, with 95% bootstrap intervals."
     rows = [
@@ -135,6 +158,16 @@ def history_length(grid: Grid, recommender: str, metric: str) -> Section:
         [_chart(grid, f"history-length-{metric}", figure, caption)],
         _of_lists(grid, recommender, table, metric),
     )
+
+
+def by_groups(grid: Grid, column: str, recommender: str, metric: str) -> Section:
+    """One metric's means and gaps on one recommender's lists, by a column of the user table or by activity."""
+    frame, title = by_group(grid, column, [recommender], [metric]), grid.describe(metric).title
+    charts = [_chart(grid, f"groups-{metric}", compare_groups.means(frame, title, column, grid.title))]
+    if frame["gap"].notna().any():
+        figure = compare_groups.gaps(frame, title, grid.title)
+        charts.append(_chart(grid, f"gaps-{metric}", figure, "A filled point is significant."))
+    return Section(charts, group_table(grid, column, frame, [recommender], [metric]), True)
 
 
 def differences(grid: Grid, recommender: str, tests: pd.DataFrame) -> Section:
@@ -188,9 +221,11 @@ def worst_explained(grid: Grid, recommender: str, explainer: str, metric: str, l
 
 
 def _chart(grid: Grid, name: str, figure: go.Figure, caption: str = "") -> Chart:
-    """A chart can be saved without its page, so it says by itself that its run is incomplete."""
+    """A chart can be saved without its page, so it says by itself that its run is re-ranked or incomplete."""
+    if grid.experiment.is_reranked:
+        compare.mark(figure, f"re-ranked, weight {grid.experiment.pipeline.reranking.weight:g}")
     if grid.warnings():
-        compare.mark_incomplete(figure)
+        compare.mark(figure, "incomplete run")
     return Chart(name, figure, caption)
 
 

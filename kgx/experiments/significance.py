@@ -16,6 +16,8 @@ from kgx.metrics.statistics import ALPHA, CONFIDENCE, Interval, Wilcoxon, bootst
 _NAMES = ["recommender", "metric", "first", "second"]
 COLUMNS = [*_NAMES, "users", "difference", "low", "high", "effect", "p", "p_holm"]
 
+OWN_LISTS = "(not re-ranked)"  # in place of an explainer's name
+
 METHOD = (
     "Two-sided Wilcoxon signed-rank tests, paired by user. Holm's correction covers all pairs of explainers for "
     "one recommender and metric. The effect is the rank-biserial correlation, from −1 to 1. Intervals are "
@@ -64,10 +66,19 @@ def tests_frame(grid: Grid, recommenders: Sequence[str], metrics: Sequence[str])
 
 
 def accuracy_tests_frame(grid: Grid) -> pd.DataFrame:
-    """The tests between recommenders, whose names are in `first` and `second`."""
+    """The tests between recommenders, whose names are in `first` and `second`.
+
+    If lists are re-ranked, also those between each recommender's own lists and each explainer's.
+    """
     cells = {name: cell for (name, explainer), cell in grid.cells.items() if not explainer}
     metrics = dict.fromkeys(metric for cell in cells.values() for metric in cell.values)
-    return pd.DataFrame([("", *row) for metric in metrics for row in _rows(cells, metric)], columns=COLUMNS)
+    families = {"": cells}
+    if grid.experiment.is_reranked:
+        families |= {name: {OWN_LISTS: cell, **grid.row(name)} for name, cell in cells.items()}
+    rows = [
+        (name, *row) for name, own in families.items() for metric in metrics for row in _rows(own, metric)
+    ]
+    return pd.DataFrame(rows, columns=COLUMNS)
 
 
 def _rows(cells: Mapping[str, Cell], metric: str) -> list[tuple[object, ...]]:

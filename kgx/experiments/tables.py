@@ -33,8 +33,8 @@ def annotated(grid: Grid, table: Table, metrics: Sequence[str] = (), explainers:
     return replace(
         table,
         name=grid.file_stem(table.name),
-        warnings=[*grid.warnings(), *table.warnings],
-        notes=[*table.notes, *grid.notes(explainers)],
+        warnings=(warnings := [*grid.warnings(), *grid.reranking_note(), *table.warnings]),
+        notes=[note for note in (*table.notes, *grid.notes(explainers)) if note not in warnings],
         definitions=[grid.describe(metric) for metric in metrics],
         departures=grid.departures(metrics, explainers),
     )
@@ -78,13 +78,13 @@ def results_table(grid: Grid, metrics: Sequence[str]) -> Table:
 
 
 def accuracy_table(grid: Grid) -> Table:
-    """Recommenders down the side, and their accuracy across the top."""
-    pairs = {name: (name, "") for name in grid.experiment.recommenders}
+    """Recommenders down the side, each above any re-ranked lists of its own, and accuracy across the top."""
+    pairs = {str(pair): pair for pair in grid.experiment.stages if grid.experiment.is_reranked or not pair[1]}
     metrics = grid.experiment.accuracy_metrics()
     by_metric = [_compared(grid, pairs, metric) for metric in metrics]
     rows = [
-        [grid.title(name), *entries, user_count(grid, [pairs[name]], metrics)]
-        for name, *entries in zip(pairs, *by_metric, strict=True)
+        [_lists_title(grid, pair), *entries, user_count(grid, [pair], metrics)]
+        for pair, *entries in zip(pairs.values(), *by_metric, strict=True)
     ]
     columns = [RECOMMENDER, *(metric_column(grid, metric) for metric in metrics), USERS]
     return annotated(grid, Table("accuracy", columns, rows, legend=_legend(rows)), explainers=False)
@@ -127,6 +127,10 @@ def significance_table(grid: Grid, recommender: str, tests: pd.DataFrame) -> Tab
     legend += _AGAINST_MEAN * any(tests["effect"] < 0)
     table = Table("significance", columns, rows, several, legend, notes=[significance.METHOD])
     return annotated(grid, table, metrics)
+
+
+def _lists_title(grid: Grid, pair: Pair) -> str:
+    return ", re-ranked for ".join(map(grid.title, filter(None, pair)))
 
 
 def _labels(grid: Grid, recommender: str, metric: str) -> list[Any]:

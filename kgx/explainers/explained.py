@@ -6,12 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from kgx.core.arrays import Floats
+from kgx.core.arrays import Floats, Ints
 from kgx.core.dataset import Dataset
 from kgx.core.escaping import join_ids
 from kgx.core.explanation import Explanation
 from kgx.core.graph import Reach
 from kgx.core.interactions import History
+from kgx.core.lists import Moves
 from kgx.explainers.influence import Influence, influence
 from kgx.io.results.path_strings import to_json
 from kgx.recommenders import AnyRecommender
@@ -30,6 +31,7 @@ COLUMNS = (
     "item_score",
     "explanation_json",
 )
+RERANKED_COLUMNS = ("own_rank", "reranked")  # what the rows of a re-ranked list end with
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,7 @@ class ExplainedList:
     explanations: Sequence[Explanation]
     counted: Reach  # the items that the explainer counted for each attribute
     influence: Influence | None = None  # of the history on each item, if the recommender was asked
+    moves: Moves | None = None  # if the list is re-ranked
 
     @property
     def user(self) -> str:
@@ -61,14 +64,28 @@ class ExplainedList:
 
     def with_influence(self, model: AnyRecommender) -> Self:
         """A copy that knows what each history item does for each item, from asking the recommender."""
+        # An item's rivals are those that the explainer gave it, which re-ranking leaves as they were.
+        among = map(self.explained_among, range(len(self.explanations)))
+        if not (parts := [(influence(model, self.history, items), place) for items, place in among]):
+            return self
+        leads = np.array([part.leads[place] for part, place in parts])
+        pushes = np.column_stack([part.pushes[:, place] for part, place in parts])
+        return replace(self, influence=Influence(leads, pushes))
+
+    def explained_among(self, place: int) -> tuple[Ints, int]:
+        """The list in which the explainer saw one of the items, and the item's place there."""
         items = np.array([found.item for found in self.explanations])
-        return replace(self, influence=influence(model, self.history, items)) if len(items) else self
+        among = self.moves.explained_among(int(items[place])) if self.moves else items
+        return among, among.tolist().index(items[place])
+
+    def columns(self) -> tuple[str, ...]:
+        return (*COLUMNS, *(RERANKED_COLUMNS if self.moves else ()))
 
     def sentences(self) -> list[str]:
         return [self.wording.sentence(self.dataset, found) for found in self.explanations]
 
     def rows(self) -> Iterator[tuple[object, ...]]:
-        """One row of `COLUMNS` for each item. Read back from a file, they give an equal list."""
+        """One row of `columns` for each item. Read back from a file, they give an equal list."""
         for rank, (found, sentence) in enumerate(zip(self.explanations, self.sentences(), strict=True), 1):
             cited, attributes, via = (
                 join_ids([node.id(self.dataset) for node in nodes])
@@ -76,4 +93,5 @@ class ExplainedList:
             )
             item, label = self.dataset.items.ids[found.item], self.dataset.items.labels[found.item]
             whole = float(self.scores[rank - 1]), to_json(self.dataset, found)
-            yield self.user, rank, item, cited, attributes, found.score, sentence, via, label, *whole
+            moved = (self.moves.own_rank(found.item), self.moves.rule) if self.moves else ()
+            yield self.user, rank, item, cited, attributes, found.score, sentence, via, label, *whole, *moved

@@ -17,6 +17,7 @@ class Why:
     explained: ExplainedList  # of this item alone; empty if it can't be recommended
     found: Counterfactual
     k: int
+    reranked_list: tuple[int, ...] | None = None  # the items that re-ranking makes of the top `k`
 
     @property
     def rank(self) -> int | None:
@@ -26,6 +27,17 @@ class Why:
     @property
     def is_listed(self) -> bool:
         return self.rank is not None and self.rank <= self.k
+
+    @property
+    def reranked_rank(self) -> int | None:
+        """Its rank in the re-ranked list, if there is one and it is in it."""
+        items = self.reranked_list or ()
+        return items.index(self.found.item) + 1 if self.found.item in items else None
+
+    @property
+    def is_shown(self) -> bool:
+        """Whether it is in the list that the person gets, after any re-ranking."""
+        return self.is_listed if self.reranked_list is None else self.reranked_rank is not None
 
     @property
     def remove(self) -> list[str]:
@@ -44,6 +56,7 @@ class Why:
             "item": self._ids([found.item])[0],
             "k": self.k,
             "rank": self.rank,
+            **({} if self.reranked_list is None else {"reranked_rank": self.reranked_rank}),
             "remove": self.remove,
             "instead": None if found.instead is None else self._ids([found.instead])[0],
             "holding_down": self._ids(found.holding_down),
@@ -80,6 +93,9 @@ class Why:
             }
             return self.explained.wording.answer(self.explained.dataset, key, **words)
 
+        if found.rank is not None and self.reranked_list is not None:
+            yield say("reranked_in", rank=self.reranked_rank) if self.reranked_rank else say("reranked_out")
+            yield say("own_ranking")
         if found.rank is None:
             yield say("in_history" if found.item in history.items else "held_out")
         elif self.is_listed:

@@ -34,7 +34,12 @@ def cards(explained: ExplainedList) -> list[Card]:
 
 
 def board_content(explained: ExplainedList, chosen: str | None) -> dict[str, Any]:
-    html = render("board.html", cards=cards(explained), user=explained.user)
+    own_ranks, left = [], []
+    if moves := explained.moves:
+        items, labels = [found.item for found in explained.explanations], explained.dataset.items.labels
+        own_ranks = list(map(moves.own_rank, items))
+        left = [labels[item] for item in moves.own[: moves.k].tolist() if item not in items]
+    html = render("board.html", cards=cards(explained), user=explained.user, own_ranks=own_ranks, left=left)
     return content_of(html, [path_diagram(explained)], chosen)
 
 

@@ -39,12 +39,12 @@ def heading(text: str) -> dict[str, Any]:
     return {"text": plain(text), "x": 0, "xanchor": "left", "y": 1, "yanchor": "top", **_HEADING}
 
 
-def mark_incomplete(figure: go.Figure) -> None:
-    """Say in the chart's heading that some of its run is missing."""
+def mark(figure: go.Figure, remark: str) -> None:
+    """Add a remark to the chart's heading, such as "incomplete run"."""
     if figure.layout.title.text:
-        figure.layout.title.text += " (incomplete run)"
+        figure.layout.title.text += f" ({remark})"
     else:
-        figure.update_layout(title=heading("Incomplete run"), margin_t=36)
+        figure.update_layout(title=heading(remark.capitalize()), margin_t=36)
 
 
 def _note_if_empty(figure: go.Figure, values: pd.Series[float]) -> go.Figure:
@@ -197,6 +197,44 @@ def trade_off(
         xaxis={"title": plain(x_title), "showgrid": True, "automargin": True},
         yaxis={"title": plain(y_title), "automargin": True},
     )
+
+
+def reranking(curves: pd.DataFrame, axes: dict[str, str], weight: float, title: Titles) -> go.Figure:
+    """Each explainer's curve on two metrics, given as `{column: title}`, with a ring at this weight."""
+    ((x, x_title), (y, y_title)), traces = axes.items(), []
+    place = f"{plain(x_title)} %{{x:.3f}}, {plain(y_title)} %{{y:.3f}}"
+    for explainer, rows in curves.groupby("explainer", sort=False):
+        colour, now = colour_of(str(explainer)), rows[rows["weight"] == weight]
+        ring = {"color": colour, "size": 13, "symbol": "circle-open", "line_width": 2}
+        traces += [
+            go.Scatter(
+                name=plain(title(str(explainer))),
+                x=rows[x].tolist(),
+                y=rows[y].tolist(),
+                customdata=rows["weight"].tolist(),
+                mode="lines+markers",
+                line={"color": colour, "width": 1.8},
+                marker={"size": 5},
+                hovertemplate=f"Weight %{{customdata}}<br>{place}",
+            ),
+            go.Scatter(
+                x=now[x].tolist(),
+                y=now[y].tolist(),
+                mode="markers",
+                marker=ring,
+                showlegend=False,
+                hoverinfo="skip",
+            ),
+        ]
+    figure = styled(
+        go.Figure(traces),
+        380,
+        title=heading(f"{y_title} against {x_title}"),
+        legend={"yref": "container", "y": 0, "yanchor": "bottom", "font": {"size": 11}, "itemwidth": 30},
+        xaxis={"title": plain(x_title), "showgrid": True, "automargin": True},
+        yaxis={"title": plain(y_title), "rangemode": "tozero", "automargin": True},
+    )
+    return _note_if_empty(figure, curves[x] + curves[y])
 
 
 def agreement(beside: pd.DataFrame, metric: str, title: Titles) -> go.Figure:

@@ -1,7 +1,7 @@
 """Whether the items that an explanation cites matter to the recommender. The model is asked again, not retrained."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -46,19 +46,21 @@ def falls(
     return [Fall(rank, cited, random) for rank, (cited, *random) in zip(before, after, strict=True)]
 
 
-def measure_faithfulness(model: AnyRecommender, case: Case, seed: int) -> dict[str, float]:
-    """One user's necessity over the whole list, and their mean falls over its explained items."""
-    found, k = (
-        falls(model, case.history, case.explanations, case.settings.random_draws, seed),
-        len(case.explanations),
-    )
+def measure_faithfulness(
+    model: AnyRecommender, case: Case, seed: int, own_top: Collection[int] | None = None
+) -> dict[str, float]:
+    """One user's necessity over the whole list, and their mean falls over its explained items.
+
+    Of a re-ranked list, only the items in the recommender's `own_top` count: the others have no top to leave.
+    """
+    probed = [one for one in case.explanations if own_top is None or one.item in own_top]
+    found, k = falls(model, case.history, probed, case.settings.random_draws, seed), len(case.explanations)
     cited = mean(fall.without_cited - fall.before for fall in found)
     random = mean(mean(fall.without_random) - fall.before for fall in found)
+    size = len(probed) or math.nan
     return {
-        "necessity": sum(fall.without_cited > k for fall in found) / k if k else math.nan,
-        "necessity_random": sum(mean(rank > k for rank in fall.without_random) for fall in found) / k
-        if k
-        else math.nan,
+        "necessity": sum(fall.without_cited > k for fall in found) / size,
+        "necessity_random": sum(mean(rank > k for rank in fall.without_random) for fall in found) / size,
         "faithfulness": cited - random,
         "fall_cited": cited,
         "fall_random": random,

@@ -1,4 +1,4 @@
-"""Tests, effect sizes and intervals, for pairs and for two groups. SciPy is imported only when one is asked for."""
+"""Tests, effect sizes and intervals, for pairs and for groups. SciPy is imported only when one is asked for."""
 
 import math
 from collections.abc import Sequence
@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from kgx.core.arrays import Floats
+from kgx.core.measurements import summarise
 
 CONFIDENCE = 0.95
 ALPHA = 0.05
 RESAMPLES = 2000
+SMALLEST_GROUP = 10  # with fewer users a bootstrap interval is far too narrow
 
 _DECIMALS = 12  # 0.6 - 0.4 and 0.4 - 0.2 must tie, which in floating point they don't
 _BATCH_VALUES = 2_000_000  # resampled values held in memory at once
@@ -41,21 +43,29 @@ def bootstrap_interval(
     sample = np.sort(sample[~np.isnan(sample)])  # so that the users' order changes nothing
     if len(sample) < 2:
         return Interval(float(sample[0]) if len(sample) else math.nan, math.nan, math.nan)
-    mean = float(sample.mean())
+    return Interval(float(sample.mean()), *_bounds(_resampled_means(sample, seed), confidence))
+
+
+def _resampled_means(sample: Floats, seed: int) -> Floats:
+    """The bootstrap distribution of the mean of a sorted sample."""
     if sample[0] == sample[-1]:
-        return Interval(mean, mean, mean)
+        return np.full(RESAMPLES, sample.mean())
     from scipy import stats
 
-    low, high = stats.bootstrap(
+    result = stats.bootstrap(
         (sample,),
         np.mean,
         n_resamples=RESAMPLES,
         batch=max(_BATCH_VALUES // len(sample), 1),
-        confidence_level=confidence,
         method="percentile",
         rng=np.random.default_rng(seed),
-    ).confidence_interval
-    return Interval(mean, float(low), float(high))
+    )
+    return np.asarray(result.bootstrap_distribution)
+
+
+def _bounds(distribution: Floats, confidence: float = CONFIDENCE) -> tuple[float, float]:
+    low, high = np.quantile(distribution, [(1 - confidence) / 2, (1 + confidence) / 2]).tolist()
+    return low, high
 
 
 def wilcoxon(first: Floats | Sequence[float], second: Floats | Sequence[float] | float = 0.0) -> Wilcoxon:
@@ -132,3 +142,44 @@ def difference_interval(first: Floats, second: Floats) -> Interval:
         rng=np.random.default_rng(0),
     ).confidence_interval
     return Interval(difference, float(low), float(high))
+
+
+class Gap(NamedTuple):
+    """One group's mean, and how far that is above the mean of everyone in the other groups."""
+
+    mean: float
+    std: float = math.nan
+    users: int = 0
+    low: float = math.nan
+    high: float = math.nan
+    gap: float = math.nan
+    gap_low: float = math.nan
+    gap_high: float = math.nan
+    effect: float = math.nan
+    p: float = math.nan
+
+
+def gaps(groups: Sequence[Floats]) -> list[Gap]:
+    """Each of several independent groups against the rest. NaN values are left out.
+
+    Each group is resampled once, within itself, and those draws serve all the intervals. A group that is too
+    small, or leaves too few outside it, has no interval or test.
+    """
+    samples = [np.sort(values[~np.isnan(values)]) for values in groups]
+    draws = [
+        _resampled_means(one, seed) if len(one) else np.zeros(RESAMPLES) for seed, one in enumerate(samples)
+    ]
+    totals, found = sum(len(one) * drawn for one, drawn in zip(samples, draws, strict=True)), []
+    for place, (own, drawn) in enumerate(zip(samples, draws, strict=True)):
+        rest, gap = np.concatenate([own[:0], *samples[:place], *samples[place + 1 :]]), Gap(*summarise(own))
+        if len(own) and len(rest):
+            gap = gap._replace(gap=gap.mean - float(rest.mean()))
+        if len(own) >= SMALLEST_GROUP:
+            low, high = _bounds(drawn)
+            gap = gap._replace(low=low, high=high)
+        if min(len(own), len(rest)) >= SMALLEST_GROUP:
+            low, high = _bounds(drawn - (totals - len(own) * drawn) / len(rest))
+            test = mann_whitney(own.round(_DECIMALS), rest.round(_DECIMALS))
+            gap = gap._replace(gap_low=low, gap_high=high, effect=test.effect, p=test.p)
+        found.append(gap)
+    return found

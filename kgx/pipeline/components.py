@@ -21,6 +21,7 @@ from kgx.pipeline.spec import RunSpec
 from kgx.plugins import load_plugin, register
 from kgx.recommenders import RECOMMENDERS
 from kgx.recommenders.from_file import FileSettings, ListsFile
+from kgx.reranking.settings import RerankSettings
 from kgx.settings import Settings, as_text, resolve
 from kgx.storage.fingerprint import code_fingerprint
 from kgx.text.sentences import SentenceSettings
@@ -31,6 +32,7 @@ MAX_SEED = 2**31 - 1
 _GENERAL: dict[str, type[Settings]] = {
     "data": DataSettings,
     "metrics": MetricSettings,
+    "rerank": RerankSettings,
     "sentences": SentenceSettings,
 }
 
@@ -151,7 +153,7 @@ class Components:
         ].settings_type
 
     def settings_of(self, name: str) -> Any:
-        """The typed settings of an algorithm, or of `data`, `metrics` or `sentences`."""
+        """The typed settings of an algorithm, or of `data`, `metrics`, `rerank` or `sentences`."""
         settings = resolve(self.settings_type(name), name, self._spec.settings)
         return in_effect(self._spec.dataset, settings) if isinstance(settings, DataSettings) else settings
 

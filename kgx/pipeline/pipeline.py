@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,11 +11,14 @@ import numpy as np
 from kgx.core.arrays import Ints
 from kgx.core.dataset import Dataset
 from kgx.errors import KgxError
+from kgx.explainers.own_paths import OwnPaths
 from kgx.pipeline.components import Components
+from kgx.pipeline.reranking import ExplainReranked, Judge, Rerank, RerankedFaithfulness
 from kgx.pipeline.spec import RunSpec
 from kgx.pipeline.stages import Accuracy, Data, Explain, Faithfulness, Fit, Measure, Recommend
 from kgx.recommenders import DEFAULT_RECOMMENDER
 from kgx.recommenders.accuracy import CUTOFFS
+from kgx.reranking.settings import MEANS, RerankSettings
 from kgx.storage.fingerprint import code_fingerprint, fingerprint
 from kgx.text.sentences import Wording
 
@@ -40,6 +44,11 @@ class Pipeline:
     @cached_property
     def wording(self) -> Wording:
         return Wording.of(self.components.settings_of("sentences"))
+
+    @cached_property
+    def reranking(self) -> RerankSettings:
+        settings: RerankSettings = self.components.settings_of("rerank")
+        return settings
 
     def recommender(self, name: str) -> Fit:
         return Fit(self.data, self.components.recommender(name))
@@ -67,14 +76,37 @@ class Pipeline:
         order = np.random.default_rng(0).permutation(len(self.dataset.users))
         return self.lists(recommender, k, np.sort(order[np.isin(order, listed)][:size]))
 
+    def reranked(self, lists: Recommend, explainer: str, k: int = 5) -> Rerank:
+        """The same users' lists, re-ranked by this explainer's explanations."""
+        settings, fit = self.reranking, self._explainer_of(lists, explainer)
+        depth = max(settings.depth, k)
+        lists = replace(lists, depth=min(max(lists.depth, depth), len(self.dataset.items)))
+        brings_paths = fit.component.is_file or issubclass(fit.component.kind, OwnPaths)
+        limit = settings.paths if brings_paths else 1 + settings.runners_up
+        code = fingerprint([code_fingerprint(self.components.metrics[name].compute) for name in MEANS])
+        judged = Judge(self.data, lists, fit, self.components.settings_of("metrics"), code, k, depth, limit)
+        return Rerank(self.data, lists.model, lists.depth, lists.users, judged=judged, settings=settings)
+
     def explanations(self, lists: Recommend, explainer: str, k: int = 5) -> Explain:
-        recommender = lists.model.component.name
-        self.components.pairs([recommender], [explainer])
-        fit = self.explainer(explainer, recommender)
+        """The explanations of these lists, or under a re-ranking weight, of the lists that they become."""
+        fit = self._explainer_of(lists, explainer)
+        if self.reranking.weight:
+            return ExplainReranked(self.data, self.reranked(lists, explainer, k), fit, k)
         return Explain(self.data, lists, fit, k)
 
+    def _explainer_of(self, lists: Recommend, explainer: str) -> Fit:
+        recommender = lists.model.component.name
+        self.components.pairs([recommender], [explainer])
+        return self.explainer(explainer, recommender)
+
     def accuracy(self, recommender: str, k: int) -> Accuracy:
+        """The accuracy of the recommender's own lists."""
         return Accuracy(self.data, self.measured_lists(recommender, k), k)
+
+    def reranked_accuracy(self, recommender: str, explainer: str, k: int, cutoff: int) -> Accuracy:
+        """The accuracy at `cutoff` of lists whose first `k` items were chosen for this explainer."""
+        lists = self.measured_lists(recommender, max(k, cutoff))
+        return Accuracy(self.data, self.reranked(lists, explainer, k), cutoff)
 
     def quality(self, recommender: str, explainer: str, k: int = 5) -> Measure:
         explained, metrics = (
@@ -87,9 +119,10 @@ class Pipeline:
     def faithfulness(self, recommender: str, explainer: str, k: int = 5) -> Faithfulness:
         self.components.check_serves(recommender)
         explained = self.explanations(self.measured_lists(recommender, k), explainer, k)
-        return Faithfulness(
-            self.data, explained, self.components.settings_of("metrics"), explained.lists.model
-        )
+        settings, model = self.components.settings_of("metrics"), explained.lists.model
+        if isinstance(explained, ExplainReranked):
+            return RerankedFaithfulness(self.data, explained, settings, model)
+        return Faithfulness(self.data, explained, settings, model)
 
     def listed_users(self, recommender: str) -> Ints:
         """The users who have a list. A file may have only a few."""

@@ -15,10 +15,11 @@ from kgx.core.lists import Lists
 from kgx.core.measurements import Summary
 from kgx.errors import KgxError
 from kgx.explainers import AnyExplainer
-from kgx.explainers.explained import COLUMNS, ExplainedList
+from kgx.explainers.explained import COLUMNS, RERANKED_COLUMNS, ExplainedList
 from kgx.figures import network
 from kgx.figures.paths import path_diagram
 from kgx.pipeline.stages import Explain
+from kgx.reranking.reranked import Reranked
 from kgx.text.sentences import Wording
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ class Recommendations:
     dataset: Dataset
     lists: Lists
     edited: History | None = None  # the one history asked for, if it is not a user's own
+    reranked: Reranked | None = None  # what the lists come from, if they are re-ranked
 
     def __len__(self) -> int:
         return len(self.lists.users)
@@ -56,7 +58,7 @@ class Recommendations:
     def to_frame(self) -> pd.DataFrame:
         rows, ranks = np.nonzero(self.lists.items >= 0)
         items, users = self.lists.items[rows, ranks].tolist(), self.lists.users[rows].tolist()
-        return _frame(
+        frame = _frame(
             {
                 "user": [self.dataset.users.ids[user] if user >= 0 else "" for user in users],
                 "rank": ranks + 1,
@@ -65,6 +67,10 @@ class Recommendations:
                 "label": [self.dataset.items.labels[item] for item in items],
             }
         )
+        if self.reranked:
+            frame[RERANKED_COLUMNS[0]] = self.reranked.places[rows, ranks] + 1
+            frame[RERANKED_COLUMNS[1]] = self.reranked.settings.rule()
+        return frame
 
     def _repr_html_(self) -> str:
         return self.to_frame().to_html(index=False, max_rows=20)
@@ -94,6 +100,8 @@ class Explanations:
 
     def __getitem__(self, row: int) -> DrawableList:
         history = self.recommendations.history(row)
+        if reranked := self.recommendations.reranked:
+            return self._explained(row, history, reranked.explanations(row))
         return self._explained(
             row, history, self.explainer.explain(history, self.recommendations.lists.top(row))
         )
@@ -106,8 +114,11 @@ class Explanations:
             for row, found in enumerate(self.stage)
         )
 
+    def columns(self) -> tuple[str, ...]:
+        return (*COLUMNS, *(RERANKED_COLUMNS if self.recommendations.reranked else ()))
+
     def to_frame(self) -> pd.DataFrame:
-        return _frame([row for explained in self for row in explained.rows()], COLUMNS)
+        return _frame([row for explained in self for row in explained.rows()], self.columns())
 
     def to_pyvis(self) -> Network:
         """The paths of one person's list, as a pyvis network."""
@@ -126,7 +137,10 @@ class Explanations:
 
     def _explained(self, row: int, history: History, found: Sequence[Explanation]) -> DrawableList:
         dataset, scores = self.recommendations.dataset, self.recommendations.lists.scores[row, : len(found)]
-        return DrawableList(dataset, self.wording, history, scores, found, self.explainer.counted())
+        moves = reranked.moves(row) if (reranked := self.recommendations.reranked) else None
+        return DrawableList(
+            dataset, self.wording, history, scores, found, self.explainer.counted(), moves=moves
+        )
 
     def _repr_html_(self) -> str:
         from kgx.figures.cards import notebook_html

@@ -34,6 +34,7 @@ class RunSpec(pydantic.BaseModel):
     folds: int | None = None
     preset: str | None = None
     faithfulness: bool = False
+    by: str | None = None  # a column of the user table, or `activity`, to break the metrics down by
     metrics: list[str] | None = None  # those that tables, tests and reports show
     plugins: list[Any] = []  # Python files, or the classes and metrics themselves
     variants: dict[str, str] = {}  # second names for algorithms, each with settings of its own

@@ -3,6 +3,8 @@
     dataset → Fit → Recommend → Explain → Measure
                         ↳ Accuracy    ↳ Faithfulness
 
+Re-ranking adds two between Recommend and Explain: see `reranking.py`.
+
 A stage's inputs are its fields that are stages, and its `parameters` are all else that its result depends on.
 The cache key, the order of work and what travels to a worker all follow from those two.
 """
@@ -268,12 +270,16 @@ class Accuracy(Stage[Measurements]):
         return (self.k,)
 
     def compute(self) -> Record:
-        lists, dataset = self.lists.result(), self.data.dataset
+        return self.among(None).to_record()
+
+    def among(self, users: Ints | None) -> Measurements:
+        """The accuracy of these users' lists, or of all."""
+        lists, dataset = self.lists.result().part(users=users), self.data.dataset
         if lists.deepest_cutoff is not None and self.k > lists.deepest_cutoff:
             lists = lists.part(users=lists.users[:0])
         # A file of explanations keeps its validation items, to be shown as it was made.
         lists = lists.without(dataset.validation)
-        return accuracy(lists, dataset.train, dataset.test, self.k).to_record()
+        return accuracy(lists, dataset.train, dataset.test, self.k)
 
     def load(self, record: Record) -> Measurements:
         return Measurements.from_record(record)

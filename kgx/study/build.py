@@ -64,6 +64,8 @@ def create(
     explainers = list(dict.fromkeys(explainers))
     _check_plan(explainers, design, picture_address, pictures)
     workspace.components.pairs([recommender], explainers)
+    if workspace.pipeline.reranking.weight:
+        raise KgxError("A study compares explainers on the same lists, so it can't have a rerank.weight.")
     words = workspace.pipeline.wording.kind(workspace.dataset)
     asked = questionnaire(design, wording, words.noun, words.plural)
     own_words = {*texts_in(wording_for(design, wording)), picture_address} - {*texts_in(wording_for(design))}

@@ -64,9 +64,11 @@ def saved_view(state: PageState) -> SavedView:
     view, lists = views[0], [one.explain() for one in views]
     if not lists[0].explanations:
         raise KgxError("This list is empty, so there is nothing to show.")
+    rule = workspace.pipeline.reranking.rule()
     content = Content(
         person=_describe(view, lists[0]),
-        recommender=workspace.components.title(view.recommender),
+        recommender=workspace.components.title(view.recommender)
+        + (f", re-ranked with {rule}" if rule else ""),
         notice=workspace.dataset.notice,
         panels=[_panel(one, shown) for one, shown in zip(views, lists, strict=True)],
     )

@@ -143,6 +143,9 @@ class Answers(Table):
     no_addition: Answer
     in_history: Answer
     held_out: Answer
+    reranked_in: Answer
+    reranked_out: Answer
+    own_ranking: Answer
 
 
 class Dates(Table):

@@ -93,12 +93,12 @@ def collect(job: Job[T]) -> T:
     return job.future.result()
 
 
-def wait(key: Hashable, work: Callable[[], T], stays: bool = False) -> T:
+def wait(key: Hashable, work: Callable[[], T], stays: bool = False, lane: jobs.Lane = "quick") -> T:
     """The result of `work`, which trains nothing and calls no Streamlit. Until then the page ends at a bar.
 
     Work that `stays` goes on when the page turns to something else.
     """
-    _stop_while_unfinished([job := start(Job(key, work, stays=stays))])
+    _stop_while_unfinished([job := start(Job(key, work, lane, stays=stays))])
     return collect(job)
 
 

@@ -16,7 +16,7 @@ from kgx.pipeline.components import MAX_SEED
 from kgx.settings import as_text
 from kgx.storage import locations
 from kgx.talks.tours import pages
-from kgx.ui import background, settings_form, text, url
+from kgx.ui import background, reranking, settings_form, text, url
 from kgx.ui.screen import recording
 from kgx.views import launch
 from kgx.views.state import Menu, PageState
@@ -83,6 +83,7 @@ def choose(*, recommender: bool = True, explainer: bool = True) -> PageState:
                     _title(state, name)
                 with st.container(horizontal=True, gap="small", key=f"prominent-{name}"):
                     settings_form.form(workspace, name, lambda _, field: bool(field.get("prominent")))
+        reranking.controls(state)
         panel = st.expander("Settings", key="sidebar.settings", on_change="rerun")
         if state.page != "data":
             _variants(state, names)
@@ -130,6 +131,9 @@ def _settings(state: PageState, names: Sequence[str]) -> None:
             _title(state, name)
             settings_form.preset(workspace, name)
             settings_form.form(workspace, name, lambda _, field: not field.get("prominent"))
+    if workspace.pipeline.reranking.weight:
+        text.caption("RE-RANKING")
+        settings_form.form(workspace, "rerank", lambda option, _: option not in ("weight", "metrics"))
     text.caption("LISTS AND DATA")
     st.number_input("Items in a list", 1, MAX_K, **url.bound("k", state.spec.k, as_text))
     st.number_input("Seed", 0, MAX_SEED, **url.bound("seed", state.spec.seed, as_text))

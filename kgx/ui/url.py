@@ -4,6 +4,7 @@ The server holds each browser session's parameters, and the browser's URL follow
 click that is made before the server has answered the last one would bring the older URL back.
 """
 
+import json
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -112,6 +113,15 @@ def follow(page: str) -> None:
 def open_page(page: str, new: Parameters) -> None:
     _session().parameters = dict(new)
     st.switch_page(f"pages/{page}.py", query_params=dict(new))
+
+
+def visit(link: str) -> None:
+    """Go to a URL-encoded link within the app, as one step of the browser's history.
+
+    `st.switch_page` takes two, for the parameters and for the page, so that Back stops halfway.
+    """
+    go = f"history.pushState({{}}, '', {json.dumps(link)}); dispatchEvent(new PopStateEvent('popstate'))"
+    st.html(f'<i class="kgx-busy kgx-unseen"></i><script>{go}</script>', unsafe_allow_javascript=True)
 
 
 def bound(

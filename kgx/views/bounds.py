@@ -18,6 +18,7 @@ _FREE = {
 _AT_MOST = {
     *("size", "layers", "negatives", "memory_limit", "threads"),
     *("epochs", "patience", "refit", "warm_start", "validation_users", "random_draws"),
+    *("depth", "paths", "runners_up"),
 }
 _MOST_VARIANTS = 4  # each may be one more model to train and to hold
 _ZERO_IS_NO_BOUND = ("epochs", "patience")  # there 0 means automatic, or never stopping

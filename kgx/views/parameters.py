@@ -10,9 +10,21 @@ Parameters = Mapping[str, str]
 Changes = Mapping[str, str | Sequence[str] | None]  # None removes a parameter
 
 LIST_PAGES = ("explore", "side_by_side")  # the pages that show one person's explained list
+RERANKING_PAGES = ("explore", "compare")  # the others are about a recommender's own lists
 
 _OF_A_USER = ("item", "add", "remove", "hide", "why")
-_OF_A_DATASET = ("user", *_OF_A_USER, "data.*", "fold", "metrics.sample", "find", "node", "entity", "table")
+_OF_A_DATASET = (
+    "user",
+    *_OF_A_USER,
+    "data.*",
+    "fold",
+    "metrics.sample",
+    "find",
+    "node",
+    "entity",
+    "table",
+    "by",
+)
 
 # When the parameter on the left changes, those on the right are dropped.
 _DEPENDENTS = {

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 from kgx.core.escaping import join_ids
+from kgx.core.groups import group_columns
 from kgx.errors import KgxError
 from kgx.experiments.experiment import Experiment
 from kgx.experiments.paper import PAPER_MODELS
@@ -16,7 +17,16 @@ from kgx.pipeline.components import MAX_SEED
 from kgx.pipeline.spec import RunSpec
 from kgx.recommenders import DEFAULT_RECOMMENDER
 from kgx.views import bounds
-from kgx.views.parameters import LIST_PAGES, Changes, Parameters, changed, names, on_page, whole_number
+from kgx.views.parameters import (
+    LIST_PAGES,
+    RERANKING_PAGES,
+    Changes,
+    Parameters,
+    changed,
+    names,
+    on_page,
+    whole_number,
+)
 from kgx.views.view import MAX_K, View, browsed_users, sampled
 from kgx.workspace import Workspace
 
@@ -49,6 +59,11 @@ class PageState:
         self.most_repeats = _MOST_SHARED_REPEATS if is_shared else _MOST_REPEATS
         self.parameters = on_page(parameters, page)
         self.workspace = Workspace.of(self._read_spec())
+        self.ignores_reranking = page not in RERANKING_PAGES and bool(
+            self.workspace.pipeline.reranking.weight
+        )
+        if self.ignores_reranking:
+            self.workspace = self.workspace.without_reranking()
         self.spec, self.components = self.workspace.spec, self.workspace.components
         if is_shared:
             bounds.check(self.spec, start)
@@ -128,7 +143,9 @@ class PageState:
         offered = self.components.recommenders()
         if self.page == "models":
             return self._several("shown", offered, self.fitted())
-        return self._several("recommenders", offered, [self.recommender, *self.spec.lists])
+        return self._several(
+            "recommenders", offered, [self.recommender, *self.spec.lists, *self.spec.explanations]
+        )
 
     def fitted(self) -> list[str]:
         """The recommenders that need no training."""
@@ -147,8 +164,7 @@ class PageState:
         if self.page == "compare":
             sources, every = self.recommenders().chosen, self.components.explainers()
             offered = [name for name in every if any(self.components.applies(r, name) for r in sources)]
-            imported = [self.explainer] * (self.explainer in self.spec.explanations)
-            return self._several("explainers", offered, [*_QUICK_EXPLAINERS, *imported])
+            return self._several("explainers", offered, [*_QUICK_EXPLAINERS, *self.spec.explanations])
         if self.page == "study":
             return self._several("compared", offered, _STUDY_EXPLAINERS)
         if self.page == "models":
@@ -201,7 +217,9 @@ class PageState:
         }
         seeds, folds = self.repeats("seeds"), self.repeats("folds")
         spec = sampled(self.workspace).spec.changed(**chosen, faithfulness=self.probes())
-        return Experiment(spec.changed(seeds=seeds, folds=folds if folds > 1 else None))
+        by = self.parameters.get("by")
+        by = by if by in group_columns(self.workspace.dataset) else None
+        return Experiment(spec.changed(seeds=seeds, folds=folds if folds > 1 else None, by=by))
 
     def spelt_out(self) -> dict[str, str]:
         """Parameters that show the same again, on a server with other defaults and launch settings too."""
@@ -242,6 +260,15 @@ class PageState:
         else:
             changes["recommender" if method in self.components.recommenders() else "explainer"] = name
         self.changed(changes)  # refuses a bad name, or one variant too many
+        return changes
+
+    def showing_import(self, name: str, explains: bool) -> Changes:
+        """The changes that put a newly imported file on show, also in menus where a choice was made already."""
+        changes: dict[str, str | list[str]] = {}
+        for role in ("recommender", "explainer")[: 1 + explains]:
+            changes[role] = name
+            if (menu := f"{role}s") in self.parameters:
+                changes[menu] = [*names(self.parameters, menu), name]
         return changes
 
     def removing_variant(self, name: str) -> Changes:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 from kgx.core.arrays import Ints
 from kgx.explainers.explained import ExplainedList
@@ -12,6 +12,8 @@ from kgx.metrics.base import Case, measure_list
 from kgx.metrics.faithfulness import FAITHFULNESS, measure_faithfulness
 from kgx.pipeline.pipeline import Pipeline
 from kgx.pipeline.stages import Faithfulness, Measure
+from kgx.reranking.reranked import Reranked
+from kgx.reranking.settings import WEIGHT
 from kgx.workspace import Workspace
 
 MAX_K = 20
@@ -102,6 +104,12 @@ class View:
         shown = self.workspace.explain(self.recommender, self.explainer, **self.asking())[0]
         return shown.with_influence(self.workspace.recommender(self.recommender)) if self.can_ask else shown
 
+    def reranked(self) -> Reranked:
+        """The list's candidates and the choice among them, even at weight 0."""
+        workspace, weight = self.workspace.changed({WEIGHT: 1}), self.workspace.pipeline.reranking.weight
+        found = workspace.recommend(self.recommender, explainer=self.explainer, **self.asking()).reranked
+        return cast(Reranked, found).at(weight)
+
     def why(self, item: str) -> Why:
         return self.workspace.why(self.recommender, self.explainer, item=item, **self.asking())
 
@@ -110,7 +118,9 @@ class View:
         return (
             ()
             if self.is_edited
-            else self.workspace.recommend(self.recommender, user=self.user, k=self.k).lists.notes
+            else self.workspace.recommend(
+                self.recommender, user=self.user, k=self.k, explainer=self.explainer
+            ).lists.notes
         )
 
     def metrics(self, explained: ExplainedList) -> dict[str, float]:
@@ -120,14 +130,16 @@ class View:
         values = measure_list(components.metrics, case, graph_applies=not explainer.unknown_attributes())
         if not self.can_ask:
             return values | dict.fromkeys(FAITHFULNESS, math.nan)
+        own_top = explained.moves.own[: self.k].tolist() if explained.moves else None
         return values | measure_faithfulness(
-            self.workspace.recommender(self.recommender), case, self.workspace.spec.seed
+            self.workspace.recommender(self.recommender), case, self.workspace.spec.seed, own_top
         )
 
     def _sample(self) -> Pipeline:
-        """A small histogram needs only some of the users, and fewer still if asking about each is slow."""
+        """A small histogram needs only some users, and fewer still if each is slow to ask about or re-rank."""
         kind = self.workspace.components.recommender(self.recommender).kind
         is_slow = self.can_ask and not getattr(kind, "is_linear", False)
+        is_slow |= bool(self.workspace.pipeline.reranking.weight)
         return self.workspace.pipeline.changed({SAMPLE: _SLOW_SAMPLE if is_slow else PAGE_SAMPLE})
 
     def population(self) -> Measure:

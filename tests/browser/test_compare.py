@@ -139,6 +139,11 @@ def test_every_section_shows_labels_as_typed_and_leads_to_explore(visit, own):
     opened = choices_of(page)
     assert hovered.startswith(f"User {opened['user']}:")
     assert (opened["recommender"], opened["explainer"]) == ("popular", "pem")
+    page.go_back()
+    expect(page.locator('[class*="st-key-chart-distributions"] .main-svg').first).to_be_visible()
+    wait_until_drawn(page)
+    assert urlparse(page.url).path == "/compare"
+    assert "user" not in choices_of(page)
 
 
 def test_the_report_needs_nothing_but_itself(visit, own, tmp_path):

@@ -106,3 +106,14 @@ def test_a_shared_server_bounds_variants_and_their_number():
         state.changed({"a.memory_limit": "2"})
     with pytest.raises(KgxError, match="at most 4 variants"):
         state.adding_variant("e", "pem")
+
+
+def test_compare_shows_an_imported_explainer_even_after_its_menus_were_used():
+    imported = DEMO.changed(explanations={"theirs": "theirs.csv"})
+    chosen = {"explainers": "pem", "recommenders": "popular"}
+    after = PageState(imported, "data", chosen).showing_import("theirs", explains=True)
+    for parameters in ({}, changed(chosen, after)):
+        assert [menu.chosen[-1] for menu in PageState(imported, "compare", parameters).menus()] == [
+            "theirs"
+        ] * 2
+    assert PageState(imported, "compare", changed(chosen, after)).explainers().chosen == ["pem", "theirs"]

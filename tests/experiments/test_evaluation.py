@@ -134,7 +134,7 @@ def test_favourite_attributes_are_counted_from_the_explanations(workspace, evalu
 
 
 def test_history_groups_share_out_the_users(evaluation):
-    groups = breakdowns.by_history_length(evaluation, "ease", "sep").query("explainer == 'pem'")
+    groups = evaluation.groups().query("recommender == 'ease' and explainer == 'pem' and metric == 'sep'")
     whole = cell(evaluation.to_frame(), "ease", "pem", "sep")
     assert groups["users"].sum() == 40
     assert np.average(groups["mean"], weights=groups["users"]) == pytest.approx(whole["mean"])

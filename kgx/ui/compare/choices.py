@@ -115,17 +115,16 @@ def metric(grid: Grid, label: str, name: str, offered: Sequence[str], default: s
     )
 
 
-def any_metric(evaluation: Grid) -> str:
+def any_metric(evaluation: Grid, offered: Sequence[str] = ()) -> str:
     """The one metric that a section shows. Without timestamps it starts on SEP, since LIR is n/a."""
     untimed = np.isnan(evaluation.dataset.train.times).all()
-    return metric(evaluation, "Metric", "metric", evaluation.experiment.metrics(), "sep" if untimed else None)
-
-
-def explore_choices(grid: Grid, recommender: str, explainer: str, user: str) -> dict[str, str]:
-    """The query parameters that show this user in Explore, under the first repeat's seed and fold."""
-    shown = {"recommender": recommender, "explainer": explainer, "user": user, "add": None, "remove": None}
-    return changed(url.current(), {**shown, "fold": "1" if grid.experiment.spec.folds else None})
+    return metric(
+        evaluation, "Metric", "metric", offered or evaluation.experiment.metrics(), "sep" if untimed else None
+    )
 
 
 def explore_link(grid: Grid, recommender: str, explainer: str, user: str) -> str:
-    return f"./?{urlencode(explore_choices(grid, recommender, explainer, user))}"
+    """The link that shows this user in Explore, under the first repeat's seed and fold."""
+    shown = {"recommender": recommender, "explainer": explainer, "user": user, "add": None, "remove": None}
+    parameters = changed(url.current(), {**shown, "fold": "1" if grid.experiment.spec.folds else None})
+    return f"./?{urlencode(parameters)}"

@@ -6,9 +6,13 @@ from typing import Any
 
 import streamlit as st
 
-from kgx.experiments import sections, significance
+from kgx.core.groups import group_columns
+from kgx.experiments import sections, significance, sweep
 from kgx.experiments.evaluation import Evaluation
+from kgx.experiments.experiment import Experiment
 from kgx.experiments.sections import Chart
+from kgx.storage import cache
+from kgx.storage.fingerprint import fingerprint
 from kgx.ui import background, text, url
 from kgx.ui.compare import choices
 from kgx.ui.compare.results import draw, draw_chart, draw_notes, draw_table, has_cells
@@ -26,10 +30,7 @@ def _clickable(evaluation: Evaluation, recommender: str, chart: Chart) -> None:
     for point in event.selection.points:
         if tags := point.get("customdata"):
             user, _, explainer = tags.values() if isinstance(tags, Mapping) else tags
-            st.switch_page(
-                "pages/explore.py",
-                query_params=choices.explore_choices(evaluation, recommender, explainer, user),
-            )
+            url.visit(choices.explore_link(evaluation, recommender, explainer, user))
 
 
 def distributions(evaluation: Evaluation) -> None:
@@ -45,6 +46,53 @@ def distributions(evaluation: Evaluation) -> None:
     with right:
         draw(groups := sections.history_length(evaluation, recommender, metric))
     draw_notes(each, groups)
+
+
+def reranking(evaluation: Evaluation) -> None:
+    experiment = evaluation.experiment
+    with st.container(horizontal=True):
+        recommender = choices.recommender(evaluation)
+        accuracy = choices.metric(evaluation, "Accuracy", "accuracy", experiment.all_accuracy_metrics())
+    if not has_cells(evaluation, recommender):
+        return
+    # Explainers that failed or are still to come would spoil or hold up the others' curves.
+    spec = experiment.spec.changed(explainers=list(evaluation.row(recommender)))
+    key = fingerprint("reranking", recommender, spec.model_dump(), [goal.key for goal in experiment.goals()])
+    trace = partial(sweep.reranking_curves, Experiment(spec), recommender)
+    curves = background.wait(key, partial(cache.remember, "results", key, trace), lane="measuring")
+    section = sections.reranking(evaluation, recommender, curves, accuracy)
+    draw(section, min(len(section.charts), 3))
+    draw_notes(section)
+
+
+def groups(evaluation: Evaluation) -> None:
+    experiment = evaluation.experiment
+    with st.container(horizontal=True):
+        column = url.one_of(
+            st.selectbox, "Group users by", "by", group_columns(evaluation.dataset), width=180
+        )
+        recommender = choices.recommender(evaluation)
+        offered = [
+            *(experiment.metrics() if experiment.explainers else ()),
+            *experiment.all_accuracy_metrics(),
+        ]
+        metric = choices.any_metric(evaluation, offered)
+    cells = {pair: cell for pair, cell in evaluation.cells.items() if pair[0] == recommender}
+    if not (counts := [cell.summaries[metric].users for cell in cells.values() if metric in cell.summaries]):
+        is_coming = any(evaluation.is_pending(pair) for pair in experiment.stages if pair[0] == recommender)
+        text.notice(
+            "This is drawn as soon as its cells are finished."
+            if is_coming
+            else "These lists have no such figure."
+        )
+    elif not any(counts):
+        title, definition = evaluation.describe(metric)
+        text.notice(f"{title} is n/a for every user here. {definition}")
+    else:
+        key = ("groups", column, metric, *cells.items())
+        section = background.wait(key, partial(sections.by_groups, evaluation, column, recommender, metric))
+        draw(section, 2)
+        draw_notes(section)
 
 
 def differences(evaluation: Evaluation) -> None:

@@ -19,9 +19,9 @@ from kgx.views import launch
 from kgx.workspace import Workspace
 
 
-def draw(section: Section) -> DeltaGenerator:
+def draw(section: Section, across: int = 3) -> DeltaGenerator:
     """A section's charts side by side, and below them what `draw_table` draws."""
-    across = 4 if len(section.charts) == 4 else 3  # or the fourth would be alone in its row
+    across = 4 if len(section.charts) == 4 else across  # or the fourth would be alone in its row
     for place, chart in enumerate(section.charts):
         if not place % across:
             columns = st.columns(across if section.shows_table else 1, gap="medium")
@@ -83,7 +83,7 @@ def results(evaluation: Evaluation) -> None:
                 **url.bound("metrics", metrics, lambda chosen: chosen or None),
             )
         draw_notes(section)
-        said = list(section.table.notes)
+        said = [*section.table.notes, *evaluation.reranking_note()]
     accuracy = sections.accuracy(evaluation)
     text.subheading(accuracy.title)
     draw(accuracy)
@@ -100,8 +100,9 @@ def heat_map(evaluation: Evaluation) -> None:
 def trade_off(evaluation: Evaluation) -> None:
     experiment, curve, pair = evaluation.experiment, None, ("", "")
     with st.container(horizontal=True):
-        x = choices.metric(evaluation, "Across", "x", experiment.metrics(), "etd")
-        y = choices.metric(evaluation, "Up", "y", experiment.metrics(), "sep")
+        offered = [*experiment.metrics(), *experiment.all_accuracy_metrics()]
+        x = choices.metric(evaluation, "Across", "x", offered, "etd")
+        y = choices.metric(evaluation, "Up", "y", offered, "sep")
         if (traceable := sweep.traceable(experiment)) and {x, y} <= experiment.components.metrics.keys():
             traced = choices.algorithm(evaluation, "Curve of", "traced", traceable)
             weight = url.one_of(st.selectbox, "Weight to move", "sweep", sweep.WEIGHTS, width=160)

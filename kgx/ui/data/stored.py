@@ -18,7 +18,7 @@ from kgx.io.tables.reading import read_table
 from kgx.plugins import taken_names
 from kgx.storage.fingerprint import fingerprint
 from kgx.text.sentences import Part
-from kgx.ui import confirm, text, url, widgets
+from kgx.ui import confirm, sidebar, text, url, widgets
 from kgx.ui.data import parts
 from kgx.ui.screen import recording
 from kgx.workspace import Workspace
@@ -115,8 +115,7 @@ def _outside_form(workspace: Workspace, uploads: parts.Uploads) -> None:
     key = fingerprint(uploads.key, workspace.spec.dataset, kind, name, encoding, chosen)
     if news := parts.import_button(key, work):
         url.update(
-            {"recommender": name, "section": "stored"}
-            | ({"explainer": name} if kind == "explanations" else {})
+            {**sidebar.state_of("data").showing_import(name, kind == "explanations"), "section": "stored"}
         )
         parts.announce(f"{news} Explore now shows them.")
 

@@ -7,7 +7,7 @@ from typing import Literal
 import streamlit as st
 
 from kgx.errors import KgxError
-from kgx.explainers.explained import COLUMNS, ExplainedList
+from kgx.explainers.explained import ExplainedList
 from kgx.figures.browser import find_chromium
 from kgx.figures.diagram import Diagram
 from kgx.figures.paths import path_diagram
@@ -64,7 +64,9 @@ def graphs_menu(views: Sequence[View], diagrams: Sequence[Diagram]) -> None:
 
 def _stem(view: View) -> str:
     explainer = view.workspace.components.explainer(view.explainer).label
-    return "-".join(map(file_stem, (view.recommender, explainer, view.user or "new person")))
+    return "-".join(
+        map(file_stem, (view.recommender, explainer, view.user or "new person"))
+    ) + "-reranked" * bool(view.workspace.pipeline.reranking.weight)
 
 
 def panel(view: View, shown: ExplainedList, chosen: str) -> None:
@@ -88,7 +90,7 @@ def panel(view: View, shown: ExplainedList, chosen: str) -> None:
 
         with st.container(horizontal=True, gap="small"):
             widgets.download(
-                "CSV", lambda: csv_bytes(pd.DataFrame(shown.rows(), columns=COLUMNS)), f"{name}.csv"
+                "CSV", lambda: csv_bytes(pd.DataFrame(shown.rows(), columns=shown.columns())), f"{name}.csv"
             )
             widgets.download("Web page", web_page, f"{name}.html")
     preview.image(diagram_svg_file(diagram, lit).decode())

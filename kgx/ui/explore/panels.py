@@ -12,8 +12,9 @@ from kgx.figures.cards import card
 from kgx.figures.markup import render
 from kgx.figures.paths import date_text
 from kgx.figures.person import pushes, timeline
+from kgx.figures.reranking import lists_by_weight, moves_table
 from kgx.figures.table import Column, Table
-from kgx.ui import text, widgets
+from kgx.ui import background, text, widgets
 from kgx.ui.screen import recording
 from kgx.views.view import View
 
@@ -26,8 +27,10 @@ def why(view: View, shown: ExplainedList, chosen: str) -> None:
         view.workspace.explainer(view.explainer, view.recommender),
         shown.item_ids.index(chosen),
     )
-    items = np.array([found.item for found in shown.explanations])
-    candidates = explainer.candidates(shown.history.without(items), items, _CANDIDATES)[place]
+    (items, at), own = shown.explained_among(place), shown.explanations[place]
+    candidates = explainer.candidates(shown.history.without(items), items, _CANDIDATES)[at]
+    if shown.moves and own.paths:  # re-ranking may have chosen another than the explainer's first
+        candidates = [own, *(found for found in candidates if found.paths != own.paths)][:_CANDIDATES]
     if not candidates:
         text.notice(shown.sentences()[place])
         return
@@ -45,7 +48,7 @@ def why(view: View, shown: ExplainedList, chosen: str) -> None:
     for name, value in (term for found in candidates for term in found.terms):
         terms.setdefault(name, []).append(value)
     forms = {name: _number_format(values) for name, values in terms.items()}
-    label, form = shown.dataset.items.labels[items[place]], _number_format([one.score for one in candidates])
+    label, form = shown.dataset.items.labels[own.item], _number_format([one.score for one in candidates])
     st.html(render("why.html", rows=rows, terms=forms, score_format=form, label=label))
     columns = [Column(f"Paths to {label}"), *map(Column, forms, forms.values()), Column("score", form)]
     cells = [[card(shown, one).parts, *map(dict(one.terms).get, terms), one.score] for one in candidates]
@@ -74,8 +77,11 @@ def history(view: View, shown: ExplainedList, chosen: str) -> None:
         left, beside = st.columns(2, gap="large")
         with left:
             widgets.chart(pushed, "history-pushes")
+            came_in = shown.moves and shown.moves.own_rank(shown.explanations[place].item) > view.k
             text.caption(
-                f"How much the lead of {name} over the items below the list shrinks without each one."
+                f"How much further {name} falls behind the recommender's own first items without each one."
+                if came_in
+                else f"How much the lead of {name} over the items below the list shrinks without each one."
             )
     with beside:
         _timeline(view, shown, chosen)
@@ -101,3 +107,17 @@ def _timeline(view: View, shown: ExplainedList, chosen: str) -> None:
             text.caption(f"Not on the timeline, for want of a time: {untimed:,} of {len(shown.history):,}.")
     else:
         text.notice("This history has fewer than two distinct times, so there is no timeline and LIR is n/a.")
+
+
+def reranking(view: View, shown: ExplainedList, _chosen: str) -> None:
+    """Which items are in the list at each weight, and the terms that decide it at this one."""
+    key = background.key_of(view.workspace, "reranked", view.recommender, view.explainer, view.asking())
+    reranked, labels = background.wait(key, view.reranked), shown.dataset.items.labels
+    left, right = st.columns([6, 5], gap="large")
+    with left:
+        widgets.chart(lists_by_weight(reranked, labels), "lists-by-weight")
+        text.caption(
+            "The items by their own rank, and their rank in the list at each weight. Red ones move in."
+        )
+    with right:
+        widgets.table(moves_table(reranked, labels))

@@ -53,6 +53,8 @@ def editor(view: View, shown: ExplainedList | None, chosen: str | None) -> None:
         if view.removed:
             binding = url.bound("hide", view.hides_removed, lambda hides: "true" if hides else None)
             st.toggle("Keep what is taken out off the list", **binding)
+    if shown and shown.moves and view.user is not None:
+        text.caption("The ranks below are the recommender's own, before re-ranking.")
     if shown and view.user is not None and view.is_edited:
         _movements(view)
     elif shown and chosen:
@@ -108,7 +110,7 @@ def _take_out_cited(view: View, shown: ExplainedList, place: int) -> None:
 
 def _movements(view: View) -> None:
     """Where the items of the real list now stand."""
-    workspace, labels = view.workspace, view.workspace.dataset.items.labels
+    workspace, labels = view.workspace.without_reranking(), view.workspace.dataset.items.labels
     before = workspace.recommend(view.recommender, user=view.user, k=view.k).lists.top(0, view.k)
     now = workspace.recommend(view.recommender, **replace(view, k=len(labels)).asking())
     ranks = {item: rank for rank, item in enumerate(now.lists.top(0, len(labels)).tolist(), 1)}

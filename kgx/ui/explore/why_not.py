@@ -9,6 +9,7 @@ from kgx.explainers.explained import ExplainedList
 from kgx.explainers.why import Why
 from kgx.figures.cards import cards
 from kgx.figures.paths import path_diagram
+from kgx.reranking.settings import WEIGHT
 from kgx.ui import background, board, text, url
 from kgx.ui.explore.what_if import offered_items, taking_out
 from kgx.views.view import View
@@ -48,13 +49,17 @@ def _answer(view: View, item: str, name: str) -> Why:
     key = background.key_of(view.workspace, "why", view.recommender, view.explainer, view.asking(), item)
     answer = background.wait(key, partial(view.why, item))
     text.sentence(answer.parts())
+    # The answer is about the recommender's own list, so that is where it can be tried.
+    label, own = (
+        ("Try it", {}) if answer.reranked_list is None else ("Try it, without re-ranking", {WEIGHT: "0"})
+    )
     if answer.remove:
-        changes = {**taking_out(view, answer.remove), "hide": "true"}
-        st.button("Try it", f"try:{name}", type="primary", on_click=url.update, args=(changes,))
+        changes = {**taking_out(view, answer.remove), "hide": "true", **own}
+        st.button(label, f"try:{name}", type="primary", on_click=url.update, args=(changes,))
     elif answer.add:
         kept = [one for one in view.removed if one not in answer.add]
-        changes = {"add": [*view.added, *answer.add], "remove": kept or None, "item": item}
-        st.button("Try it", f"try:{name}", type="primary", on_click=url.update, args=(changes,))
+        changes = {"add": [*view.added, *answer.add], "remove": kept or None, "item": item, **own}
+        st.button(label, f"try:{name}", type="primary", on_click=url.update, args=(changes,))
     if view.user is not None and view.is_edited and name == "chosen":
         undone = dict.fromkeys(["add", "remove", "hide"])
         st.button("Back to the real history", on_click=url.update, args=(undone,))
@@ -62,7 +67,7 @@ def _answer(view: View, item: str, name: str) -> Why:
 
 
 def _paths(answer: Why) -> None:
-    for card in cards(answer.explained) if not answer.is_listed else ():
+    for card in cards(answer.explained) if not answer.is_shown else ():
         text.sentence(card.parts, card.explained)
         if card.explained:
             board.graph(

@@ -1,0 +1,1 @@
+"""Re-ranking: trading a list's relevance for the quality of its explanations (Balloccu et al. 2022)."""
