@@ -118,9 +118,7 @@ class Lexicon:
     def fact(self, predicate: Predicate, node: Node, plural: bool = False) -> Parts:
         """A verb phrase, such as "was directed by Christopher Nolan"."""
         if (fact := self._facts.get((predicate, node, plural))) is None:
-            name = [self.name(node)]
-            if self._is_unnamed(node):
-                name = self.book.unnamed[predicate.other_end].fill(name=name)
+            name = self.mention(predicate, node)
             for pattern, template in self.book.names.get(predicate.names, ()):
                 if pattern.search(name[0].text):
                     name = template.fill(plural, name=name)
@@ -128,6 +126,11 @@ class Lexicon:
             fact = predicate.says.fill(plural, name=name, relation=[Part(predicate.label)])
             self._facts[predicate, node, plural] = fact
         return fact
+
+    def mention(self, predicate: Predicate, node: Node) -> list[Part]:
+        """The node as the object of a fact: its name, or the like of "an unnamed person (m.0mc86)"."""
+        name = [self.name(node)]
+        return self.book.unnamed[predicate.other_end].fill(name=name) if self._is_unnamed(node) else name
 
     def _text(self, node: Node) -> str:
         label, say = self._labels[node.kind][node.number], self.book.sentences

@@ -218,7 +218,8 @@ class _Writer:
             p.link.fill(len(items) > 1, items=self._items(items)) for p, items in others.items() if p.link
         ]
         # A relative clause must directly follow the name it is about.
-        if len(links) == len(others) and clause[-1] == self.words.name(attribute):
+        mention = self.words.mention(own, attribute)
+        if len(links) == len(others) and clause[-len(mention) :] == mention:
             return self.say.linked.fill(clause=clause, links=self._list(links))
         rest = self._list((self._statement(items, p, attribute) for p, items in others.items()), clauses=True)
         return self.say.contrast.fill(first=clause, second=rest)
