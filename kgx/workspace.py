@@ -18,7 +18,7 @@ from kgx.explainers.why import Why
 from kgx.io.folders import as_source
 from kgx.pipeline.components import Components
 from kgx.pipeline.pipeline import Pipeline, check_length
-from kgx.pipeline.results import Explanations, Recommendations, summary_frame
+from kgx.pipeline.results import Explanations, Recommendations, summary_frame, with_sources
 from kgx.pipeline.spec import RunSpec
 from kgx.plugins import Plugin
 from kgx.recommenders import DEFAULT_RECOMMENDER, PAPER_RECOMMENDERS, AnyRecommender
@@ -170,7 +170,8 @@ class Workspace:
     ) -> Explanations:
         """The lists of `recommend`, each item with its paths and sentence.
 
-        The default explainer is `faithful`, or `balanced` where the recommender can't be asked again.
+        The default explainer is `faithful`, or `balanced` where the recommender can't be asked again. A file
+        of explanations explains its own lists.
         """
         pipeline, source, name = self._choosing(recommender, explainer)
         stage = pipeline.explanations(pipeline.lists(source, k), name, k)
@@ -271,7 +272,8 @@ class Workspace:
         name = str(Path(explanations).absolute())  # no algorithm can have this name
         pipeline = Pipeline(self.spec.changed(explanations={name: name}))
         depth = pipeline.lists(name).result().items.shape[1]
-        return summary_frame(pipeline.quality(name, name, depth).result().summary())
+        summaries = pipeline.quality(name, name, depth).result().summary()
+        return with_sources(summary_frame(summaries), pipeline.components)
 
     def dataset_figures(self) -> Figures:
         """The Data page's distributions by name, to save as PDF or SVG."""

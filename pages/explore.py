@@ -48,7 +48,7 @@ with container:
 
 # Last, and without waiting: everyone's metrics take far longer than one user's.
 population, own = background.peek_at(view.population()), view.metrics(shown)
-tiles = [tile(name, own, population) for name in PAPER_METRICS]
+tiles = [tile(name, own, population, describe=state.components.describe) for name in PAPER_METRICS]
 if view.can_ask:
     probed = background.peek_at(view.population_faithfulness()) if population else None
     tiles.insert(0, tile("necessity", own, probed))

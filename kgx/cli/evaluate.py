@@ -121,6 +121,8 @@ def evaluate(config: Path | None, jobs: int | None, scheduler: str | None, **cho
         metrics = experiment.metrics() if experiment.explainers else []
         for note in [*evaluation.notes(), *departure_lines(evaluation.departures(metrics))]:
             log.warning(note)
+        if experiment.explainers:
+            log.warning(experiment.components.sources_note())
     evaluation.complete()
 
 

@@ -168,3 +168,4 @@ def score(workspace: Workspace, explained: list[str], out: Path | None) -> None:
     if len(explained) != 1:
         raise click.UsageError("Give one file as --explanations. `kgx evaluate` compares several.")
     deliver(workspace.score(workspace.spec.explanations[explained[0]]), out)
+    log.warning(workspace.components.sources_note())

@@ -92,7 +92,8 @@ explanations_option = click.option(
     multiple=True,
     callback=_outside,
     metavar="[NAME=]FILE",
-    help="Another program's explanations: user,rank,item,history_items,attributes, as `kgx explain` writes.",
+    help="Another program's explanations: as `kgx explain` writes them, as uid,pid,path, or from hopwise, "
+    "with its tokens.json in the same folder.",
 )
 recommender_option = click.option("--recommender", help="The recommender.  [default: ease]")
 k_option = click.option("-k", default=5, type=click.IntRange(min=1), help="Items in each list.")

@@ -11,7 +11,7 @@ from kgx.embeddings.settings import TrainingSettings
 from kgx.experiments import paper
 from kgx.explainers.base import ALL_FACTS
 from kgx.explainers.sensitive import without_sensitive
-from kgx.metrics import METRICS
+from kgx.metrics import METRICS, PAPER_METRICS
 from kgx.metrics.base import MetricSettings
 from kgx.pipeline.pipeline import Pipeline
 from kgx.settings import as_text
@@ -84,7 +84,11 @@ def departures(pipeline: Pipeline, names: Iterable[str], bpr_of_ning: bool = Fal
                 *always,
             ]
         elif name in METRICS and name not in pipeline.components.recommenders():
-            found[METRICS[name].title] = [*_of_metric(pipeline, name), *always]
+            metric = pipeline.components.metrics[name]
+            if metric is METRICS[name]:
+                found[metric.title] = [*_of_metric(pipeline, name), *always]
+            elif name in PAPER_METRICS:
+                found[metric.title] = ["hopwise's definition is followed, and not the paper's"]
     return _sentences(found)
 
 

@@ -17,8 +17,10 @@ from kgx.errors import KgxError, Message
 from kgx.experiments.departures import departures
 from kgx.experiments.experiment import Experiment, Pair
 from kgx.metrics.statistics import Interval, bootstrap_interval
+from kgx.pipeline.results import with_sources
 from kgx.pipeline.scheduler import Scheduler
 from kgx.pipeline.stages import Faithfulness
+from kgx.recommenders.accuracy import CUTOFFS
 from kgx.storage import cache
 
 
@@ -165,7 +167,7 @@ class Grid:
         titles = {
             f"{name}_title": frame[name].map(self.title) for name in naming if frame[name].isin(renamed).any()
         }
-        return frame.assign(**titles).rename(columns=renamed)
+        return with_sources(frame.assign(**titles), experiment.components).rename(columns=renamed)
 
     def warnings(self) -> list[str]:
         """A sentence on the cells that are missing, if any are."""
@@ -199,7 +201,11 @@ class Grid:
         notes += [quality.note for cell in cells.values() for quality in cell.qualities]
         for recommender, explainer in cells:
             if not explainer:
-                notes += experiment.pipeline.measured_lists(recommender).result().notes
+                notes += (lists := experiment.pipeline.measured_lists(recommender).result()).notes
+                if (
+                    max(CUTOFFS) <= (lists.deepest_cutoff or 0) < experiment.k
+                ):  # shorter ones say so themselves
+                    notes.append(f"The lists of {recommender} are too short for accuracy at {experiment.k}.")
             elif components.explainer(explainer).is_file and explainer != recommender:
                 notes.append(f"{explainer} explains only the items in its file. Others count as unexplained.")
         methods = {components.explainer(name).method for name in experiment.explainers if explainers}

@@ -1,5 +1,6 @@
 """Every metric's title and definition. An explanation metric is a function and a line here."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from kgx.core.registry import Registry
@@ -15,11 +16,25 @@ METRICS: Registry[Metric] = Registry(
         "coverage": "kgx.metrics.quality:coverage",
         "ptd": "kgx.metrics.quality:ptd",
         "lid": "kgx.metrics.quality:lid",
+        "ptc": "kgx.metrics.hopwise:ptc",
+        "ppt": "kgx.metrics.hopwise:ppt",
+        "litd": "kgx.metrics.hopwise:litd",
+        "setd": "kgx.metrics.hopwise:setd",
+        "sed": "kgx.metrics.hopwise:sed",
+        "verified": "kgx.metrics.quality:verified",
         "lir_published": "kgx.metrics.quality:lir_published",
         "etd_published": "kgx.metrics.quality:etd_published",
     },
 )
 PAPER_METRICS = ("lir", "sep", "etd")
+# What these names mean under `metrics.preset=hopwise`.
+HOPWISE_METRICS: Registry[Metric] = Registry(
+    "metric",
+    {
+        name: f"kgx.metrics.hopwise:exact_{name}"
+        for name in ("lir", "sep", "lid", "ptd", "ptc", "ppt", "litd", "setd", "sed")
+    },
+)
 
 
 class Description(NamedTuple):
@@ -32,7 +47,7 @@ OTHER_METRICS = {
     "necessity": Description(
         "Necessity",
         "The share of the list's items that leave it when the recommender is asked again without the history items "
-        "that their own explanation cites. An unexplained item counts 0.",
+        "that their own explanation cites. An unexplained item counts 0. Definition: kgx's.",
     ),
     "necessity_random": Description(
         "Necessity at random",
@@ -66,12 +81,23 @@ OTHER_METRICS = {
 }
 
 
-def describe(name: str, metrics: Registry[Metric] = METRICS) -> Description:
+def describe(name: str, metrics: Registry[Metric] | Mapping[str, Metric] = METRICS) -> Description:
     """Any metric's title and definition."""
     family, _, k = name.partition("@")
     if family in OTHER_METRICS:
         return Description(*(text.format(k=k) for text in OTHER_METRICS[family]))
-    return Description(metrics[name].title, metrics[name].definition)
+    one = metrics[name]
+    return Description(one.title, one.definition + f" Definition: {one.source}." * bool(one.source))
 
 
-__all__ = ["METRICS", "OTHER_METRICS", "PAPER_METRICS", "Case", "Description", "Metric", "describe", "metric"]
+__all__ = [
+    "HOPWISE_METRICS",
+    "METRICS",
+    "OTHER_METRICS",
+    "PAPER_METRICS",
+    "Case",
+    "Description",
+    "Metric",
+    "describe",
+    "metric",
+]

@@ -5,21 +5,29 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from kgx.core.dataset import Dataset
-from kgx.core.explanation import Explanation
+from kgx.core.explanation import Explanation, Path
 from kgx.core.interactions import History
 from kgx.core.measurements import NONE, Measurements
 from kgx.explainers.qualities import SMOOTHING, history_recency
-from kgx.settings import Settings
+from kgx.settings import Presets, Settings
 from kgx.storage.fingerprint import note_definition
+
+# Whose definition a metric follows.
+OWN, ZANON, HOPWISE = "kgx's", "Zanon et al.'s", "hopwise 0.9.1's"
 
 
 class MetricSettings(Settings):
+    presets: ClassVar[Presets] = {"hopwise": {"definitions": "hopwise"}}
+
+    definitions: Literal["kgx", "hopwise"] = Field(
+        "kgx", description="With hopwise, LIR, SEP and the other path metrics are those of its evaluator."
+    )
     smoothing: float = Field(
         SMOOTHING, gt=0, le=1, description="The weight of each new value in LIR's and SEP's average."
     )
@@ -27,6 +35,10 @@ class MetricSettings(Settings):
         1, ge=1, le=100, description="Random removals that faithfulness averages for each item."
     )
     sample: int = Field(0, ge=0, description="Measure only this many users, drawn at random; 0 takes all.")
+
+    @property
+    def follows_hopwise(self) -> bool:
+        return self.definitions == "hopwise"
 
 
 def mean(values: Iterable[float]) -> float:
@@ -43,13 +55,18 @@ class Case:
     settings: MetricSettings
     history: History
     explanations: Sequence[Explanation]
+    given: Sequence[Explanation] = ()  # the same, with any paths that cite an item which the user never had
 
     @classmethod
     def of(
         cls, dataset: Dataset, settings: MetricSettings, history: History, found: Sequence[Explanation]
     ) -> "Case":
         return cls(
-            dataset, settings, history, [explanation.as_measured(dataset.graph) for explanation in found]
+            dataset,
+            settings,
+            history,
+            [explanation.as_measured(dataset.graph) for explanation in found],
+            found,
         )
 
     @cached_property
@@ -59,6 +76,24 @@ class Case:
         defined = ~np.isnan(values)
         return dict(zip(self.history.items[defined].tolist(), values[defined].tolist(), strict=True))
 
+    @cached_property
+    def one_path_each(self) -> list[Path]:
+        """For each explained item, the path through its key attribute from the latest history item.
+
+        As in hopwise, a path that starts outside the history counts if the item has no other.
+        """
+        pairs = zip(self.explanations, self.given or self.explanations, strict=True)
+        return [self._main_path(paths) for one, given in pairs if (paths := one.paths or given.paths)]
+
+    def _main_path(self, paths: Sequence[Path]) -> Path:
+        if len(paths) == 1:
+            return paths[0]
+        key, relation, recency = paths[-1].key, paths[-1].edges[-1].relation, self.recency
+        return max(
+            (path for path in paths if path.edges[-1].relation == relation and path.key == key),
+            key=lambda path: (recency.get(path.nodes[0].number, -1), path.nodes, path.edges[0].relation),
+        )
+
 
 @dataclass(frozen=True)
 class Metric:
@@ -66,14 +101,17 @@ class Metric:
     definition: str
     compute: Callable[[Case], float]  # NaN where it is undefined
     needs_graph: bool
+    source: str = ""  # whose definition it follows, such as "kgx's"
 
 
-def metric(title: str, *, needs_graph: bool = False) -> Callable[[Callable[[Case], float]], Metric]:
+def metric(
+    title: str, *, needs_graph: bool = False, source: str = ""
+) -> Callable[[Callable[[Case], float]], Metric]:
     """Make a metric of a function. Its docstring is the definition."""
 
     def decorate(compute: Callable[[Case], float]) -> Metric:
         note_definition(compute)
-        return Metric(title, " ".join((inspect.getdoc(compute) or "").split()), compute, needs_graph)
+        return Metric(title, " ".join((inspect.getdoc(compute) or "").split()), compute, needs_graph, source)
 
     return decorate
 

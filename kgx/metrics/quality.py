@@ -9,7 +9,9 @@ from kgx.core.arrays import Floats, Ints
 from kgx.core.explanation import Explanation, Kind
 from kgx.core.graph import KnowledgeGraph
 from kgx.explainers.qualities import Popularity, popularity
-from kgx.metrics.base import Case, mean, metric
+from kgx.metrics.base import OWN, ZANON, Case, mean, metric
+
+_THEIR_CODE = "Zanon et al.'s code"
 
 
 def _mean_recency(case: Case, rounding: Callable[[float], float]) -> float:
@@ -23,7 +25,7 @@ def _mean_recency(case: Case, rounding: Callable[[float], float]) -> float:
     )
 
 
-@metric("LIR")
+@metric("LIR", source=ZANON)
 def lir(case: Case) -> float:
     """Linking interaction recency: how recent the cited items are, from 0 (the user's oldest) to 1 (newest).
     An unexplained item counts 0. Without timestamps it is n/a.
@@ -31,7 +33,7 @@ def lir(case: Case) -> float:
     return _mean_recency(case, float)
 
 
-@metric("LIR (as published)")
+@metric("LIR (as published)", source=_THEIR_CODE)
 def lir_published(case: Case) -> float:
     """LIR with each recency rounded down, as in the paper's tables: the share of citations that are the
     user's newest item. Where times come from tags, as on Last.fm, a cited item counts only if the user tagged
@@ -53,7 +55,7 @@ def _newest_by_tags(items: Ints, times: Floats) -> dict[int, float]:
     return dict(zip(distinct[counts == 1].tolist(), is_newest.astype(float).tolist(), strict=True))
 
 
-@metric("SEP", needs_graph=True)
+@metric("SEP", needs_graph=True, source=ZANON)
 def sep(case: Case) -> float:
     """Shared entity popularity: how many items have the cited attribute, from 0 (the rarest under its
     relation) to 1 (the most common). An unexplained item counts 0; a path with no attribute is left out.
@@ -75,7 +77,7 @@ def _popularity(table: Popularity, found: Explanation) -> float:
     return mean(sorted([*classes, *(table.beside(*link) for link in links)]))
 
 
-@metric("Specificity", needs_graph=True)
+@metric("Specificity", needs_graph=True, source=OWN)
 def specificity(case: Case) -> float:
     """How rare the key attribute is, as IDF / ln(items): near 0 for "in English", near 1 for one item's own.
     An unexplained item counts 0; a path with no key attribute is left out.
@@ -89,7 +91,7 @@ def _specificity(graph: KnowledgeGraph, found: Explanation) -> float:
     return float(graph.reach(1 if found.key in found.classes else 0).specificity[found.key.number])
 
 
-@metric("ETD")
+@metric("ETD", source=ZANON)
 def etd(case: Case) -> float:
     """Explanation type diversity: distinct key attributes / list length. 1 means that every item has a
     reason of its own.
@@ -97,27 +99,35 @@ def etd(case: Case) -> float:
     return len({found.key for found in case.explanations if found.key}) / len(case.explanations)
 
 
-@metric("ETD (as published)")
+@metric("ETD (as published)", source=_THEIR_CODE)
 def etd_published(case: Case) -> float:
     """Distinct attributes anywhere on the paths / list length, as in the paper's tables. It can exceed 1."""
     return len({node for found in case.explanations for node in found.attributes}) / len(case.explanations)
 
 
-@metric("PTD", needs_graph=True)
+@metric("PTD", needs_graph=True, source=OWN)
 def ptd(case: Case) -> float:
     """Path type diversity: distinct relations at the recommended items / list length."""
     relations = {found.paths[-1].edges[-1].relation for found in case.explanations if found.paths}
     return len(relations) / len(case.explanations)
 
 
-@metric("LID")
+@metric("LID", source=OWN)
 def lid(case: Case) -> float:
     """Linking interaction diversity: distinct cited items / citations. With no citations it is n/a."""
     citations = [node for found in case.explanations for node in found.cited]
     return len(set(citations)) / len(citations) if citations else math.nan
 
 
-@metric("Coverage")
+@metric("Coverage", source=OWN)
 def coverage(case: Case) -> float:
     """Explained items / list length."""
     return sum(bool(found.paths) for found in case.explanations) / len(case.explanations)
+
+
+@metric("Real paths", source=OWN)
+def verified(case: Case) -> float:
+    """The share of the list's paths that really exist: the user has the first item, and the data has every link.
+    Only another program's paths can fail.
+    """
+    return mean(path.is_verified for found in case.given or case.explanations for path in found.paths)

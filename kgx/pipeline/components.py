@@ -14,8 +14,9 @@ from kgx.errors import KgxError
 from kgx.explainers import DEFAULT_EXPLAINERS, EXPLAINERS
 from kgx.explainers.from_file import ExplanationsFile
 from kgx.io.loading import in_effect
+from kgx.io.results.path_cells import id_lists_beside
 from kgx.io.settings import DataSettings
-from kgx.metrics import METRICS, OTHER_METRICS, Description, Metric, describe
+from kgx.metrics import HOPWISE_METRICS, METRICS, OTHER_METRICS, Description, Metric, describe
 from kgx.metrics.base import MetricSettings
 from kgx.pipeline.spec import RunSpec
 from kgx.plugins import load_plugin, register
@@ -105,6 +106,8 @@ class Components:
         return [name for name in names if recommender is None or self.applies(recommender, name)]
 
     def default_explainer(self, recommender: str) -> str:
+        if recommender in self._spec.explanations:  # the file explains its own lists
+            return recommender
         return next(name for name in DEFAULT_EXPLAINERS if self.applies(recommender, name))
 
     def recommender(self, name: str) -> Component:
@@ -123,12 +126,26 @@ class Components:
 
     @cached_property
     def metrics(self) -> dict[str, Metric]:
-        """The explanation metrics, by name."""
-        return {name: self._metrics[name] for name in self._metrics}
+        """The explanation metrics, by name, under the definitions that the settings choose."""
+        exact = HOPWISE_METRICS.built_in if self.settings_of("metrics").follows_hopwise else {}
+        return {name: (HOPWISE_METRICS if name in exact else self._metrics)[name] for name in self._metrics}
 
     def describe(self, metric: str) -> Description:
         """Any metric's title and definition."""
-        return describe(metric, self._metrics)
+        return describe(metric, self.metrics if metric in self.metrics else self._metrics)
+
+    def sources(self) -> dict[str, str]:
+        """Whose definition each explanation metric follows. That of a plug-in is its author's, and is left out."""
+        return {name: one.source for name, one in self.metrics.items() if one.source}
+
+    def sources_note(self) -> str:
+        """The same as a sentence."""
+        names: dict[str, list[str]] = {}
+        for name, source in self.sources().items():
+            names.setdefault(source, []).append(name)
+        return (
+            "Definitions: " + "; ".join(f"{whose} for {', '.join(own)}" for whose, own in names.items()) + "."
+        )
 
     def title(self, name: str) -> str:
         return self[name].title if self.is_algorithm(name) else name
@@ -222,7 +239,10 @@ class Components:
     def _file(self, name: str, kind: type[Algorithm[Any]], file: str) -> Component:
         encoding, explains = self.settings_of("data").outside_encoding, name in self._spec.explanations
         settings = FileSettings(
-            file=file, encoding=encoding, explains=explains and name not in self._spec.lists
+            file=file,
+            encoding=encoding,
+            explains=explains and name not in self._spec.lists,
+            id_lists=str(id_lists_beside(Path(file)) or ""),
         )
         return Component(name, "", kind, settings, code_fingerprint(kind))
 

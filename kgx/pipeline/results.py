@@ -18,6 +18,7 @@ from kgx.explainers import AnyExplainer
 from kgx.explainers.explained import COLUMNS, RERANKED_COLUMNS, ExplainedList
 from kgx.figures import network
 from kgx.figures.paths import path_diagram
+from kgx.pipeline.components import Components
 from kgx.pipeline.stages import Explain
 from kgx.reranking.reranked import Reranked
 from kgx.text.sentences import Wording
@@ -38,6 +39,13 @@ def _frame(rows: Any, columns: Sequence[str] | None = None) -> pd.DataFrame:
 
 def summary_frame(summaries: Mapping[str, Summary]) -> pd.DataFrame:
     return _frame([(name, *summary) for name, summary in summaries.items()], ["metric", *Summary._fields])
+
+
+def with_sources(frame: pd.DataFrame, components: Components) -> pd.DataFrame:
+    """The table with a `definition` beside its `metric`, if the settings give these names other meanings."""
+    if "metric" not in frame or not components.settings_of("metrics").follows_hopwise:
+        return frame
+    return frame.assign(definition=frame["metric"].map(components.sources()).fillna(""))
 
 
 @dataclass(frozen=True, eq=False)

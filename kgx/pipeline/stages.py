@@ -385,7 +385,8 @@ class Measure(_UserByUser):
         return self.explanations.title
 
     def parameters(self) -> tuple[object, ...]:
-        return (*super().parameters(), self.code)
+        stored = self.data.dataset.graph.as_stored if self.settings.follows_hopwise else ()
+        return (*super().parameters(), self.code, *stored)
 
     def compute(self) -> Record:
         unknown = self.explanations.explainer.result().unknown_attributes()

@@ -16,6 +16,11 @@ class FileSettings(Settings):
     file: str = file_setting()
     encoding: str
     explains: bool  # whether it holds explanations, and not only lists
+    id_lists: str = file_setting()  # what the numbers mean, if hopwise wrote the file
+
+    @property
+    def id_file(self) -> Path | None:
+        return Path(self.id_lists) if self.id_lists else None
 
 
 class ListsFile(Recommender[FileSettings]):
@@ -23,9 +28,13 @@ class ListsFile(Recommender[FileSettings]):
 
     serves_new_histories = False
     is_slow = False
+    version = 2
 
     def fit_inputs(self) -> tuple[object, ...]:
-        return (self.dataset.interactions_fingerprint, Path(self.settings.file).name, self.settings)
+        data = self.dataset
+        # Only explanations are held against the graph.
+        graph = (data.graph.fingerprint, data.graph.as_stored.inverses) if self.settings.explains else None
+        return (data.interactions_fingerprint, graph, Path(self.settings.file).name, self.settings)
 
     def fit(self) -> Record:
         from kgx.io.results.joining import joined_lists  # needs pandas, which cached lists do not
@@ -33,7 +42,7 @@ class ListsFile(Recommender[FileSettings]):
         file, encoding, explains = Path(self.settings.file), self.settings.encoding, self.settings.explains
         return {
             "fit_seconds": None,
-            **vars(joined_lists(self.dataset, file, encoding, explains, max(CUTOFFS))),
+            **vars(joined_lists(self.dataset, file, encoding, explains, max(CUTOFFS), self.settings.id_file)),
         }
 
     @property

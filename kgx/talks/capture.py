@@ -10,7 +10,7 @@ from kgx.figures.cards import cards
 from kgx.figures.paths import path_diagram
 from kgx.figures.person import likes
 from kgx.io.folders import known_datasets
-from kgx.metrics import PAPER_METRICS, describe
+from kgx.metrics import PAPER_METRICS
 from kgx.pipeline.spec import RunSpec
 from kgx.talks.content import Content, Graph, Item, Panel
 from kgx.talks.tours import NAME_LENGTH, SavedView, page_title
@@ -87,6 +87,7 @@ def _describe(view: View, shown: ExplainedList) -> str:
 
 def _panel(view: View, shown: ExplainedList) -> Panel:
     values, names = view.metrics(shown), [*["necessity"] * view.can_ask, *PAPER_METRICS]
+    describe = view.workspace.components.describe
     return Panel(
         explainer=view.explainer,
         title=view.workspace.components.title(view.explainer),

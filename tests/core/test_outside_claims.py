@@ -152,23 +152,6 @@ def test_path_strings_are_told_as_far_as_the_data_bears_them_out(data, home, ite
     assert ("Paths of f.csv not shown" in said.stderr) == ("mentions" in path)
 
 
-def test_of_many_paths_the_most_probable_is_kept(data):
-    rows = [
-        (3, 0.2, 0.9, "1 by person Ada"),
-        (4, 0.7, 0.1, "6 by person Ben"),
-        (4, 0.7, 0.3, "2 by person Ben"),
-    ]
-    content = "".join(
-        f"1,{item},{score},{p},{STEP} {middle} by movie {item}\n" for item, score, p, middle in rows
-    )
-    workspace = opened(data, "user_id,product_id,path_score,path_prob,path\n" + content, "explanations")
-    assert [row[2:5] for row in workspace.explain("f", "f")[0].rows()] == [
-        ("4", "2", "Ben"),
-        ("3", "1", "Ada"),
-    ]
-    assert "best row is kept: 1." in notes(workspace)
-
-
 @pytest.mark.parametrize(
     ("path", "message"),
     [(f"{STEP} 2 by person Ben by movie 6", "runs from 1 to 6"), ("U1 R0 P2 R1 E7 R1 P4", "is not a path")],

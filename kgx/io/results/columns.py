@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from kgx.io.tables.columns import ITEM, RANK, USER, Columns
 
-_USER, _ITEM = f"{USER} qid queryid", f"{ITEM} pid docid docno"
+_USER, _ITEM = f"{USER} qid queryid", f"{ITEM} pid recitem docid docno"
 
 LISTS = Columns.of(
     "user item",
@@ -34,5 +34,6 @@ ANY_EXPLANATIONS = replace(EXPLANATIONS, required=["user", "item"]).widened(
     path="path explanationpath",
     item_score="itemscore",
     explanation_json="explanationjson",
-    probability="pathprob pathprobability",
+    probability="pathprob pathprobability probability",
+    place="pathrank",
 )

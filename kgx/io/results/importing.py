@@ -39,16 +39,16 @@ def keep_result(
     check: Callable[[Path], T],
     encoding: str = "utf-8",
     chosen: Mapping[str, str] | None = None,
+    id_lists: Path | None = None,
 ) -> T:
     """Store `file` under a new name that is not `taken`, if `check` accepts its stored form."""
     target = store.result_path(dataset, kind, name)
     in_use = [*taken, "none", *store.imported_lists(dataset), *store.imported_explanations(dataset)]
     if name.casefold() in map(str.casefold, in_use):
         raise KgxError(f"The name {name} is taken by an algorithm or an earlier import. Choose another.")
-    frame = (read_lists if kind == "lists" else read_explanations)(file, encoding, chosen)
+    frame = (read_lists if kind == "lists" else read_explanations)(file, encoding, chosen, id_lists)
     notes = json.dumps(frame.attrs.pop("notes"))
-    if "path" in frame:  # kept whole, and the rest follows from it
-        frame = frame.drop(columns="history_items")
+    frame = frame.drop(columns="stops", errors="ignore")  # they follow from the path, which is kept whole
     for column in frame.columns.intersection(list(ID_LISTS)):
         frame[column] = frame[column].map(join_ids)
     table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata(

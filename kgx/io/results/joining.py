@@ -1,5 +1,6 @@
 """Lists that another program made: joined to a dataset, and checked against its split."""
 
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from kgx.core.dataset import Dataset
 from kgx.core.interactions import Interactions
 from kgx.core.lists import Lists
 from kgx.errors import KgxError, from_setting
+from kgx.io.results.checking import PathChecker
 from kgx.io.results.ranked_rows import PADDING
 from kgx.io.results.reading import read_explanations, read_lists
 
@@ -17,15 +19,20 @@ _HITS_BY_CHANCE = 20  # where chance alone gives this many hits, it gives none a
 _REMEDY = "Use the seed and data settings that it was made with, or train on the exported split and mask seen items."
 
 
-def joined_lists(dataset: Dataset, file: Path, encoding: str, explains: bool, depth: int) -> Lists:
+def joined_lists(
+    dataset: Dataset, file: Path, encoding: str, explains: bool, depth: int, id_lists: Path | None = None
+) -> Lists:
     """The file's lists in the dataset's indices, and a note on each kind of row that was left out.
 
-    If the file `explains` its lists, they keep the items that a user has in training, to be scored as made.
+    If the file `explains` its lists, they keep a user's training and validation items, to be scored as made.
     Lists that end before `depth` get a note.
     """
     with from_setting("encoding", "data.outside_encoding"):
-        table = (read_explanations if explains else read_lists)(file, encoding)
+        table = (read_explanations if explains else read_lists)(file, encoding, id_lists=id_lists)
     name, notes = table.attrs.pop("name"), list(table.attrs.pop("notes"))
+    if "path" in table:
+        notes = _path_notes(dataset, table, name) + notes
+        table = table[table["path_rank"] == 1]
     table = _joined(dataset, table, name, notes)
     users, items = table["user_index"].to_numpy(), table["item_index"].to_numpy()
     validated = _has(dataset.validation, users, items)
@@ -38,13 +45,14 @@ def joined_lists(dataset: Dataset, file: Path, encoding: str, explains: bool, de
         notes.append(f"The lists in {name} end at rank {deepest}, so accuracy beyond that is n/a.")
     if validated.any():
         notes.append(
-            f"Rows of {name} left out because the item is in the user's validation data: {validated.sum():,}. "
+            f"Rows of {name} left out {'of accuracy ' * explains}because the item is in the user's validation data: "
+            f"{validated.sum():,}. "
             "The items below them move up."
         )
     if seen.any() and not explains:
         notes.append(f"Rows of {name} left out because the user already has the item: {seen.sum():,}.")
-    table = table[~validated & (explains | ~seen)]
-    if explains:
+    table = table[explains | ~(validated | seen)]
+    if "history_items" in table:
         notes += _citation_notes(dataset, table, name)
     listed, rows = np.unique(table["user_index"].to_numpy(), return_inverse=True)
     ranks = _places(rows)
@@ -122,6 +130,14 @@ def _other_split(dataset: Dataset, users: Ints, items: Ints, seen: Bools) -> str
             "It was made for another split, or trained on the test data too."
         )
     return ""
+
+
+def _path_notes(dataset: Dataset, table: pd.DataFrame, name: str) -> list[str]:
+    """The share of all the candidate paths that really exist, for the users who have a history."""
+    table = table[table["path"] != ""]
+    users, stops = dataset.users.outside_indices(table["user"].tolist()), table["stops"].tolist()
+    rows = zip(users.tolist(), stops, table["path"].tolist(), strict=True)
+    return PathChecker(dataset, stops).notes(name, list(compress(rows, np.isin(users, dataset.active_users))))
 
 
 def _citation_notes(dataset: Dataset, table: pd.DataFrame, name: str) -> list[str]:

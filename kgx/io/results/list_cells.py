@@ -11,7 +11,7 @@ NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?|nan)", re.
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
 _BETWEEN_GROUPS = re.compile(r"([\s,;|\[\](){}]|Row|WrappedArray|List)*")
 _INNERMOST = re.compile(rf"""[\[({{]((?:{_QUOTED}|[^\[\](){{}}"'])*+)[\])}}]""")
-_SCALAR = re.compile(r"\b(?:np|numpy)\.\w+\(([^()]*)\)|\btensor\(([^()\[\],]*)\)")
+SCALAR = re.compile(r"\b(?:np|numpy)\.\w+\(([^()]*)\)|\btensor\(([^()\[\],]*)\)")
 _ARRAY = re.compile(r"(?:tensor|array)\((\[.*\])[^\[\]]*\)", re.DOTALL)
 _BARE_PAD = re.compile(r"""(?<!["'])\[PAD\]""")
 _PAIR = re.compile(rf"({_QUOTED}|.+?)\s*[:=]\s*({_QUOTED}|[^:=]+)", re.DOTALL)
@@ -36,7 +36,7 @@ def entries(cell: str) -> list[Entry]:
     Raises ValueError, with the cause, for a structure that does not say which value is the item.
     """
     if "(" in cell:
-        cell = _SCALAR.sub(r"\1\2", cell)
+        cell = SCALAR.sub(r"\1\2", cell)
         cell = array[1] if (array := _ARRAY.fullmatch(cell)) else cell
     cell = _BARE_PAD.sub('"[PAD]"', cell) if "[PAD]" in cell else cell
     groups = _INNERMOST.findall(cell)

@@ -33,13 +33,18 @@ def numbers_in(table: Table, column: str) -> Floats:
 
 
 def ranked_rows(
-    table: Table, extras: Sequence[str] = (), masks: bool = False, carried: Sequence[str] = ()
+    table: Table,
+    extras: Sequence[str] = (),
+    masks: bool = False,
+    carried: Sequence[str] = (),
+    several: bool = False,
 ) -> tuple[pd.DataFrame, list[str]]:
     """The best row of each user and item, with its `rank` and `score`, and notes on all that was left out.
 
     Order is by rank, score, a path's probability, the place in a cell and the ids, never by the file's rows.
     With `masks`, the score is the recommender's, so a very low one hides the item. The columns in
-    `extras` break ties, and those in `carried` only come along.
+    `extras` break ties, and those in `carried` only come along. With `several`, an item keeps all its
+    rows that differ in `extras`, the best first, under one rank.
     """
     notes = _column_notes(table)
     table, n_stray = _without_stray_cells(table)
@@ -68,18 +73,22 @@ def ranked_rows(
         raise KgxError(
             f"{table.name} has only padding: every row lacks an item, or has a score of -inf or none."
         )
-    repeated = frame.duplicated(["user", "item"])
+    repeated = frame.duplicated(["user", "item", *(extras if several else ())])
+    again = "repeating a path" if several else "repeating a user and an item"
     counts = {
         "having a single cell, like a note or a total": n_stray,
         "padding, with no item": empty.sum(),
         "padding, with no score or one such as -inf": hidden.sum(),
-        "repeating a user and an item, whose best row is kept": sum(
+        f"{again}, whose best row is kept": sum(
             not PADDING.fullmatch(item) for item in frame["item"][repeated].tolist()
         ),
     }
     notes += [f"Rows of {table.name} left out for {why}: {n:,}." for why, n in counts.items() if n]
     frame = frame[~repeated].reset_index(drop=True)
-    return frame.assign(rank=frame.groupby("user", sort=False).cumcount() + 1), notes
+    # Groups are numbered as they first appear, so by user and then by each item's best row.
+    groups = frame.groupby(["user", "item"], sort=False).ngroup()
+    frame = frame.assign(rank=groups - groups.groupby(frame["user"], sort=False).transform("min") + 1)
+    return frame.iloc[np.argsort(groups.to_numpy(), kind="stable")].reset_index(drop=True), notes
 
 
 def _column_notes(table: Table) -> list[str]:

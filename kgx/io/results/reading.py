@@ -18,7 +18,7 @@ from kgx.core.escaping import split_ids
 from kgx.errors import KgxError
 from kgx.io.results.columns import ANY_EXPLANATIONS, EXPLANATIONS
 from kgx.io.results.list_cells import entries
-from kgx.io.results.path_strings import path_ends, path_stops
+from kgx.io.results.path_cells import id_lists_beside, is_numbered, steps_in
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,13 +34,19 @@ _PYTHON_LIST = r"""[\[(]\s*((\d+\b|np\.\w+\([^()]*\)|'[^']*'|"[^"]*")[\s,]*)*[\]
 
 
 def read_lists(
-    path: str | Path, encoding: str = "utf-8", chosen: Mapping[str, str] | None = None
+    path: str | Path,
+    encoding: str = "utf-8",
+    chosen: Mapping[str, str] | None = None,
+    id_lists: Path | None = None,
 ) -> pd.DataFrame:
     """`user,item,rank,score`, by user and rank. Ranks count from 1, and equal ones go by score, then item."""
     from kgx.io.results.list_layouts import read_list_table
     from kgx.io.results.ranked_rows import ranked_rows
 
     table, _ = read_list_table(Path(path), encoding, chosen)
+    if _has_hopwise_numbers(table):  # read as ids, they would be other users' lists of other items
+        paths = read_explanations(path, encoding, chosen, id_lists)
+        return paths[paths["path_rank"] == 1][["user", "item", "rank", "score"]].reset_index(drop=True)
     if not table.has_header and not chosen and "score" in table and _look_like_ranks(table):
         raise KgxError(
             f"{table.name} has no header, and its third column could be a rank or a score. "
@@ -51,18 +57,23 @@ def read_lists(
 
 
 def read_explanations(
-    path: str | Path, encoding: str = "utf-8", chosen: Mapping[str, str] | None = None
+    path: str | Path,
+    encoding: str = "utf-8",
+    chosen: Mapping[str, str] | None = None,
+    id_lists: Path | None = None,
 ) -> pd.DataFrame:
     """`user,rank,item,history_items,attributes,via,score`, by user and rank. The lists are tuples of ids.
 
-    A file of path strings also gives `path`, and its lists hold only the history item that each starts at.
+    A file of paths gives the columns of `path_rows` instead. hopwise's needs `id_lists`, unless they are beside it.
     """
+    from kgx.io.results.path_rows import path_rows
     from kgx.io.results.ranked_rows import numbers_in, ranked_rows
     from kgx.io.tables.values import numbers
 
     table = _explanation_table(Path(path), encoding, chosen)
     if "path" in table:
-        return _read_paths(table, Path(path))
+        frame, notes = path_rows(table, id_lists or id_lists_beside(Path(path)))
+        return _with_notes(frame, Path(path), notes)
     if (faulty := np.isnan(numbers_in(table, "rank")) & (table["user"] != "") & (table["item"] != "")).any():
         raise KgxError(f"{table.name}, line {table.frame.index[faulty][0]}, has no rank.")
     own = [name for name in _OWN_COLUMNS if name in table]
@@ -81,16 +92,26 @@ def holds_explanations(path: Path) -> bool:
     return False
 
 
-def special_layout(path: Path, kind: str, encoding: str) -> tuple[str, pd.DataFrame] | None:
+def special_layout(
+    path: Path, kind: str, encoding: str, id_lists: Path | None = None
+) -> tuple[str, pd.DataFrame] | None:
     """The name of a file's layout and its rows as they are read, unless it is a table of the usual columns."""
     from kgx.io.results.list_layouts import read_list_table
 
+    has_paths = False
     with suppress(KgxError):  # choosing the columns may mend it
         if kind == "lists" and (layout := read_list_table(path, encoding, None)[1]):
             return layout, read_lists(path, encoding)
-        if kind == "explanations" and "path" in _explanation_table(path, encoding, None, limit=200):
-            return "a path in each row", read_explanations(path, encoding)[["user", "rank", "item", "path"]]
-    return None
+        has_paths = "path" in _explanation_table(path, encoding, None, limit=200)
+    if not has_paths:
+        return None
+    shown = ["user", "rank", "item", "score", *["path"] * (kind == "explanations")]
+    return "a path in each row", read_explanations(path, encoding, None, id_lists)[shown]
+
+
+def _has_hopwise_numbers(table: Table) -> bool:
+    header = ANY_EXPLANATIONS.guess(table.other_columns).get("path")
+    return bool(header) and any(is_numbered(steps_in(cell)) for cell in table.frame[header].head(200))
 
 
 def _explanation_table(
@@ -105,47 +126,9 @@ def _explanation_table(
     if "path" in table and not ("history_items" in table and "attributes" in table):
         wanted, others = ANY_EXPLANATIONS, set(ID_LISTS)
     else:
-        wanted, others = EXPLANATIONS, {"path", "probability"}
+        wanted, others = EXPLANATIONS, {"path", "probability", "place"}
     used = {column: header for column, header in table.columns.items() if column not in others}
     return replace(table, columns=used).require(wanted)
-
-
-def _read_paths(table: Table, file: Path) -> pd.DataFrame:
-    from kgx.io.results.ranked_rows import ranked_rows
-
-    for line, user, item, path in zip(
-        table.frame.index, table["user"], table["item"], table["path"], strict=True
-    ):
-        if path and not (ends := path_ends(path)):
-            raise KgxError(
-                f"{table.name}, line {line}: {path[:40]!r} is not a path that can be read. A path is a relation, "
-                "a type and an id for each node, as in: self_loop user 1 watched movie 2 directed_by person 9 "
-                "directed_by movie 4. The ids must be the dataset's, not a tool's own numbering."
-            )
-        if path and ends and ends != (user, item):
-            raise KgxError(
-                f"{table.name}, line {line}, is about user {user} and item {item}, but its path runs from "
-                f"{ends[0]} to {ends[1]}."
-            )
-    notes = []
-    if "rank" not in table and "score" not in table:
-        places = np.arange(len(table.frame)).astype(str)
-        table = replace(
-            table, frame=table.frame.assign(place=places), columns=table.columns | {"place": "place"}
-        )
-        notes.append(f"{table.name} has no rank or score, so each user's first row is taken as the best.")
-    frame, row_notes = ranked_rows(table, ["path"])
-    stops = list(map(path_stops, frame["path"].tolist()))
-    frame["history_items"] = [tuple(stop.id for stop in found[:1]) for found in stops]
-    notes.append(f"The relations named in {table.name} are not used: each link is looked up in the graph.")
-    if lost := [path for path, found in zip(frame["path"], stops, strict=True) if path and not found]:
-        notes.append(
-            f"Paths of {table.name} not shown, since they don't start at an item or they take two steps "
-            f"without one: {len(lost):,}, such as {lost[0][:120]!r}. Their items stay, unexplained."
-        )
-    return _with_notes(
-        frame[["user", "rank", "item", "history_items", "score", "path"]], file, row_notes + notes
-    )
 
 
 def _id_tuples(cells: pd.Series[str]) -> list[tuple[str, ...]]:

@@ -23,7 +23,7 @@ from kgx.io.tables.columns import Columns
 from kgx.storage.documents import check_format
 
 FORMAT_KEY = b"kgx.format"  # in the Parquet files that imports are kept as
-FORMAT = 1
+FORMAT = 2  # version 1 has one path for an item, and is read as it is
 _HEADER_ROWS = 30
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str)
 _LONGEST_PYTHON = 5_000_000  # parsing Python takes a hundred times the text's size in memory

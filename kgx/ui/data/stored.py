@@ -13,6 +13,7 @@ from kgx.io import exporting, store
 from kgx.io.folders import file_names, known_datasets
 from kgx.io.results.columns import EXPLANATIONS, LISTS
 from kgx.io.results.importing import default_name, keep_result, receipt
+from kgx.io.results.path_cells import ID_LISTS_FILE, MissingIdListsError
 from kgx.io.results.reading import holds_explanations, special_layout
 from kgx.io.tables.reading import read_table
 from kgx.plugins import taken_names
@@ -26,7 +27,8 @@ from kgx.workspace import Workspace
 _SHAPES = (
     "Lists are a table of user and item, with rank or score, and then stand beside the recommenders. "
     "Explanations are a table of user, rank, item, history_items and attributes, with | between the ids in a "
-    "cell, as kgx explain writes it, and stand beside the explainers too."
+    "cell, as kgx explain writes it, and stand beside the explainers too. So do the paths of a path-reasoning "
+    "model, as Balloccu et al. or hopwise write them."
 )
 
 
@@ -74,9 +76,10 @@ def outside(workspace: Workspace) -> None:
 
 
 def _outside_form(workspace: Workspace, uploads: parts.Uploads) -> None:
-    file, *others = file_names(uploads.folder) or [""]
+    tables = [name for name in file_names(uploads.folder) if not name.endswith(ID_LISTS_FILE)]
+    file, *others = tables or [""]
     if others or not file:
-        raise KgxError("The archive must hold exactly one table.")
+        raise KgxError("Give exactly one table. hopwise's id lists are asked for after its paths.")
     explains = uploads.remembered("kind", lambda: holds_explanations(uploads.folder / file))
     kind = st.radio(
         "The file holds",
@@ -93,7 +96,12 @@ def _outside_form(workspace: Workspace, uploads: parts.Uploads) -> None:
         encoding = parts.encoding_choice(uploads.remembered("choices", dict))
     with card:
         text.subheading(file)
-        chosen = _outside_card(uploads, file, kind, encoding)
+        try:
+            chosen, id_lists = _outside_card(uploads, file, kind, encoding, None), None
+        except MissingIdListsError:
+            if not (id_lists := _id_lists(uploads)):
+                return
+            chosen = _outside_card(uploads, file, kind, encoding, id_lists)
 
     def accepted(draft: Path) -> str:
         lists = Workspace.of(workspace.spec.changed(**{kind: {name: str(draft)}})).recommend(name).lists
@@ -110,9 +118,10 @@ def _outside_form(workspace: Workspace, uploads: parts.Uploads) -> None:
             check=accepted,
             encoding=encoding,
             chosen=chosen,
+            id_lists=id_lists,
         )
 
-    key = fingerprint(uploads.key, workspace.spec.dataset, kind, name, encoding, chosen)
+    key = fingerprint(uploads.key, workspace.spec.dataset, kind, name, encoding, chosen, str(id_lists))
     if news := parts.import_button(key, work):
         url.update(
             {**sidebar.state_of("data").showing_import(name, kind == "explanations"), "section": "stored"}
@@ -120,11 +129,22 @@ def _outside_form(workspace: Workspace, uploads: parts.Uploads) -> None:
         parts.announce(f"{news} Explore now shows them.")
 
 
-def _outside_card(uploads: parts.Uploads, file: str, kind: str, encoding: str) -> dict[str, str]:
+def _id_lists(uploads: parts.Uploads) -> Path | None:
+    """The file that says what hopwise's numbers mean, once the user has given it."""
+    text.caption(f"These are hopwise's paths, in its own numbers. Add its id lists, {ID_LISTS_FILE}.")
+    upload = st.file_uploader(
+        "Its id lists", "json", key=f"data.ids:{uploads.key}", label_visibility="collapsed"
+    )
+    return next(parts.received([upload], "id lists").folder.iterdir(), None) if upload else None
+
+
+def _outside_card(
+    uploads: parts.Uploads, file: str, kind: str, encoding: str, id_lists: Path | None
+) -> dict[str, str]:
     """The file's first rows as they will be read. Returns the corrected columns."""
     path, wanted = uploads.folder / file, LISTS if kind == "lists" else EXPLANATIONS
     if special := uploads.remembered(
-        (kind, encoding, "layout"), lambda: special_layout(path, kind, encoding)
+        (kind, encoding, "layout", id_lists), lambda: special_layout(path, kind, encoding, id_lists)
     ):
         text.caption(f"Read as {special[0]}.")
         parts.first_rows(special[1])
