@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from kgx.cli import live
+from kgx.cli.live import study_argument
 from kgx.cli.options import (
     EXISTING_FILE,
     OUTPUT_FILE,
@@ -37,12 +39,15 @@ design_option = click.option(
     default="within",
     help="Each participant compares explainers side by side, or rates just one.",
 )
-study_argument = click.argument("source", metavar="STUDY")
 
 
 @click.group()
 def study() -> None:
-    """Build a user study, and analyse its answers."""
+    """Build a user study, serve it, and analyse its answers."""
+
+
+for command in live.COMMANDS:
+    study.add_command(command)
 
 
 @study.command()
@@ -53,17 +58,21 @@ def study() -> None:
     "explainers",
     callback=comma_list,
     metavar="A,B",
-    help="Two or more, with any --explanations.",
+    help="Two or more, with any --explanations. `none` is the list without explanations.",
 )
 @design_option
-@click.option("--participants", type=int, help="How many, each with a persona.")
+@click.option("--participants", type=int, help="How many, each with a persona unless they --pick.")
 @click.option("--personas", "n_personas", type=click.IntRange(min=1), help="Use no more personas than this.")
 @click.option("--random-personas", is_flag=True, help="Don't prefer those whose explanations differ.")
 @click.option("--likes", type=EXISTING_FILE, help="A table of participant,item, in place of personas.")
+@click.option(
+    "--pick", type=int, metavar="N", help="Participants pick N or more likes, in `kgx study serve`."
+)
 @click.option("--skip-unknown", is_flag=True, help="Leave out likes that the dataset does not know.")
 @click.option("--lowest-rating", type=float, help="The lowest of the likes' ratings that is a like.")
 @click.option("--encoding", default="utf-8", help="Of the likes, such as cp1252.")
 @click.option("--questionnaire", type=EXISTING_FILE, help="Your changes to `kgx study questionnaire`.")
+@click.option("--rate-items", is_flag=True, help="Ask about each item too, and not only about the list.")
 @click.option("--pictures/--no-pictures", default=True, help="Show the paths under the sentences.")
 @click.option(
     "--picture-address", default="", metavar="URL", help="Where survey tools will find the pictures."
@@ -111,15 +120,19 @@ def _write(made: Study, out: Path) -> None:
     say(sample_size.power_sentence(len(made.participants), made.design, len(made.explainers)))
     for warning in key.warnings(made):
         say(warning)
+    if made.picking:
+        say(f"\nServe it: kgx study serve {out}\nThen:     kgx study analyse {out}")
+        return
     say(f"\nSend each person: only their own file from {out / 'participants' / 'questionnaire'},")
     say("                  or their own link from a survey tool")
+    say(f"Or serve it:      kgx study serve {out}")
     say(f"Keep to yourself: {out / 'key.csv'}, flags.csv, study.json and all the rest")
     say(f"Then:             kgx study analyse {out} ANSWERS")
 
 
 @study.command()
 @study_argument
-@click.argument("answers", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.argument("answers", nargs=-1, type=click.Path(exists=True, path_type=Path))
 @out_option
 @click.option(
     "--scores", type=OUTPUT_FILE, callback=table_file, help="Write every answer, unblinded, to a table file."
@@ -136,7 +149,10 @@ def analyse(
     encoding: str,
     **saving: Any,
 ) -> None:
-    """Test the ANSWERS: the questionnaire's files, survey tools' exports, or folders or zips of them."""
+    """Test the answers that the study got live, and any other ANSWERS.
+
+    Those are the questionnaire's files, survey tools' exports, or folders or zips of them.
+    """
     from kgx.figures.study import text_bars
     from kgx.io.tables.writing import write_table
     from kgx.study import analysis, store
@@ -148,6 +164,11 @@ def analyse(
     opened = store.read(source)
     protect([*answer_files(answers), *store.own_files(source)])
 
+    stored = store.live_answers(source)
+    if stored.exists() and not any(map(stored.samefile, answers)):
+        answers = (stored, *answers)
+    if not answers:
+        raise KgxError("This study has not been served, so name the files that hold its answers.")
     found = analysis.analyse(opened, answers, encoding)
     say("\n".join([opened.summary(), *found.notes()]))
     if found.exclusions:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -123,6 +124,23 @@ def text_bars(bars: Bars) -> str:
         halves = f"{drawn[:_TEXT_WIDTH]:<{_TEXT_WIDTH}}│{drawn[_TEXT_WIDTH:]:<{_TEXT_WIDTH}}"
         lines.append(f"{name:<{max(map(len, names))}} {halves} {''.join(f'{n:>4}' for n in row.counts)}")
     return "\n".join(filter(None, lines))
+
+
+def recruitment_chart(times: Mapping[str, Sequence[datetime]], places: int) -> go.Figure:
+    """How many people had reached each stage by each time, below the number of places."""
+    import plotly.graph_objects as go
+
+    figure, latest = go.Figure(), max(time for moments in times.values() for time in moments)
+    for (name, moments), colour in zip(times.items(), (theme.NEUTRAL, theme.HISTORY), strict=False):
+        counts = [0, *range(1, len(moments) + 1), len(moments)] if moments else []
+        line = {"color": colour, "shape": "hv"}
+        figure.add_scatter(x=[*moments[:1], *moments, latest], y=counts, name=name, mode="lines", line=line)
+    guide = {"color": theme.NEUTRAL, "width": 1, "dash": "dot"}
+    figure.add_shape(type="line", xref="paper", x0=0, x1=1, y0=places, y1=places, line=guide)
+    figure.add_annotation(xref="paper", x=0, y=places, text="places", yanchor="top", showarrow=False)
+    most = max(places, *map(len, times.values()))
+    people = {"title": "people", "range": [0, 1.05 * most], "tickformat": ",d", "nticks": min(most + 1, 6)}
+    return theme.styled(figure, 260, xaxis={"title": "time (UTC)"}, yaxis=people, showlegend=True)
 
 
 def power_curves(

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from kgx.core.arrays import Floats
+from kgx.errors import KgxError
 from kgx.figures.saving import Figures
 from kgx.figures.study import Bar, Bars, diverging_bars
 from kgx.figures.table import Column, Table, significance_columns, significance_entries
@@ -25,18 +26,27 @@ from kgx.metrics.statistics import (
 from kgx.study import key
 from kgx.study.answer_files import gathered
 from kgx.study.answers import Exclusion, Response, read_answers, screen
-from kgx.study.model import Study
+from kgx.study.live.results import as_run
+from kgx.study.model import Study, asked_of
+from kgx.study.store import LIVE_ENDING
 
 _TESTS = ("question", "first", "second", "n", "difference", "low", "high", "effect", "statistic", "p")
 
 
 def analyse(study: Study, answers: Iterable[str | Path] | str | Path, encoding: str = "utf-8") -> "Analysis":
-    """Analyse these files of answers, or folders or zips of them."""
-    with gathered([answers] if isinstance(answers, str | Path) else answers) as (files, others):
-        kept, excluded = screen(study, read_answers(study, files, encoding))
-    return Analysis(
-        study, kept, [*(Exclusion("", "not a file of answers", one) for one in others), *excluded]
-    )
+    """Analyse these files of answers, or folders or zips of them. One may be a live study's store."""
+    sources = dict.fromkeys(map(Path, [answers] if isinstance(answers, str | Path) else answers))
+    stores = [source for source in sources if source.suffix == LIVE_ENDING]
+    with gathered(source for source in sources if source not in stores) as (files, others):
+        if files and study.picking:
+            raise KgxError("In this study people pick their likes, so its only answers are those given live.")
+        responses = read_answers(study, files, encoding)
+    excluded = [Exclusion("", "not a file of answers", one) for one in others]
+    if stores:
+        study, given_live, left = as_run(study, stores, with_handouts=bool(files))
+        responses, excluded = [*responses, *given_live], [*excluded, *left]
+    kept, screened_out = screen(study, responses)
+    return Analysis(study, kept, [*excluded, *screened_out])
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,37 +60,55 @@ class Analysis:
         """Every answer that counts, with 0 in the middle of the scale.
 
         Within subjects, a positive score prefers `second` to `first`, whichever was on the `left`.
+        Where each item is rated, `rank` and `item` say which, and are 0 and empty for the whole list.
         """
         shown = ["first", "second", "left"] if self.study.design == "within" else ["explainer"]
-        columns = ["participant", "profile", "page", "question", *shown, "score"]
-        return self.study.titled(pd.DataFrame(list(self._unblinded()), columns=columns))
+        columns = ["participant", "profile", "page", "question", *shown, "score", "rank", "item"]
+        table = pd.DataFrame(list(self._unblinded()), columns=columns)
+        return self.study.titled(table if self._rated_items else table.drop(columns=["rank", "item"]))
+
+    @property
+    def _rated_items(self) -> list[str]:
+        """The ids of the questions that are asked about each item."""
+        return [question.id for question in self.study.questionnaire.item_questions]
+
+    def _label(self, question: str) -> str:
+        return f"{question} (each item)" if question in self._rated_items else question
 
     def _unblinded(self) -> Iterator[tuple[object, ...]]:
         study, prompts = self.study, self.study.prompts()
         middle, pairs = (len(study.questionnaire.scale) + 1) / 2, study.pairs
         for participant in (one for one in study.participants if one.code in self.kept):
-            points, who = self.kept[participant.code].points, study.profiles[participant.profile].source
+            points, profile = self.kept[participant.code].points, study.profiles[participant.profile]
             for page, (names, asked) in enumerate(zip(participant.pages, prompts, strict=True), 1):
                 sign = -1 if len(names) > 1 and names not in pairs else 1  # the sides were swapped
                 shown = (*names[::sign], names[0]) if len(names) > 1 else names
-                for prompt in (one for one in asked if one.question and one.name in points):
+                for prompt in (
+                    one for one in asked_of(asked, profile.items) if one.question and one.name in points
+                ):
                     score = sign * (points[prompt.name] - middle) + 0.0  # never -0.0
-                    yield participant.code, who, page, prompt.question, *shown, score
+                    about = prompt.rank, profile.items[prompt.rank - 1].id if prompt.rank else ""
+                    yield participant.code, profile.source, page, prompt.question, *shown, score, *about
 
     @cached_property
-    def _groups(self) -> dict[object, Floats]:
+    def _groups(self) -> dict[object, pd.DataFrame]:
         by = ["question", *(["first", "second"] if self.study.design == "within" else ["explainer"])]
-        return {names: group.to_numpy(float) for names, group in self.scores.groupby(by)["score"]}
+        return {names: group for names, group in self.scores.groupby(by)}  # noqa: C416 - it is no mapping
+
+    def _answers_to(self, question: str, *explainers: str) -> pd.DataFrame:
+        return self._groups.get((question, *explainers), self.scores.iloc[:0])
 
     def _scores_of(self, question: str, *explainers: str) -> Floats:
-        return self._groups.get((question, *explainers), np.empty(0))
+        """One score for each participant. Their ratings of several items are not independent, so are averaged."""
+        answers = self._answers_to(question, *explainers)
+        return answers.groupby("participant", sort=False)["score"].mean().to_numpy(float)
 
     @cached_property
     def tests(self) -> pd.DataFrame:
         """A row for each pair and question. Positive values favour `second`, as the bars' right does."""
         rows = []
         for pair in self.study.pairs:
-            for question in (one.id for one in self.study.questionnaire.questions):
+            for question in (one.id for one in self.study.questionnaire.all_questions):
                 if self.study.design == "within":
                     scores = self._scores_of(question, *pair)
                     n, statistic, p, effect = wilcoxon(scores)
@@ -101,7 +129,7 @@ class Analysis:
         tests: list[Any] = list(self.tests.itertuples())
         rows = [
             [
-                one.question,
+                self._label(one.question),
                 titles[one.first],
                 titles[one.second],
                 one.n,
@@ -121,18 +149,21 @@ class Analysis:
         steps = np.arange(len(text.scale)) - (len(text.scale) - 1) / 2
 
         def counts(question: str, *explainers: str) -> list[int]:
-            return [int((self._scores_of(question, *explainers) == step).sum()) for step in steps]
+            scores = self._answers_to(question, *explainers)["score"]
+            return [int((scores == step).sum()) for step in steps]
 
         if self.study.design == "between":
             rows = [
-                Bar(q.id, title, counts(q.id, name)) for q in text.questions for name, title in titles.items()
+                Bar(self._label(q.id), title, counts(q.id, name))
+                for q in text.all_questions
+                for name, title in titles.items()
             ]
             return [Bars("", text.scale, rows)]
         return [
             Bars(
                 f"{titles[first]} (A) against {titles[second]} (B)",
                 text.scale,
-                [Bar(question.id, "", counts(question.id, first, second)) for question in text.questions],
+                [Bar(self._label(q.id), "", counts(q.id, first, second)) for q in text.all_questions],
                 (titles[first], titles[second]),
             )
             for first, second in self.study.pairs
@@ -194,7 +225,7 @@ class Analysis:
         significant = self.tests[self.tests["favours"] != ""]
         for (first, second, ahead), rows in significant.groupby(["first", "second", "favours"], sort=False):
             claim = verb.format(titles[str(ahead)], titles[str(second if ahead == first else first)])
-            found.append(f"Participants {claim} on: {', '.join(rows['question'])}.")
+            found.append(f"Participants {claim} on: {', '.join(map(self._label, rows['question']))}.")
         return found or ["No difference is significant. That does not show the explainers to be equal."]
 
     def method(self) -> str:
@@ -203,7 +234,7 @@ class Analysis:
             f"Two-sided {test} tests at α = {ALPHA}, with Holm's correction for {self.tests['p'].count()} tests. "
             "Differences are means in points of the scale, with 95% bootstrap intervals, and effects are "
             "rank-biserial correlations. Positive values favour the second explainer."
-        )
+        ) + " Ratings of each item are tested as each participant's mean." * bool(self._rated_items)
 
     def _repr_html_(self) -> str:
         return self.table()._repr_html_()

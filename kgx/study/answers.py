@@ -17,7 +17,8 @@ from kgx.errors import KgxError
 from kgx.io.tables.cells import SAMPLE_LINES, read_cells
 from kgx.io.tables.columns import Columns, plain
 from kgx.io.tables.limits import ending
-from kgx.study.model import Study
+from kgx.study.model import Study, asked_of
+from kgx.study.questionnaire import Prompt
 from kgx.study.survey_html import BRACES
 
 # What the tools call their own columns, by code and by text.
@@ -51,9 +52,12 @@ class Response:
 def read_answers(study: Study, files: Mapping[str, Path], encoding: str = "utf-8") -> list[Response]:
     """The responses in these files, which are given by the names that messages use."""
     spellings, responses = _spellings(study), list[Response]()
+    shortest = min((profile.items for profile in study.profiles), key=len)
+    asked = [prompt.name for page in study.prompts() for prompt in asked_of(page, shortest)]
     for done, (name, file) in enumerate(files.items()):
         progress.report("Reading answers", done / len(files))
-        responses += [_response(study, source, row) for source, row in _rows(name, file, spellings, encoding)]
+        rows = _rows(name, file, spellings, asked, encoding)
+        responses += [_response(study, source, row) for source, row in rows]
     return responses
 
 
@@ -83,7 +87,7 @@ def _places(header: Sequence[str], spellings: Mapping[str, Sequence[str]]) -> di
 
 
 def _rows(
-    label: str, file: Path, spellings: Mapping[str, Sequence[str]], encoding: str
+    label: str, file: Path, spellings: Mapping[str, Sequence[str]], asked: Sequence[str], encoding: str
 ) -> Iterator[tuple[str, dict[str, str]]]:
     columns = Columns(spellings, required=("code", "consent"))
     grid = read_cells(file, columns, encoding).to_numpy().tolist()
@@ -93,8 +97,7 @@ def _rows(
     candidates = [_places(row, spellings) for _, row in rows[:SAMPLE_LINES]]
     places = max(candidates, key=len, default={})
     # The questionnaire saves only what was answered, but a table has a column for everything.
-    needed = [name for name in spellings if re.match(r"p\d", name) and ending(file) != ".json"]
-    needed = ["code"] * ("reference" not in places) + ["consent", *needed]
+    needed = ["code"] * ("reference" not in places) + ["consent", *(asked if ending(file) != ".json" else ())]
     if missing := [name for name in needed if name not in places]:
         raise KgxError(
             f"{label} does not hold answers to this study: it has no column {', '.join(missing[:4])}. "
@@ -169,13 +172,18 @@ class Exclusion(NamedTuple):
     source: str
 
 
+def passes_checks(prompts: Sequence[Sequence[Prompt]], points: Mapping[str, int]) -> bool:
+    return all(points.get(one.name) == one.expected for page in prompts for one in page if one.expected)
+
+
 def screen(study: Study, responses: Sequence[Response]) -> tuple[dict[str, Response], list[Exclusion]]:
     """The response that counts for each participant, by code, and the others.
 
     Only a participant's first complete response can count. A refusal withdraws all that came before it.
     """
     codes = {participant.code for participant in study.participants}
-    checks = {prompt.name: prompt.expected for page in study.prompts() for prompt in page if prompt.expected}
+    prompts = study.prompts()
+    checks = {prompt.name for page in prompts for prompt in page if prompt.expected}
     by_code: dict[str, list[Response]] = defaultdict(list)
     kept, excluded = {}, []
     for response in responses:
@@ -202,13 +210,13 @@ def screen(study: Study, responses: Sequence[Response]) -> tuple[dict[str, Respo
                 reason = "unfinished"
             elif not response.consent:
                 reason = "no consent"
-            elif not response.points.keys() - checks.keys():
+            elif not response.points.keys() - checks:
                 reason = "no answers"
             elif has_answered:
                 reason = "repeat"
             else:
                 has_answered = True
-                if all(response.points.get(name) == point for name, point in checks.items()):
+                if passes_checks(prompts, response.points):
                     kept[code] = response
                     continue
                 reason = "failed an attention check"

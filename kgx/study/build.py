@@ -12,28 +12,36 @@ from kgx import progress
 from kgx.core import version
 from kgx.errors import KgxError
 from kgx.explainers.explained import ExplainedList
-from kgx.figures.diagram import Diagram, widen
-from kgx.figures.paths import path_diagram
+from kgx.io.folders import known_datasets, locate
 from kgx.recommenders import DEFAULT_RECOMMENDER
+from kgx.settings import as_text
 from kgx.storage.fingerprint import fingerprint
 from kgx.study import assignment
 from kgx.study.forms import codes_for_names, codes_in_order, forms
 from kgx.study.likes import read_likes
 from kgx.study.model import (
     MAX_EXPLAINERS,
+    MAX_LIKES,
     MAX_PARTICIPANTS,
-    Item,
     Method,
     Participant,
+    Picking,
     Profile,
-    Stimulus,
     Study,
 )
-from kgx.study.questionnaire import DESIGNS, Design, check_blind, questionnaire, texts_in, wording_for
-from kgx.text.phrasebook import Part
+from kgx.study.questionnaire import (
+    CONTROL,
+    DESIGNS,
+    Design,
+    check_blind,
+    questionnaire,
+    texts_in,
+    wording_for,
+)
+from kgx.study.stimuli import explained_profile
 from kgx.workspace import Workspace
 
-_HISTORY_SHOWN = 12
+_EXAMPLES = 6  # one from each stratum of users
 
 
 def create(
@@ -47,10 +55,12 @@ def create(
     n_personas: int | None = None,
     random_personas: bool = False,
     likes: str | Path | None = None,
+    pick: int | None = None,
     skip_unknown: bool = False,
     lowest_rating: float | None = None,
     encoding: str = "utf-8",
     wording: Mapping[str, Any] | None = None,
+    rate_items: bool = False,
     pictures: bool = True,
     picture_address: str = "",
     most_participants: int = MAX_PARTICIPANTS,
@@ -58,25 +68,37 @@ def create(
     """A study for a number of `participants` who take on personas, or for the people in a file of `likes`.
 
     `encoding` is that file's, and `lowest_rating` the lowest of its ratings that is a like. Personas are users
-    whom the explainers tell different things, unless they are `random_personas`. `wording` holds changes to
-    the default questionnaire. The workspace's seed settles every draw.
+    whom the explainers tell different things, unless they are `random_personas`. With `pick`, the study can only
+    be served live, where participants pick at least so many likes. The explainer `none` shows no explanation.
+    `wording` holds changes to the default questionnaire. The workspace's seed settles every draw.
     """
     explainers = list(dict.fromkeys(explainers))
     _check_plan(explainers, design, picture_address, pictures)
-    workspace.components.pairs([recommender], explainers)
     if workspace.pipeline.reranking.weight:
         raise KgxError("A study compares explainers on the same lists, so it can't have a rerank.weight.")
+    has_control, explaining = CONTROL in explainers, [name for name in explainers if name != CONTROL]
+    workspace.components.pairs([recommender], explaining)
     words = workspace.pipeline.wording.kind(workspace.dataset)
-    asked = questionnaire(design, wording, words.noun, words.plural)
-    own_words = {*texts_in(wording_for(design, wording)), picture_address} - {*texts_in(wording_for(design))}
-    methods = [recommender, *explainers]
+    asked = questionnaire(design, wording, words.noun, words.plural, has_control, rate_items)
+    own_words = {*texts_in(wording_for(design, wording, has_control)), picture_address}
+    own_words -= {*texts_in(wording_for(design, None, has_control))}
+    methods = [recommender, *explaining]
     check_blind([*map(workspace.components.title, methods), *methods], own_words)
     drawing, dealing = np.random.default_rng(workspace.spec.seed).spawn(2)
 
     # Those who share a persona get it under every choice of sides, or with every explainer.
     block = 1 if likes else 2 if design == "within" else len(explainers)
     people: list[tuple[str, str, list[str] | None]]
-    if likes:
+    picking = None
+    if pick is not None:
+        if likes or n_personas or random_personas or picture_address:
+            raise KgxError(
+                "People who pick their likes need no personas, file of likes or address of pictures."
+            )
+        picking = _picking(workspace, recommender, explaining, pick, k, pictures, asked.words.unexplained)
+        handed_out = codes_in_order(_checked_count(participants, design, explainers, most_participants))
+        people, notes = [("an example", "", one) for one in _example_likes(workspace, pick, drawing)], []
+    elif likes:
         reading = workspace.changed({"data.encoding": encoding}).components.settings_of("data")
         histories, notes, left_out = read_likes(
             Path(likes), workspace.dataset.items, reading, skip_unknown, lowest_rating
@@ -92,7 +114,7 @@ def create(
     else:
         participants = _checked_count(participants, design, explainers, most_participants)
         wanted = min(n_personas or participants, -(-participants // block))
-        drawn = _personas(workspace, recommender, explainers, k, wanted, drawing, random_personas)
+        drawn = _personas(workspace, recommender, explaining, k, wanted, drawing, random_personas)
         handed_out, people = codes_in_order(participants), [(*one, None) for one in drawn]
         notes = []
         if len(people) < wanted:
@@ -102,15 +124,17 @@ def create(
     profiles: list[Profile] = []
     for source, stratum, history in people:
         progress.report("Explaining the participants' lists", len(profiles) / len(people))
-        user = source if history is None else None
-        lists = {e: workspace.explain(recommender, e, user=user, history=history, k=k)[0] for e in explainers}
-        profiles.append(_profile(source, stratum, lists, pictures, asked.words.unexplained))
+        how = recommender, explainers, k, pictures, asked.words.unexplained
+        profiles.append(explained_profile(workspace, source, stratum, history, *how))
 
     deal = (assignment.within if design == "within" else assignment.between)(explainers, dealing)
     study = Study(
         id="s",
         design=design,
-        explainers=tuple(Method(name=name, title=workspace.components.title(name)) for name in explainers),
+        explainers=tuple(
+            Method(name=name, title="No explanation" if name == CONTROL else workspace.components.title(name))
+            for name in explainers
+        ),
         recommender=Method(name=recommender, title=workspace.components.title(recommender)),
         dataset=workspace.dataset.name,
         made_with={
@@ -127,6 +151,7 @@ def create(
             Participant(code=code, profile=at // block % len(profiles), pages=next(deal))
             for at, code in enumerate(handed_out)
         ),
+        picking=picking,
     )
     seen = fingerprint(
         asked.model_dump_json(), study.picture_address, [form.digest() for form in forms(study)]
@@ -156,6 +181,49 @@ def _checked_count(participants: int | None, design: Design, explainers: Sequenc
     if not fewest <= participants <= most:
         raise KgxError(f"This study can have {fewest} to {most:,} participants, not {participants:,}.")
     return participants
+
+
+def _picking(
+    workspace: Workspace,
+    recommender: str,
+    explainers: Sequence[str],
+    fewest: int,
+    k: int,
+    pictures: bool,
+    unexplained: str,
+) -> Picking:
+    components, spec = workspace.components, workspace.spec
+    components.check_serves(recommender)
+    if file := next((name for name in explainers if components.explainer(name).is_file), None):
+        raise KgxError(f"{file} is a file, so it can't explain the list of someone who picks their likes.")
+    most = min(MAX_LIKES, np.count_nonzero(workspace.dataset.train.item_counts) - 1)
+    if not 1 <= fewest <= most:
+        raise KgxError(f"Participants can be asked for 1 to {most} likes, not {fewest}.")
+    # The study may be served from another folder, so every path is whole.
+    return Picking(
+        fewest=fewest,
+        k=k,
+        pictures=pictures,
+        unexplained=unexplained,
+        dataset=spec.dataset if spec.dataset in known_datasets() else str(locate(spec.dataset)),
+        seed=spec.seed,
+        variants=spec.variants,
+        settings={
+            key: str(Path(value).expanduser().absolute())
+            if value and components.names_a_file(key)
+            else as_text(value)
+            for key, value in spec.settings.items()
+        },
+    )
+
+
+def _example_likes(workspace: Workspace, count: int, random: np.random.Generator) -> list[list[str]]:
+    """The latest items of a few users, to show the researcher what participants will get."""
+    data = workspace.dataset
+    drawn = assignment.draw_personas(data.train, data.active_users, _EXAMPLES, random)
+    return [
+        [data.items.ids[item] for item in data.train.history(user).items[:count][::-1]] for user, _ in drawn
+    ]
 
 
 def _personas(
@@ -195,56 +263,6 @@ def _wasted(lists: Sequence[ExplainedList]) -> int:
         ]
         for found in lists
     ]
+    if len(told) == 1:  # it is compared with no explanation at all
+        return told[0].count("")
     return sum(a == b or not (a and b) for pair in combinations(told, 2) for a, b in zip(*pair, strict=True))
-
-
-def _profile(
-    source: str, stratum: str, lists: Mapping[str, ExplainedList], pictures: bool, unexplained: str
-) -> Profile:
-    first = next(iter(lists.values()))
-    items, history = first.dataset.items, first.history.items.tolist()
-    if not first.explanations:
-        raise KgxError(f"There is nothing left to recommend to {source}.")
-    # All that any explainer cites, so that every sentence makes sense, and no group sees another persona.
-    cited = {node.number for one in lists.values() for found in one.explanations for node in found.cited}
-    others = [item for item in history if item not in cited]
-    shown = [item for item in history if item in cited]
-    shown += others[: max(_HISTORY_SHOWN - len(shown), 0)] if stratum else others
-    # "Not in the graph" means nothing to participants, and would set an outside explainer apart.
-    diagrams = {name: path_diagram(one, mark_unverified=False) for name, one in lists.items() if pictures}
-    widest = max((diagram.width for diagram in diagrams.values()), default=0)
-    for diagram in diagrams.values():  # or the larger type of one would sway the comparison
-        widen(diagram, widest)
-    return Profile(
-        source=source,
-        stratum=stratum,
-        history=tuple(
-            sorted((items.labels[item] for item in shown), key=lambda text: (text.casefold(), text))
-        ),
-        history_size=len(history),
-        items=tuple(Item(id=items.ids[one.item], label=items.labels[one.item]) for one in first.explanations),
-        stimuli={name: _stimulus(one, diagrams.get(name), unexplained) for name, one in lists.items()},
-    )
-
-
-def _stimulus(explained: ExplainedList, diagram: Diagram | None, unexplained: str) -> Stimulus:
-    """Why an item is `unexplained` means nothing to participants, and would set one explainer apart."""
-    found = explained.explanations
-    return Stimulus(
-        sentences=tuple(
-            tuple(explained.wording.parts(explained.dataset, one)) if one.paths else (Part(unexplained),)
-            for one in found
-        ),
-        explained=tuple(bool(one.paths) for one in found),
-        unverified=tuple(one.is_unverified for one in found),
-        picture=_picture(diagram) if diagram else None,
-    )
-
-
-def _picture(diagram: Diagram) -> Any:
-    """The diagram as plain values, like those of a reopened study, less what only the app shows."""
-    boxes, links = (
-        [vars(part) | {"tooltip": "", "picks": []} for part in parts]
-        for parts in (diagram.boxes, diagram.links)
-    )
-    return vars(diagram) | {"boxes": boxes, "links": links}

@@ -9,10 +9,11 @@ from itertools import count
 from typing import NamedTuple
 
 from kgx.figures.diagram import Diagram
-from kgx.study.model import Participant, Sentence, Study
+from kgx.study.model import Participant, Profile, Sentence, Study
 from kgx.study.questionnaire import Prompt, Questionnaire
 
 LETTERS = "AB"
+LONGEST_COMMENT = 5000
 
 _AS_LETTERS = str.maketrans("0123456789abcdef", "bcdfghjkmnqrstvz")
 # A longer number is an id from elsewhere, such as a student's, which no code resembles or should reveal.
@@ -48,16 +49,35 @@ class Survey(NamedTuple):
     about_history: str
     prompts: list[list[Prompt]]
     picture_address: str
+    has_control: bool
+
+
+class LiveStep(NamedTuple):
+    """What a live study shows someone now: a step to answer, or a notice."""
+
+    nonce: str  # lets the page's own style and script past its security policy
+    step: str = ""  # consent, likes, page1 and so on, or comment
+    number: int = 0  # of the step, from 1
+    steps: int = 0
+    code: str = ""  # empty until they have agreed to take part
+    id: str = ""  # from their link
+    fewest: int = 0  # likes to pick
+    most: int = 0
+    notice: str = ""  # one of `LiveWords`, by name
+    onward: str = ""  # the address that the notice leads to
 
 
 def survey(study: Study) -> Survey:
     text = study.questionnaire
     about = text.persona if study.has_personas else text.own_likes
-    return Survey(study.id, text, about, study.prompts(), study.picture_address)
+    return Survey(study.id, text, about, study.prompts(), study.picture_address, study.has_control)
 
 
-def form(study: Study, participant: Participant, named_by_code: bool = True) -> Form:
-    profile, code = study.profiles[participant.profile], participant.code
+def form(
+    study: Study, participant: Participant, named_by_code: bool = True, picked: Profile | None = None
+) -> Form:
+    """`picked` is the profile of someone who picked their likes, which the study does not hold."""
+    profile, code = picked or study.profiles[participant.profile], participant.code
     # Pictures lie on the web, so their names must not be guessed by anyone who lacks these very stimuli.
     own = (
         study.id,
@@ -113,7 +133,7 @@ def _codes(numbers: Sequence[int]) -> list[str]:
 
 def codes_can_be_mistaken(study: Study) -> bool:
     """Whether someone's name has another number than their code. Their files are then not named by code."""
-    return not study.has_personas and any(
+    return study.has_named_people and any(
         _number(study.profiles[one.profile].source) not in (None, int(one.code[1:]))
         for one in study.participants
     )

@@ -12,7 +12,7 @@ from kgx.figures.markup import render
 from kgx.figures.pictures import diagram_png, diagram_svg_file
 from kgx.io.tables.writing import csv_bytes
 from kgx.study import limesurvey, qualtrics
-from kgx.study.forms import Form, Survey
+from kgx.study.forms import LONGEST_COMMENT, Form, LiveStep, Survey
 from kgx.study.model import text_of
 
 _PIXELS_PER_UNIT = 2  # sharp on dense screens
@@ -47,12 +47,16 @@ def _rows(form: Form) -> Iterator[tuple[object, ...]]:
                 yield form.code, page, side.letter, rank, item, text_of(sentence), picture, history
 
 
-def questionnaire_html(survey: Survey, form: Form, preview: bool = False) -> str:
+def questionnaire_html(
+    survey: Survey, form: Form | None, preview: bool = False, live: LiveStep | None = None
+) -> str:
     """The questionnaire as one HTML file, which works offline and saves its answers to a file.
 
     A `preview` opens at the stimuli, needs no answers to turn the page, and keeps nothing.
+    With `live`, it is that one step, which sends its answers to the server.
     """
-    return str(render("study/questionnaire.html", survey=survey, form=form, preview=preview, source=_source))
+    shown = {"survey": survey, "form": form, "preview": preview, "live": live}
+    return str(render("study/questionnaire.html", **shown, source=_source, longest_comment=LONGEST_COMMENT))
 
 
 def _source(picture: Diagram) -> str:

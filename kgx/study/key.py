@@ -8,6 +8,7 @@ import pandas as pd
 from kgx.io.tables.writing import csv_bytes
 from kgx.study.forms import codes_can_be_mistaken, forms
 from kgx.study.model import Profile, Study, text_of
+from kgx.study.questionnaire import CONTROL
 
 STUDY_FILE = "study.json"
 
@@ -26,14 +27,17 @@ def key_table(study: Study) -> pd.DataFrame:
         profile = study.profiles[participant.profile]
         who = {"persona": profile.source, "stratum": profile.stratum}
         for page, names in enumerate(participant.pages, 1):
+            shown = {"page": page, **dict(zip("AB" if len(names) > 1 else ["explainer"], names, strict=True))}
+            if study.picking:  # their lists are not known yet
+                rows.append({"place": participant.code, **shown})
+                continue
             explained = zip(*(profile.stimuli[name].explained for name in names), strict=True)
             rows.append(
                 {
                     "participant": participant.code,
                     **(who if study.has_personas else {"name": profile.source}),
                     **({"file": files[participant.code]} if files else {}),
-                    "page": page,
-                    **dict(zip("AB" if len(names) > 1 else ["explainer"], names, strict=True)),
+                    **shown,
                     **({"identical": sum(identical(profile, names))} if len(names) > 1 else {}),
                     "unexplained": sum(not all(item) for item in explained),
                 }
@@ -50,7 +54,7 @@ def flag_table(study: Study) -> pd.DataFrame:
         viewers[participant.profile].append(participant.code)
     rows = [
         (
-            " ".join(seen_by),
+            profile.source if study.picking else " ".join(seen_by),
             rank + 1,
             profile.items[rank].label,
             flag,
@@ -73,8 +77,9 @@ def _flags(profile: Profile) -> Iterator[tuple[int, str, tuple[str, ...]]]:
 def warnings(study: Study) -> list[str]:
     """What to know before running it."""
     pairs = [identical(profile, pair) for profile in study.profiles for pair in study.pairs]
-    explained = [ok for profile in study.profiles for one in profile.stimuli.values() for ok in one.explained]
-    found = list(study.notes)
+    stimuli = [one for profile in study.profiles for name, one in profile.stimuli.items() if name != CONTROL]
+    explained = [ok for one in stimuli for ok in one.explained]
+    found = []
     if codes_can_be_mistaken(study):
         found.append("People's own names look like codes, so their files are named as key.csv says.")
     if same := sum(map(sum, pairs)):
@@ -85,11 +90,11 @@ def warnings(study: Study) -> list[str]:
         )
     if missing := explained.count(False):
         found.append(f"{missing:,} of {len(explained):,} sentences only say that the item is unexplained.")
-    if odd := sum(sum(one.unverified) for profile in study.profiles for one in profile.stimuli.values()):
+    if odd := sum(sum(one.unverified) for one in stimuli):
         found.append(
             f"{odd:,} of {len(explained):,} sentences are unverified: they rest on links that the data lacks."
         )
-    return found
+    return [*study.notes, *(f"With example likes, {one}" if study.picking else one for one in found)]
 
 
 def files(study: Study) -> Iterator[tuple[str, bytes]]:

@@ -7,6 +7,7 @@ and anyone can type another's code, so one survey for all would show everyone's 
 from collections.abc import Iterator, Sequence
 
 from kgx.study.forms import Form, Survey
+from kgx.study.model import asked_of
 from kgx.study.survey_html import body_text, inert, paragraphs, pieces, stimulus
 
 COLUMNS = (
@@ -49,7 +50,7 @@ def _rows(survey: Survey, form: Form) -> Iterator[Row]:
     for page, prompts in enumerate(survey.prompts, 1):
         yield _group(page + 1, f"Page {page}", _AGREED)
         yield _question("X", f"show{page}", stimulus(survey, form, page, filling))
-        for prompt in prompts:
+        for prompt in asked_of(prompts, form.items):
             yield from _choice(prompt.name, prompt.text, text.scale)
     if text.comment:
         yield _group(len(survey.prompts) + 2, "Comment", _AGREED)

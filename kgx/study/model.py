@@ -1,5 +1,6 @@
 """A study as it is stored. It holds the stimuli themselves, so it needs no dataset, model or cache."""
 
+from collections.abc import Iterable, Sized
 from itertools import combinations
 from typing import Annotated, Self
 
@@ -8,11 +9,11 @@ from pydantic import AfterValidator, Field, model_validator
 
 from kgx.figures.diagram import Diagram
 from kgx.storage.store import Versioned
-from kgx.study.questionnaire import Design, Frozen, Prompt, Questionnaire
+from kgx.study.questionnaire import CONTROL, Design, Frozen, Prompt, Questionnaire
 from kgx.text.phrasebook import Part, count_of
 
-FORMAT = 2
-MAX_PARTICIPANTS, MAX_EXPLAINERS = 5000, 6
+FORMAT = 3
+MAX_PARTICIPANTS, MAX_EXPLAINERS, MAX_LIKES = 5000, 6, 30
 
 _LARGEST_PICTURE = 20_000
 
@@ -38,10 +39,10 @@ class Item(Frozen):
 
 
 class Stimulus(Frozen):
-    """One list as one explainer explains it."""
+    """One list as one explainer explains it. Under "no explanation", its sentences are empty."""
 
     sentences: tuple[Sentence, ...]
-    explained: tuple[bool, ...]
+    explained: tuple[bool, ...]  # false where the explainer found nothing to say
     unverified: tuple[bool, ...] = ()  # rests on an edge that the graph lacks; earlier studies don't say
     picture: Annotated[Diagram, AfterValidator(_drawable)] | None  # with every label and position fixed
 
@@ -57,7 +58,23 @@ class Profile(Frozen):
     stimuli: dict[str, Stimulus]  # by explainer
 
 
+class Picking(Frozen):
+    """How a live study makes the list of someone who picks their own likes."""
+
+    fewest: int = Field(ge=1, le=MAX_LIKES)
+    k: int = Field(ge=1)
+    pictures: bool
+    unexplained: str
+    # A run specification less its plug-ins, since opening a study must never run code.
+    dataset: str
+    seed: int
+    variants: dict[str, str]
+    settings: dict[str, str]
+
+
 class Participant(Frozen):
+    """One person's part. In a live study it is a place, which goes to whoever arrives."""
+
     code: str = Field(pattern=r"^P\d{3,6}$")
     profile: int = Field(ge=0)
     pages: tuple[tuple[str, ...], ...]  # each page's explainers, from left to right
@@ -78,6 +95,7 @@ class Study(Frozen, Versioned):
     questionnaire: Questionnaire
     profiles: tuple[Profile, ...]
     participants: tuple[Participant, ...] = Field(min_length=1, max_length=MAX_PARTICIPANTS)
+    picking: Picking | None = None  # with it, the profiles are only examples
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -116,12 +134,25 @@ class Study(Frozen, Versioned):
     def has_personas(self) -> bool:
         return bool(self.profiles[0].stratum)
 
+    @property
+    def has_control(self) -> bool:
+        """Whether "no explanation" is one of the conditions."""
+        return CONTROL in self.titles
+
+    @property
+    def has_named_people(self) -> bool:
+        """Whether each place belongs to one person, whose likes came from a file."""
+        return not self.has_personas and not self.picking
+
     def prompts(self) -> list[list[Prompt]]:
         """What each page asks. It is the same for every participant."""
-        return [self.questionnaire.prompts(page, self.pages) for page in range(1, self.pages + 1)]
+        items = self.picking.k if self.picking else max(len(one.items) for one in self.profiles)
+        return [self.questionnaire.prompts(page, self.pages, items) for page in range(1, self.pages + 1)]
 
     def summary(self) -> str:
         profiles = count_of(len(self.profiles), "persona") if self.has_personas else "their own likes"
+        if self.picking:
+            profiles = "who pick their own likes"
         return (
             f"{self.design.capitalize()} subjects: {' against '.join(self.titles.values())}, on lists from "
             f"{self.recommender.title} for {self.dataset}. "
@@ -133,8 +164,8 @@ class Study(Frozen, Versioned):
 
     def migrated(self) -> Self:
         """In format 1, kgx's own training always oriented the vectors, and no title said so."""
-        if self.format != 1:
-            return self
+        if self.format != 1:  # format 3 only adds fields
+            return self.model_copy(update={"format": FORMAT})
         oriented = [
             name
             for name in ("transe", "rotate", "complex")
@@ -145,6 +176,11 @@ class Study(Frozen, Versioned):
             for one in self.explainers
         )
         return self.model_copy(update={"format": FORMAT, "explainers": explainers})
+
+
+def asked_of(prompts: Iterable[Prompt], items: Sized) -> list[Prompt]:
+    """Those of a page's prompts that apply to a list with these items, which may be shorter than others."""
+    return [prompt for prompt in prompts if prompt.rank <= len(items)]
 
 
 def text_of(sentence: Sentence) -> str:

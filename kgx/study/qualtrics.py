@@ -10,6 +10,7 @@ import pandas as pd
 
 from kgx.io.tables.writing import csv_bytes
 from kgx.study.forms import Form, Survey
+from kgx.study.model import asked_of
 from kgx.study.survey_html import Filling, inert, paragraphs, pieces, stimulus
 
 
@@ -60,7 +61,7 @@ def _text(survey: Survey, form: Form, filling: Filling, embedded: Sequence[str])
         ]
         parts += [
             _question("MC:SingleAnswer:Horizontal", prompt.name, inert(prompt.text), *text.scale)
-            for prompt in prompts
+            for prompt in asked_of(prompts, form.items)
         ]
     if text.comment:
         parts += ["[[Block:Comment]]", _question("TE:Essay", "comment", inert(text.comment))]

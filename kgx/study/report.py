@@ -17,7 +17,7 @@ def report_html(analysis: Analysis) -> bytes:
             toolbar("answers"), include_plotlyjs=number == 0, full_html=False, div_id=f"bars-{number}"
         )
         charts.append((bars.title, Markup(html)))
-    questions = [(one.id, one.text) for one in analysis.study.questionnaire.questions]
+    questions = [(one.id, one.text) for one in analysis.study.questionnaire.all_questions]
     tables = {
         "Tests": analysis.table(),
         "Questions": Table("questions", [Column("Question"), Column("Text")], questions),

@@ -21,6 +21,8 @@ from kgx.study.model import Study
 
 Files = Iterable[tuple[str, bytes]]
 
+LIVE_ENDING = ".sqlite"
+
 STUDIES = Store(
     "study",
     "studies",
@@ -32,6 +34,9 @@ STUDIES = Store(
 
 
 def participants_files(study: Study) -> Iterator[tuple[str, bytes]]:
+    """None where people pick their likes, since such a study is only served live."""
+    if study.picking:
+        return
     for name, content in handouts.files(survey(study), forms(study)):
         yield f"participants/{name}", content
 
@@ -95,16 +100,26 @@ def _write_whole(folder: Path, contents: Files) -> None:
 
 def read(source: str | Path) -> Study:
     """The study in a folder, in its study.json, in the zip of its key, or of this name in the store."""
+    return read_file(locate(source))
+
+
+def locate(source: str | Path) -> Path:
+    """The file that `read` opens."""
     path = Path(source)
     if not path.is_file() and not (path / key.STUDY_FILE).is_file() and str(source) in STUDIES:
-        return STUDIES.load(str(source))
+        return STUDIES.path(str(source))
     file = path / key.STUDY_FILE if path.is_dir() else path
     if not file.is_file():
         names = ", ".join(STUDIES.names()) or "none"
         raise KgxError(
             f"There is no study at {source}. Name the folder with study.json, or a stored study: {names}."
         )
-    return read_file(file)
+    return file
+
+
+def live_answers(source: str | Path) -> Path:
+    """Where the study keeps the answers that it gets when it is served: beside its own file."""
+    return locate(source).with_suffix(LIVE_ENDING)
 
 
 def read_file(file: Path) -> Study:
@@ -122,7 +137,7 @@ def read_file(file: Path) -> Study:
 
 def own_files(source: str | Path) -> list[Path]:
     """The files of the study at `source` that nothing may write over."""
-    return [Path(source), Path(source) / key.STUDY_FILE, Path(source) / "key.csv"]
+    return [Path(source), Path(source) / key.STUDY_FILE, Path(source) / "key.csv", live_answers(source)]
 
 
 def save(study: Study, name: str) -> None:

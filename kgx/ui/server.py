@@ -2,9 +2,8 @@
 
 import socket
 
-from kgx.errors import KgxError
 from kgx.storage import locations
-from kgx.views.launch import is_loopback
+from kgx.views.launch import is_loopback, listen
 
 
 def serve(host: str, port: int | None, open_browser: bool) -> None:
@@ -13,7 +12,7 @@ def serve(host: str, port: int | None, open_browser: bool) -> None:
 
     flags = [f"--server.address={host}"]
     if port:
-        _check_address(host, port)
+        listen(host, port).close()
         flags.append(f"--server.port={port}")
     if not open_browser:
         flags.append("--server.headless=true")
@@ -23,12 +22,3 @@ def serve(host: str, port: int | None, open_browser: bool) -> None:
         name = socket.gethostname() if host in {"0.0.0.0", "::"} else host
         flags += ["--server.allowedHosts=*", f"--browser.serverAddress={name}"]
     cli.main(["run", str(locations.APP_ROOT / "app.py"), *flags], prog_name="streamlit")
-
-
-def _check_address(host: str, port: int) -> None:
-    try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
-    except OSError as error:
-        raise KgxError(
-            f"Can't listen on {host}, port {port}: {error.strerror}. Try another --port."
-        ) from None

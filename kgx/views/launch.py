@@ -1,11 +1,13 @@
 """What the server was started with. Visitors choose among what is named here and, if they may write, stored."""
 
 import os
+import socket
 from functools import lru_cache
 from ipaddress import ip_address
 
 import pydantic
 
+from kgx.errors import KgxError
 from kgx.pipeline.spec import RunSpec
 from kgx.storage.files import without_folders
 
@@ -46,6 +48,16 @@ _parsed = lru_cache(maxsize=1)(Launch.model_validate_json)
 def for_visitors(message: str) -> str:
     """On a shared server, the message with each path cut to its last name."""
     return without_folders(message) if current().is_shared else message
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """A server's socket at this address."""
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise KgxError(
+            f"Can't listen on {host}, port {port}: {error.strerror}. Try another --port."
+        ) from None
 
 
 def is_loopback(host: str) -> bool:

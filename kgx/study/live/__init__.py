@@ -1,0 +1,1 @@
+"""Live studies: a small server that participants reach by one link, and the store of their answers."""
