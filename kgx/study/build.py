@@ -89,7 +89,7 @@ def create(
     # Those who share a persona get it under every choice of sides, or with every explainer.
     block = 1 if likes else 2 if design == "within" else len(explainers)
     people: list[tuple[str, str, list[str] | None]]
-    picking = None
+    picking, notes = None, list[str]()
     if pick is not None:
         if likes or n_personas or random_personas or picture_address:
             raise KgxError(
@@ -97,7 +97,7 @@ def create(
             )
         picking = _picking(workspace, recommender, explaining, pick, k, pictures, asked.words.unexplained)
         handed_out = codes_in_order(_checked_count(participants, design, explainers, most_participants))
-        people, notes = [("an example", "", one) for one in _example_likes(workspace, pick, drawing)], []
+        people = [("an example", "", one) for one in _example_likes(workspace, pick, drawing)]
     elif likes:
         reading = workspace.changed({"data.encoding": encoding}).components.settings_of("data")
         histories, notes, left_out = read_likes(
@@ -116,7 +116,6 @@ def create(
         wanted = min(n_personas or participants, -(-participants // block))
         drawn = _personas(workspace, recommender, explaining, k, wanted, drawing, random_personas)
         handed_out, people = codes_in_order(participants), [(*one, None) for one in drawn]
-        notes = []
         if len(people) < wanted:
             few = f"Only {len(people):,} users can be personas, so they repeat."
             notes.append(few if len(people) > 1 else "Only one user can be a persona, so it repeats.")
@@ -196,7 +195,7 @@ def _picking(
     components.check_serves(recommender)
     if file := next((name for name in explainers if components.explainer(name).is_file), None):
         raise KgxError(f"{file} is a file, so it can't explain the list of someone who picks their likes.")
-    most = min(MAX_LIKES, np.count_nonzero(workspace.dataset.train.item_counts) - 1)
+    most = min(MAX_LIKES, int(np.count_nonzero(workspace.dataset.train.item_counts)) - 1)
     if not 1 <= fewest <= most:
         raise KgxError(f"Participants can be asked for 1 to {most} likes, not {fewest}.")
     # The study may be served from another folder, so every path is whole.

@@ -141,6 +141,22 @@ def elsewhere() -> None:
             st.button("Stop it", on_click=jobs.leave, args=(going, client()))
 
 
+def watch(has_news: Callable[[], bool], seconds: float) -> None:
+    """Ask every so many seconds, and draw the page again once it `has_news`."""
+
+    @st.fragment(run_every=seconds)
+    def ask() -> None:
+        if _is_timed_run() and has_news():
+            st.rerun()
+
+    ask()
+
+
+def _is_timed_run() -> bool:
+    """Whether a fragment runs on its own timer. As a part of the page's run, it must not restart the page."""
+    return bool((run := get_script_run_ctx()) and run.fragment_ids_this_run)
+
+
 def _cancel(going: Sequence[Job[Any]]) -> None:
     jobs.leave(going, client())
     _cancelled().update(job.key for job in going)
@@ -150,9 +166,7 @@ def _cancel(going: Sequence[Job[Any]]) -> None:
 def _progress(
     going: Sequence[Job[Any]], has_news: Callable[[], bool] = lambda: False, is_shown: bool = True
 ) -> None:
-    # Only on its own timer: as a part of the page's run, it would restart the page before that is drawn.
-    is_timed = (run := get_script_run_ctx()) and run.fragment_ids_this_run
-    if is_timed and (has_news() or any(job.future.done() for job in going)):
+    if _is_timed_run() and (has_news() or any(job.future.done() for job in going)):
         st.rerun()
     if not is_shown:
         st.html('<div class="kgx-busy kgx-unseen"></div>')

@@ -176,7 +176,8 @@ def test_a_version_1_study_still_opens_and_its_answers_still_count():
 def test_a_version_1_study_keeps_all_it_held_and_calls_its_oriented_vectors_so(tmp_path):
     stored = (VERSION_1 / "study.json").read_text("utf-8")
     assert (
-        study.read(VERSION_1).model_dump(mode="json")["questionnaire"] == json.loads(stored)["questionnaire"]
+        study.read(VERSION_1).model_dump(mode="json", exclude_unset=True)["questionnaire"]
+        == json.loads(stored)["questionnaire"]
     )
     (tmp_path / "study.json").write_text(
         stored.replace('"pem"', '"transe"').replace('"PEM"', '"TransE"'), "utf-8"

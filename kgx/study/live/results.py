@@ -180,6 +180,15 @@ def recruitment(study: Study, answers: Path) -> Recruitment:
         return Recruitment(study, kept.options(), people, steps, kept.leavers())
 
 
+def news(study: Study, answers: Path) -> str:
+    """A text that changes whenever someone comes, finishes or goes. It is quick to get."""
+    if not answers.exists():
+        return ""
+    with database.opened(answers, study) as kept:
+        held = kept.held_places(idle_before(kept.options()))
+        return repr([kept.progress(), kept.size("people"), kept.size("leavers"), len(held)])
+
+
 def links(study: Study, answers: Path, address: str) -> pd.DataFrame:
     """Each person's own link, for a study whose likes came from a file. `address` is where it is served."""
     if not study.has_named_people:

@@ -83,7 +83,7 @@ def serve(
         raise KgxError("This study holds its own lists and sentences, so it needs no dataset or plug-in.")
     with _lock(answers, 2):
         options = configure(study, answers, changes)
-        picker = study.picking and Picker(study, study.picking, dataset, plugins)
+        picker = Picker(study, study.picking, dataset, plugins) if study.picking else None
         with database.opened(answers, study) as kept, listen(host, options.port) as listener:
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             listener.listen(_MOST_CONNECTIONS)

@@ -9,21 +9,23 @@ from kgx.errors import KgxError
 from kgx.metrics.statistics import ALPHA
 from kgx.settings import as_text
 from kgx.study.build import create
-from kgx.study.model import MAX_EXPLAINERS, MAX_PARTICIPANTS, Study
-from kgx.study.questionnaire import Design
+from kgx.study.model import MAX_EXPLAINERS, MAX_LIKES, MAX_PARTICIPANTS, Study
+from kgx.study.questionnaire import CONTROL, Design
 from kgx.study.sample_size import EFFECT, POWER, levels, participants_needed, power_chart, power_sentence
 from kgx.ui import background, sidebar, text, url, widgets
 from kgx.ui.study import opened, parts, wording
 from kgx.ui.study import uploads as study_uploads
 from kgx.ui.study.uploads import Upload
+from kgx.views import launch
 from kgx.views.parameters import whole_number
 from kgx.views.state import PageState
 from kgx.workspace import Workspace
 
 _FIRST_PARTICIPANTS = 48  # the 47 that the default power takes, and one to balance the sides
+_FIRST_LIKES = 5
 _LIKES = "study.likes"
 _DESIGNS = {"within": "Within subjects", "between": "Between subjects"}
-_PROFILES = {"personas": "Personas", "likes": "Their own likes"}
+_PROFILES = {"personas": "Personas", "pick": "They pick, live", "likes": "A file of likes"}
 _TABS = {"preview": "Preview", "wording": "Questions and consent", "power": "Power", "flags": "Flags"}
 # Each has a label, a default, two bounds, a step and a hint.
 _POWER_INPUTS = {
@@ -50,7 +52,7 @@ def show() -> None:
     tab, container = url.tabs("step", _TABS)
     if tab == "wording":  # before the building, so that text which breaks it stays within reach
         with container:
-            wording.show(design)
+            wording.show(design, CONTROL in plan["explainers"], plan["rate_items"])
     with status:
         study = _draft(workspace, plan, likes)
         if study:
@@ -77,19 +79,24 @@ def _plan(state: PageState) -> tuple[dict[str, Any], dict[str, Upload]]:
         menu = state.explainers()
         most = max(MAX_EXPLAINERS, len(menu.chosen))
         plan["explainers"] = sidebar.algorithms(state, menu, "Explainers", max_selections=most)
+        plan["explainers"] = [*plan["explainers"], *[CONTROL] * (url.get("control") == "true")]
         hint = "Within: each person compares explainers side by side. Between: each rates just one."
         plan["design"] = _menu("Design", "design", _DESIGNS, hint)
         hint = "Personas are users of the dataset, drawn evenly by their history's length and popularity."
-        has_personas = _menu("Profiles", "profiles", _PROFILES, hint) == "personas"
+        # A visitor can't serve a study, and so has no use for one that is only served.
+        offered = {
+            id_: one for id_, one in _PROFILES.items() if id_ != "pick" or not launch.current().read_only
+        }
+        profiles = _menu("Profiles", "profiles", offered, hint)
         pages = max(comb(len(plan["explainers"]), 2), 1) if plan["design"] == "within" else 1
         most = plan["most_participants"] = parts.most_participants(pages)
-        if has_personas:
+        if profiles != "likes":
             count = whole_number(url.current(), "participants", _FIRST_PARTICIPANTS, 1, MAX_PARTICIPANTS)
             binding = url.bound("participants", min(count, most), as_text)
             plan["participants"] = st.number_input("Participants", 1, most, width=130, **binding)
         with st.popover("More"):
-            plan |= _further_options(has_personas)
-    if has_personas:
+            plan |= _further_options(profiles)
+    if profiles != "likes":
         return plan, {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         label = "A table of participant and item, with items by id or by name. It is not stored."
@@ -109,9 +116,14 @@ def _toggle(label: str, name: str, default: bool = False, hint: str | None = Non
     return st.toggle(label, help=hint, **url.bound(name, is_on, as_text))
 
 
-def _further_options(has_personas: bool) -> dict[str, Any]:
-    chosen: dict[str, Any] = {}
-    if has_personas:
+def _further_options(profiles: str) -> dict[str, Any]:
+    _toggle("Add “no explanation” as a condition", "control")
+    chosen: dict[str, Any] = {"rate_items": _toggle("Ask about each item too", "rate_items")}
+    if profiles == "pick":
+        fewest = whole_number(url.current(), "pick", _FIRST_LIKES, 1, MAX_LIKES)
+        binding = url.bound("pick", fewest, as_text)
+        chosen["pick"] = st.number_input("Likes to pick, at least", 1, MAX_LIKES, **binding)
+    elif profiles == "personas":
         most = whole_number(url.current(), "personas", 0, 0, MAX_PARTICIPANTS)
         label, binding = "Personas at most (0 for no limit)", url.bound("personas", most, as_text)
         chosen["n_personas"] = st.number_input(label, 0, MAX_PARTICIPANTS, **binding) or None
@@ -125,7 +137,7 @@ def _further_options(has_personas: bool) -> dict[str, Any]:
         )
         chosen["encoding"] = study_uploads.encoding(_LIKES)
     chosen["pictures"] = _toggle("Show the paths as pictures", "pictures", default=True)
-    if chosen["pictures"]:
+    if chosen["pictures"] and profiles != "pick":
         hint = "Qualtrics and LimeSurvey show the pictures only if you put them on the web, in this folder."
         kept: dict[str, Any] = {"key": "study.address", "persist_state": "session", "help": hint}
         chosen["picture_address"] = st.text_input("Pictures' address", placeholder="https://", **kept).strip()
@@ -134,19 +146,19 @@ def _further_options(has_personas: bool) -> dict[str, Any]:
 
 def _draft(workspace: Workspace, plan: dict[str, Any], likes: dict[str, Upload]) -> Study | None:
     if len(plan["explainers"]) < 2:
-        text.notice("Choose at least two explainers to compare.")
+        text.notice("Choose at least two explainers to compare, or one and “no explanation” under “More”.")
         return None
     if not likes and "participants" not in plan:
         text.notice("Upload the participants' likes to see their study.")
         return None
     design: Design = plan["design"]
     try:
-        plan = {**plan, "wording": wording.changes(design)}
+        plan = {**plan, "wording": wording.changes(design, CONTROL in plan["explainers"], plan["rate_items"])}
     except KgxError as error:
         text.notice(str(error), "error")
         return None
 
-    background.train(workspace, plan["recommender"], plan["explainers"])
+    background.train(workspace, plan["recommender"], [name for name in plan["explainers"] if name != CONTROL])
 
     uploads = list(likes.values())
 

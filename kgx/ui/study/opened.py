@@ -1,6 +1,7 @@
 """Finished studies: saving, reopening, downloading and deleting them, and analysing their answers."""
 
 import hashlib
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -14,16 +15,23 @@ from kgx.storage import cache
 from kgx.storage.fingerprint import fingerprint
 from kgx.study import key, store
 from kgx.study.analysis import Analysis, analyse
+from kgx.study.live import results, server
 from kgx.study.model import Study
 from kgx.study.report import report_html
 from kgx.ui import confirm, text, url, widgets
-from kgx.ui.study import parts, uploads
+from kgx.ui.study import live, parts, uploads
 from kgx.views import launch
 
 NEW, UNSTORED = "+", "~"  # no stored study can have these names
 
 _HELD = "study.held"
-_TABS = {"files": "Files and key", "preview": "Preview", "flags": "Flags", "results": "Results"}
+_TABS = {
+    "files": "Files and key",
+    "preview": "Preview",
+    "flags": "Flags",
+    "live": "Live",
+    "results": "Results",
+}
 
 
 def choose() -> str:
@@ -80,13 +88,19 @@ def _name(study: Study) -> None:
 
 
 def _delete(name: str) -> None:
+    answers = store.live_answers(store.STUDIES.path(name))
+
     def delete() -> None:
+        server.delete(answers)
         store.STUDIES.delete(name)
         _switch_to(None)
 
-    confirm.deletion(
-        f"Without the key of {name}, its answers can never be analysed. Download it first.", delete
-    )
+    consequence = f"Without the key of {name}, its answers can never be analysed. Download it first."
+    if answers.exists():
+        consequence = (
+            f"{name} will be deleted with all the answers that it got live. Download its results first."
+        )
+    confirm.deletion(consequence, delete)
 
 
 def _stored(name: str) -> Study:
@@ -113,27 +127,29 @@ def show(name: str) -> None:
             )
             if not launch.current().read_only:
                 save_button(study, "Store it")
-    tab, container = url.tabs("step", _TABS)
+    # Only a stored study has a place for its answers, and a read-only server shows none of those.
+    offered = {id_: title for id_, title in _TABS.items() if id_ != "live" or name != UNSTORED}
+    tab, container = url.tabs("step", offered)
     with container:
         if tab == "files":
             _files(study, "study" if name == UNSTORED else name)
+        elif tab == "live":
+            live.show(study, name)
+        elif tab == "results":
+            _answers(study, None if name == UNSTORED else store.live_answers(store.STUDIES.path(name)))
         else:
-            {"preview": parts.preview, "flags": parts.flags, "results": _answers}[tab](study)
+            {"preview": parts.preview, "flags": parts.flags}[tab](study)
 
 
 def _files(study: Study, name: str) -> None:
     theirs, yours = st.columns(2, border=True)
     with theirs:
-        # The study's own name may well name its methods.
-        archive = f"participants-{study.id}.zip"
-        widgets.download(
-            "Participants' files", lambda: store.zipped(store.participants_files(study)), archive, "primary"
-        )
-        text.caption(
-            "A questionnaire for each participant, the stimuli with pictures, and surveys to import into "
-            "Qualtrics or LimeSurvey. Nothing in it names a method. Send each person only their own file or "
-            "link, and hand out the codes in order."
-        )
+        if study.picking:
+            text.notice(
+                "Participants pick their own likes, so there are no files for them. Serve it under Live."
+            )
+        else:
+            _participants_files(study)
     with yours:
         widgets.download("The key", lambda: store.zipped(key.files(study)), f"{name}-key.zip", "secondary")
         text.caption(
@@ -144,29 +160,51 @@ def _files(study: Study, name: str) -> None:
     widgets.sortable_table(Table.of("key", key.key_table(study)))
 
 
-def _answers(study: Study) -> None:
-    """The Results tab: the uploaded answers, unblinded and tested."""
+def _participants_files(study: Study) -> None:
+    # The study's own name may well name its methods.
+    archive = f"participants-{study.id}.zip"
+    widgets.download(
+        "Participants' files", lambda: store.zipped(store.participants_files(study)), archive, "primary"
+    )
+    text.caption(
+        "A questionnaire for each participant, the stimuli with pictures, and surveys to import into "
+        "Qualtrics or LimeSurvey. Nothing in it names a method. Send each person only their own file or "
+        "link, and hand out the codes in order."
+    )
+
+
+def _answers(study: Study, stored: Path | None) -> None:
+    """The Results tab: the answers that were given live, and those uploaded, unblinded and tested."""
+    stores = [stored] if stored and stored.exists() else []
+
+    def news() -> list[str]:
+        return [results.news(study, one) for one in stores]
+
+    drawn = news()
+    if stores:
+        live.follow(lambda: news() != drawn)
     slot = f"study.answers.{study.id}"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         label = "The questionnaire's files, exports from Qualtrics or LimeSurvey, or a zip of them. None is stored."
         held = uploads.held(slot, label, several=True)
         uploads.removal(slot)
         encoding = uploads.encoding(slot)
-    if not held:
+    if not held and not stores:
         text.notice(
-            "Upload the answers, at once or bit by bit, and they are unblinded, charted and tested here."
+            "Answers are unblinded, charted and tested here: those given live as they come, and others once you "
+            "upload them, at once or bit by bit."
         )
         return
     given = list(held.values())
 
     def work() -> Analysis:
         with uploads.on_disk(given) as files:
-            found = analyse(study, files, encoding)
+            found = analyse(study, [*stores, *files], encoding)
         _ = found.tests  # here, so that the page does not wait for them
         return found
 
     # Two studies that show the same have one id, but may have different keys.
-    name = fingerprint(hashlib.sha256(study.to_bytes()).hexdigest(), list(held), encoding)
+    name = fingerprint(hashlib.sha256(study.to_bytes()).hexdigest(), list(held), encoding, drawn)
     if analysis := parts.remembered("study.analysis", name, work):
         _results(analysis)
 
@@ -176,7 +214,7 @@ def _results(analysis: Analysis) -> None:
     if analysis.kept:
         _findings(analysis)
     else:
-        text.notice("No answers are left to analyse.", "warning")
+        text.notice("No answers count so far.", "warning")
     for title, table in analysis.side_tables().items():
         text.heading(title)
         widgets.sortable_table(table)

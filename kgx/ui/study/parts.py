@@ -74,6 +74,7 @@ def preview(study: Study) -> None:
         participant = by_code[url.one_of(st.selectbox, "Participant", "participant", list(by_code), **look)]
         profile = study.profiles[participant.profile]
         who = f"user {profile.source} ({profile.stratum})" if study.has_personas else profile.source
+        who += " of the likes that they may pick" * bool(study.picking)
         pages = "; then ".join(" beside ".join(map(study.titles.__getitem__, on)) for on in participant.pages)
         text.hint(f"Only you see this line: {pages}, for {who}.")
     with st.container(border=True):

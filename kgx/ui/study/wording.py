@@ -17,12 +17,14 @@ from kgx.views import launch
 _DRAFT = "draft"  # the query parameter
 _LOADS = "study.wording-loads"  # how many files were loaded; each gets new widgets
 _SHARED = ("title", "consent", "comment")
+_LISTS = ("questions", "item_questions", "checks")
 _FIELDS = {
     "title": ("Title", ""),
     "consent": ("Consent text", "Add who you are and how to reach you. An empty line starts a paragraph."),
     "comment": ("Open question at the end", "Leave it empty to ask none."),
     "instruction": ("Instruction", ""),
     "questions": ("Questions", "One a line: a short name for the results, a colon, and the question."),
+    "item_questions": ("Questions about each item", "As above. They use the same scale."),
     "scale": ("Scale", "One label a line, from A to B or from low to high."),
     "checks": ("Attention checks", "One a line: the point of the scale that passes, a colon, and the text."),
 }
@@ -61,44 +63,45 @@ def _keep() -> None:
         st.session_state["study.wording-problem"] = error
 
 
-def _base(design: Design) -> dict[str, Any]:
-    return wording_for(design, _draft().uploaded)
-
-
 def _key(design: Design, field: str) -> str:
     return f"study.text.{'all' if field in _SHARED else design}.{field}"
 
 
 def _as_lines(field: str, value: Any) -> str:
-    if field in ("questions", "checks"):
+    if field in _LISTS:
         return "\n".join(f"{one.get('id', one.get('answer'))}: {one['text']}" for one in value)
     return "\n".join(value) if field == "scale" else str(value)
 
 
 def _from_lines(field: str, typed: str) -> Any:
     lines = [line.strip() for line in typed.splitlines() if line.strip()]
-    if field not in ("questions", "checks"):
+    if field not in _LISTS:
         return lines if field == "scale" else typed.strip()
     if faulty := next((line for line in lines if ":" not in line), None):
         raise KgxError(f"{_FIELDS[field][0]}: the line {faulty!r} has no colon. {_FIELDS[field][1]}")
-    first = "id" if field == "questions" else "answer"
+    first = "answer" if field == "checks" else "id"
     return [{first: a.strip().lower(), "text": b.strip()} for a, b in (line.split(":", 1) for line in lines)]
 
 
-def changes(design: Design) -> dict[str, Any]:
+def changes(design: Design, has_control: bool, rate_items: bool) -> dict[str, Any]:
     """The questionnaire as it now stands, whether or not its tab is open."""
-    typed = {field: _draft().typed.get(_key(design, field)) for field in _FIELDS}
-    return _base(design) | {field: _from_lines(field, one) for field, one in typed.items() if one is not None}
+    typed = {
+        field: _draft().typed.get(_key(design, field))
+        for field in _FIELDS
+        if rate_items or field != "item_questions"
+    }
+    base = wording_for(design, _draft().uploaded, has_control)
+    return base | {field: _from_lines(field, one) for field, one in typed.items() if one is not None}
 
 
-def show(design: Design) -> None:
-    base = _base(design)
+def show(design: Design, has_control: bool, rate_items: bool) -> None:
+    base = wording_for(design, _draft().uploaded, has_control)
 
     def edit(field: str, height: int | None = None) -> None:
         label, hint = _FIELDS[field]
         key = _key(design, field)
         # As the widget's default, the text reaches the browser even if the first run is cut short.
-        widget = f"{key}.{st.session_state.get(_LOADS, 0)}"
+        widget = f"{key}.{st.session_state.get(_LOADS, 0)}.{has_control}"
         common: dict[str, Any] = {"key": widget, "help": hint, "on_change": _note, "args": (key, widget)}
         common["value"] = _draft().typed.get(key, _as_lines(field, base[field]))
         if height:
@@ -120,6 +123,8 @@ def show(design: Design) -> None:
     with right:
         edit("instruction", 90)
         edit("questions", 200)
+        if rate_items:
+            edit("item_questions", 90)
         scale, checks = st.columns([1, 2])
         with scale:
             edit("scale", 170)
