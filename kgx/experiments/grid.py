@@ -82,6 +82,7 @@ class Grid:
     def __init__(self, experiment: Experiment, scheduler: Scheduler) -> None:
         self.experiment, self.dataset = experiment, experiment.pipeline.dataset
         self.title, self.describe = experiment.components.title, experiment.components.describe
+        self.credited = experiment.components.credited
         self.cells: dict[Pair, Cell] = {}
         self.failures: dict[Pair, str] = {}
         self._pending: set[Pair] = set()

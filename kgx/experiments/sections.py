@@ -46,7 +46,7 @@ class Section:
 
 
 def bars(grid: Grid, metric: str) -> Chart:
-    (title, definition), experiment = grid.describe(metric), grid.experiment
+    title, definition, experiment = grid.credited(metric), grid.describe(metric).definition, grid.experiment
     means = breakdowns.intervals(grid, metric)
     if metric == NECESSITY[0]:
         means["at_random"] = breakdowns.means(grid, NECESSITY[1:])[NECESSITY[1]]
@@ -69,7 +69,7 @@ def accuracy(grid: Grid) -> Section:
 
 
 def heat_map(grid: Grid, metric: str) -> Section:
-    explainers, title = grid.experiment.explainers, grid.describe(metric).title
+    explainers, title = grid.experiment.explainers, grid.credited(metric)
     rows = [
         [grid.title(name), *(tables.mean_entry(grid, (name, explainer), metric) for explainer in explainers)]
         for name in grid.experiment.recommenders
@@ -83,7 +83,7 @@ def trade_off(
     grid: Grid, x: str, y: str, curve: pd.DataFrame | None = None, pair: Pair = ("", "")
 ) -> Section:
     """Every cell on two metrics, and any `curve` that a sweep gave for this recommender and explainer."""
-    axes = {metric: grid.describe(metric).title for metric in (x, y)}
+    axes = {metric: grid.credited(metric) for metric in (x, y)}
     means, caption = breakdowns.means(grid, list(axes)), ""
     figure, frame = compare.trade_off(means, axes, grid.title, curve, pair[1]), _titled(grid, means)
     if curve is not None:
@@ -103,7 +103,7 @@ def reranking(grid: Grid, recommender: str, curves: pd.DataFrame, accuracy: str)
     """An accuracy metric against each quality that re-ranking seeks, from one recommender's `reranking_curves`."""
     settings, charts = grid.experiment.pipeline.reranking, []
     for metric in settings.metrics:
-        axes = {name: grid.describe(name).title for name in (metric, accuracy)}
+        axes = {name: grid.credited(name) for name in (metric, accuracy)}
         figure = compare.reranking(curves, axes, settings.weight, grid.title)
         charts.append(Chart(f"reranking-{metric}", figure))
     metrics = [accuracy, *settings.metrics]
@@ -124,7 +124,7 @@ def against_paper(grid: Grid, name: str) -> Section | None:
         return None
     beside, charts = breakdowns.against_paper(grid, name), []
     for metric in paper.PUBLISHED_METRICS:
-        title, definition = grid.describe(metric)
+        title, definition = grid.credited(metric), grid.describe(metric).definition
         figure = compare.agreement(beside[beside["metric"] == metric], title, grid.title)
         charts.append(_chart(grid, f"against-paper-{metric}", figure, definition))
     table = replace(table, definitions=[*table.definitions, ("“As published”", paper.WHY_THEY_DIFFER)])
@@ -133,7 +133,7 @@ def against_paper(grid: Grid, name: str) -> Section | None:
 
 def distributions(grid: Grid, recommender: str, metric: str) -> Section:
     values = breakdowns.per_user(grid, recommender, metric)
-    figure = compare_users.distributions(values, grid.describe(metric).title, grid.title)
+    figure = compare_users.distributions(values, grid.credited(metric), grid.title)
     caption = f"Boxes hold the middle half of all users, and whiskers 90%. {_points(values.size)}"
     columns = [_USER, *tables.explainer_columns(grid, list(values.columns))]
     table = Table.of("distributions", values.reset_index(), *columns)
@@ -146,7 +146,7 @@ def distributions(grid: Grid, recommender: str, metric: str) -> Section:
 def history_length(grid: Grid, recommender: str, metric: str) -> Section:
     frame = by_group(grid, ACTIVITY, [recommender], [metric]).rename(columns={"group": "history"})
     groups = frame[["explainer", "history", "users", "mean", "low", "high"]]
-    figure = compare_users.by_history_length(groups, grid.describe(metric).title, grid.title)
+    figure = compare_users.by_history_length(groups, grid.credited(metric), grid.title)
     caption = "Groups of about equally many users, with 95% bootstrap intervals."
     rows = [
         [grid.title(explainer), history, Entry(mean, low=low, high=high), users]
@@ -162,7 +162,7 @@ def history_length(grid: Grid, recommender: str, metric: str) -> Section:
 
 def by_groups(grid: Grid, column: str, recommender: str, metric: str) -> Section:
     """One metric's means and gaps on one recommender's lists, by a column of the user table or by activity."""
-    frame, title = by_group(grid, column, [recommender], [metric]), grid.describe(metric).title
+    frame, title = by_group(grid, column, [recommender], [metric]), grid.credited(metric)
     charts = [_chart(grid, f"groups-{metric}", compare_groups.means(frame, title, column, grid.title))]
     if frame["gap"].notna().any():
         figure = compare_groups.gaps(frame, title, grid.title)
@@ -174,7 +174,7 @@ def differences(grid: Grid, recommender: str, tests: pd.DataFrame) -> Section:
     """The section for one recommender's `significance.tests_frame`."""
     charts = []
     for metric, rows in tests.groupby("metric", sort=False):
-        figure = compare_users.differences(rows, grid.describe(str(metric)).title, grid.title)
+        figure = compare_users.differences(rows, grid.credited(str(metric)), grid.title)
         charts.append(_chart(grid, f"differences-{metric}", figure, "A filled point is significant."))
     return Section(charts, tables.significance_table(grid, recommender, tests), True)
 
@@ -200,7 +200,7 @@ def attributes(grid: Grid, recommender: str) -> list[Section]:
 
 def disagreements(grid: Grid, recommender: str, first: str, second: str, metric: str, link: Link) -> Section:
     values, title = breakdowns.per_user(grid, recommender, metric), grid.describe(metric).title
-    figure = compare_users.one_against_another(values, first, second, title, grid.title)
+    figure = compare_users.one_against_another(values, first, second, grid.credited(metric), grid.title)
     users = breakdowns.disagreements(grid, recommender, first, second, metric, _LISTED_USERS)
     columns = [
         Column(

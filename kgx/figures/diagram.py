@@ -33,7 +33,7 @@ STYLES: dict[Role, Style] = {
     "attribute": Style("box", "attribute", rounding=13),
     "class": Style("box", "attribute", rounding=13, opacity=0.16, dashes=(5, 3)),
     "item": Style("box", "neutral", rounding=3, opacity=0.16),
-    "user": Style("box", "neutral", rounding=8, opacity=0.16, dashes=(5, 3)),
+    "user": Style("box", "neutral", rounding=8, opacity=0.16),
 }
 
 

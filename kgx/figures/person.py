@@ -18,6 +18,7 @@ from kgx.explainers.qualities import history_recency
 from kgx.explainers.sensitive import sensitive
 from kgx.figures import theme
 from kgx.metrics import Description, describe
+from kgx.text.lexicon import is_id
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -93,7 +94,8 @@ def likes(explained: ExplainedList, limit: int = 3) -> list[str]:
     for place in np.argsort(-surprise, kind="stable")[: np.count_nonzero(surprise)]:
         name = explained.wording.label(dataset, Node(Kind.ATTRIBUTE, int(attributes[place])))
         relation = int(facts.relations[own[first[place]]])
-        if taken[relation] < _LIKES_OF_ONE_RELATION and any(map(str.isalpha, name)):  # a year is no taste
+        # A year is no taste, and an id such as m.0372kf tells the reader none.
+        if taken[relation] < _LIKES_OF_ONE_RELATION and any(map(str.isalpha, name)) and not is_id(name):
             taken[relation] += 1
             names.setdefault(name.casefold(), name)
         if len(names) == limit:

@@ -47,7 +47,7 @@ OTHER_METRICS = {
     "necessity": Description(
         "Necessity",
         "The share of the list's items that leave it when the recommender is asked again without the history items "
-        "that their own explanation cites. An unexplained item counts 0. Definition: kgx's.",
+        "that their own explanation cites. An unexplained item counts 0. As defined by kgx.",
     ),
     "necessity_random": Description(
         "Necessity at random",
@@ -87,7 +87,9 @@ def describe(name: str, metrics: Registry[Metric] | Mapping[str, Metric] = METRI
     if family in OTHER_METRICS:
         return Description(*(text.format(k=k) for text in OTHER_METRICS[family]))
     one = metrics[name]
-    return Description(one.title, one.definition + f" Definition: {one.source}." * bool(one.source))
+    return Description(
+        one.title, one.definition + f" As defined by {one.source.rstrip('.')}." * bool(one.source)
+    )
 
 
 __all__ = [

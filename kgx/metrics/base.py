@@ -19,7 +19,7 @@ from kgx.settings import Presets, Settings
 from kgx.storage.fingerprint import note_definition
 
 # Whose definition a metric follows.
-OWN, ZANON, HOPWISE = "kgx's", "Zanon et al.'s", "hopwise 0.9.1's"
+OWN, ZANON, HOPWISE = "kgx", "Zanon et al.", "hopwise 0.9.1"
 
 
 class MetricSettings(Settings):
@@ -101,7 +101,7 @@ class Metric:
     definition: str
     compute: Callable[[Case], float]  # NaN where it is undefined
     needs_graph: bool
-    source: str = ""  # whose definition it follows, such as "kgx's"
+    source: str = ""  # whose definition it follows, such as "kgx"
 
 
 def metric(

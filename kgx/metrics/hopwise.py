@@ -18,7 +18,7 @@ from kgx.core.explanation import ITEM_KINDS, Edge, Kind, Node
 from kgx.core.interactions import Interactions
 from kgx.metrics.base import HOPWISE, Case, Metric, mean, metric
 
-_ITS_FORMULA = "hopwise's formula on kgx's graph"
+_ITS_FORMULA = "hopwise's formula"  # on kgx's graph, where a relation stored both ways is one
 _MOST_PATTERNS = 7  # hopwise divides by the number of tokens in a path of three hops
 
 

@@ -138,14 +138,17 @@ class Components:
         """Whose definition each explanation metric follows. That of a plug-in is its author's, and is left out."""
         return {name: one.source for name, one in self.metrics.items() if one.source}
 
+    def credited(self, metric: str) -> str:
+        """A metric's title for a chart, which may be shown without its definition: "LIR (Zanon et al.)"."""
+        title, source = self.describe(metric).title, self.sources().get(metric, "")
+        return f"{title} ({source})" if source and not title.endswith(")") else title
+
     def sources_note(self) -> str:
-        """The same as a sentence."""
+        """`sources` as a sentence."""
         names: dict[str, list[str]] = {}
         for name, source in self.sources().items():
             names.setdefault(source, []).append(name)
-        return (
-            "Definitions: " + "; ".join(f"{whose} for {', '.join(own)}" for whose, own in names.items()) + "."
-        )
+        return "Definitions: " + "; ".join(f"{', '.join(own)} by {whom}" for whom, own in names.items()) + "."
 
     def title(self, name: str) -> str:
         return self[name].title if self.is_algorithm(name) else name

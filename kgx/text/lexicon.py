@@ -63,10 +63,11 @@ def is_numbered(graph: KnowledgeGraph) -> bool:
 def unnamed_attributes(graph: KnowledgeGraph) -> Bools:
     """Which attributes have only an id."""
     numbered = is_numbered(graph)
-    return np.array([_is_id(label, numbered) for label in graph.attributes.labels], bool)
+    return np.array([is_id(label, numbered) for label in graph.attributes.labels], bool)
 
 
-def _is_id(label: str, numbered: bool) -> bool:
+def is_id(label: str, numbered: bool = False) -> bool:
+    """Whether a label is an id and no name. In a `numbered` graph, any number is."""
     return bool(FREEBASE_ID.fullmatch(label) or WIKIDATA_ID.fullmatch(label)) or (
         numbered and label.isdecimal()
     )
@@ -155,7 +156,7 @@ class Lexicon:
 
     def _is_unnamed(self, node: Node) -> bool:
         label = node.foreign_id or self._labels[node.kind][node.number]
-        return _is_id(label, self._numbered)
+        return is_id(label, self._numbered)
 
     def _find_predicate(self, index: int, reversed_: bool) -> Predicate:
         edges = self.book.edges

@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -109,6 +110,22 @@ def test_lists_are_imported_and_deleting_asks_first(visit, app, own_app, tmp_pat
     press(page, "Import")
     expect(page.get_by_text("Imported lists for 1 user as theirs")).to_be_visible()
     assert "NA" not in kgx("recommend", "--dataset=aaa", "--recommender=theirs")
+
+    page.get_by_role("tab", name="Import lists or explanations").click()
+    path = "[('self_loop', 'user', 1), (1, 'entity', 1), (2, 'entity', 3), (2, 'entity', 2)]"
+    expect(page.get_by_text("Accuracy counts only")).to_be_visible()
+    upload(page, {"walks.csv": f'user,item,score,path\n1,2,0.5,"{path}"\n'})
+    tokens = {
+        "user_id": ["[PAD]", "2"],
+        "item_id": ["[PAD]", "007", "7"],
+        "entity_id": ["[PAD]", "a", "b", "Kieślowski"],
+        "relation_id": ["[PAD]", "[UI-Relation]", "director"],
+    }
+    id_lists = {"name": "tokens.json", "mimeType": "", "buffer": json.dumps(tokens).encode()}
+    page.locator("input[type=file]").nth(1).set_input_files(id_lists)
+    expect(page.get_by_text("Read as a path in each row")).to_be_visible()
+    press(page, "Import")
+    expect(page.get_by_text("Paths of walks.csv that exist in the data: 1 of 1")).to_be_visible()
 
     press(page, "Delete…")
     expect(page.get_by_role("dialog")).to_contain_text("Delete aaa?")

@@ -209,9 +209,9 @@ def test_the_preset_tells_the_two_directions_of_a_relation_apart_and_says_whose_
     names = ["ptd", "ptc", "ppt", "litd", "setd", "sed", "verified"]
     assert ours["mean"][names].tolist() == pytest.approx([3 / 4, 1 - 2 / 12, 3 / 4, 1 / 4, 3 / 4, 3 / 4, 1])
     assert theirs["mean"][names].tolist() == pytest.approx([1, 1, 1, 1 / 4, 2 / 4, 3 / 4, 1])
-    assert theirs["definition"][["lir", "etd"]].tolist() == ["hopwise 0.9.1's", "Zanon et al.'s"]
+    assert theirs["definition"][["lir", "etd"]].tolist() == ["hopwise 0.9.1", "Zanon et al."]
     table = exact.evaluate("f", "f", metrics=["sep"], k=3, jobs=1).table()
-    assert "SEP (hopwise)" in table.latex() and "Definition: hopwise 0.9.1" in table._repr_html_()
+    assert "SEP (hopwise)" in table.latex() and "As defined by hopwise 0.9.1" in table._repr_html_()
 
 
 def test_accuracy_is_measured_at_the_k_given(data):

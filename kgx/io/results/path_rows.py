@@ -24,6 +24,8 @@ def path_rows(table: Table, id_lists: Path | None) -> tuple[pd.DataFrame, list[s
 
     A row without a path has None for its stops.
     """
+    if (table["path"] == "").all():
+        raise KgxError(f"{table.name} has no paths: its column {table.columns['path']} is empty.")
     notes: list[str] = []
     if any(is_numbered(steps_in(cell)) for cell in table["path"].tolist() if cell.startswith(("[", "("))):
         table, notes = _by_ids(table, IdLists.read(table.name, id_lists))

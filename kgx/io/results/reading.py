@@ -128,7 +128,10 @@ def _explanation_table(
     else:
         wanted, others = EXPLANATIONS, {"path", "probability", "place"}
     used = {column: header for column, header in table.columns.items() if column not in others}
-    return replace(table, columns=used).require(wanted)
+    try:
+        return replace(table, columns=used).require(wanted)
+    except KgxError as error:
+        raise KgxError(str(error), " A file of paths needs only user, item, path.") from None
 
 
 def _id_tuples(cells: pd.Series[str]) -> list[tuple[str, ...]]:

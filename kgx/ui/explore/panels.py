@@ -35,9 +35,12 @@ def why(view: View, shown: ExplainedList, chosen: str) -> None:
         text.notice(shown.sentences()[place])
         return
     top = max((found.score for found in candidates if found.score > 0), default=math.inf)
+    # A sentence counts people, so paths through two of them can read alike.
+    are_alike = len({shown.wording.sentence(shown.dataset, found) for found in candidates}) < len(candidates)
     rows = [
         {
             "card": card(shown, found),
+            "users": [node.label(shown.dataset) for node in found.nodes_of(Kind.USER) if are_alike],
             "terms": dict(found.terms),
             "score": found.score,
             "share": round(100 * found.score / top) if found.score > 0 else 0,
