@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from kgx.core.registry import Registry
-from kgx.metrics.base import Case, Metric, metric
+from kgx.metrics.base import Case, Metric, MetricSettings, metric
 
 METRICS: Registry[Metric] = Registry(
     "metric",
@@ -28,13 +28,18 @@ METRICS: Registry[Metric] = Registry(
 )
 PAPER_METRICS = ("lir", "sep", "etd")
 # What these names mean under `metrics.preset=hopwise`.
-HOPWISE_METRICS: Registry[Metric] = Registry(
+_HOPWISE: Registry[Metric] = Registry(
     "metric",
     {
         name: f"kgx.metrics.hopwise:exact_{name}"
         for name in ("lir", "sep", "lid", "ptd", "ptc", "ppt", "litd", "setd", "sed")
     },
 )
+
+
+def defined_by(settings: MetricSettings, name: str, metrics: Registry[Metric] = METRICS) -> Metric:
+    """The metric of this name, under the definitions that the settings choose."""
+    return (_HOPWISE if settings.follows_hopwise and name in _HOPWISE.built_in else metrics)[name]
 
 
 class Description(NamedTuple):
@@ -93,13 +98,13 @@ def describe(name: str, metrics: Registry[Metric] | Mapping[str, Metric] = METRI
 
 
 __all__ = [
-    "HOPWISE_METRICS",
     "METRICS",
     "OTHER_METRICS",
     "PAPER_METRICS",
     "Case",
     "Description",
     "Metric",
+    "defined_by",
     "describe",
     "metric",
 ]

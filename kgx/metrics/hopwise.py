@@ -15,7 +15,7 @@ import numpy as np
 from kgx.core.arrays import Floats, Ints
 from kgx.core.dataset import Dataset
 from kgx.core.explanation import ITEM_KINDS, Edge, Kind, Node
-from kgx.core.interactions import Interactions
+from kgx.core.interactions import History, Interactions
 from kgx.metrics.base import HOPWISE, Case, Metric, mean, metric
 
 _ITS_FORMULA = "hopwise's formula"  # on kgx's graph, where a relation stored both ways is one
@@ -128,19 +128,22 @@ def _popularities(dataset: Dataset) -> tuple[Floats, Floats]:
     return users, entities
 
 
+@lru_cache(maxsize=2)  # re-ranking asks about one history for each of its candidates
+def _recencies(dataset: Dataset, history: History) -> dict[int, float]:
+    """By item, `rank_average` of the times of a history's training rows."""
+    if history.user is not None:
+        history = history.without(dataset.validation.history(history.user).items)
+    timed = ~np.isnan(history.times)
+    return dict(zip(history.items[timed].tolist(), rank_average(history.times[timed]).tolist(), strict=True))
+
+
 @metric("LIR (hopwise)", source=HOPWISE)
 def exact_lir(case: Case) -> float:
     """Linking interaction recency: a moving average over the user's sorted training times, scaled to 0..1, at
     the item that each path starts at. Unexplained items are left out. Without timestamps it is n/a.
     """
-    history, user = case.history, case.history.user
-    if user is not None:
-        history = history.without(case.dataset.validation.history(user).items)
-    if not (timed := ~np.isnan(history.times)).any():
+    if not (recency := _recencies(case.dataset, case.history)):
         return nan
-    recency = dict(
-        zip(history.items[timed].tolist(), rank_average(history.times[timed]).tolist(), strict=True)
-    )
     return mean(recency.get(path.nodes[0].number, 0) for path in case.one_path_each)
 
 

@@ -16,7 +16,7 @@ from kgx.explainers.from_file import ExplanationsFile
 from kgx.io.loading import in_effect
 from kgx.io.results.path_cells import id_lists_beside
 from kgx.io.settings import DataSettings
-from kgx.metrics import HOPWISE_METRICS, METRICS, OTHER_METRICS, Description, Metric, describe
+from kgx.metrics import METRICS, OTHER_METRICS, Description, Metric, defined_by, describe
 from kgx.metrics.base import MetricSettings
 from kgx.pipeline.spec import RunSpec
 from kgx.plugins import load_plugin, register
@@ -127,8 +127,8 @@ class Components:
     @cached_property
     def metrics(self) -> dict[str, Metric]:
         """The explanation metrics, by name, under the definitions that the settings choose."""
-        exact = HOPWISE_METRICS.built_in if self.settings_of("metrics").follows_hopwise else {}
-        return {name: (HOPWISE_METRICS if name in exact else self._metrics)[name] for name in self._metrics}
+        settings = self.settings_of("metrics")
+        return {name: defined_by(settings, name, self._metrics) for name in self._metrics}
 
     def describe(self, metric: str) -> Description:
         """Any metric's title and definition."""

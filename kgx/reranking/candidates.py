@@ -14,7 +14,7 @@ from kgx.core.explanation import Explanation, decode, encode
 from kgx.core.interactions import History
 from kgx.core.lists import in_runs
 from kgx.explainers import AnyExplainer
-from kgx.metrics import METRICS
+from kgx.metrics import defined_by
 from kgx.metrics.base import Case, MetricSettings, measure_list
 from kgx.reranking.settings import DIVERSITIES, MEANS
 from kgx.storage.cache import Record
@@ -42,7 +42,7 @@ class Judging:
     def __init__(self, explainer: AnyExplainer, settings: MetricSettings, k: int, limit: int) -> None:
         self._explainer, self._settings, self._k, self._limit = explainer, settings, k, limit
         self._graph_applies = not explainer.unknown_attributes()
-        self._metrics = {name: METRICS[name] for name in MEANS}
+        self._metrics = {name: defined_by(settings, name) for name in MEANS}
 
     def candidates(self, history: History, ranking: Ints) -> Candidates:
         # Some explainers look at the whole list, so each item is explained within one of the usual length.

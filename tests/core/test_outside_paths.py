@@ -48,6 +48,7 @@ def data(tmp_path):
                 ("f1", SEQUEL, "f3"),
                 ("f3", SEQUEL, "f5"),
                 ("f1", GENRE, "western"),
+                ("f3", GENRE, "western"),
                 ("f4", GENRE, "western"),
             ],
         ),
@@ -287,3 +288,12 @@ def test_the_published_pgpr_paths_all_exist_and_measure_as_in_hopwise(reference)
         workspace.quality("theirs", "theirs", 10).summary(),
     )
     assert {name: found[name].mean for name in expected} == pytest.approx(expected)
+
+
+def test_reranking_chooses_among_a_files_paths_by_the_presets_sep(data):
+    """hopwise counts a person's films twice here, so Ada has 6 links and the genre 3."""
+    ways = [f"1 {GENRE} genre western {GENRE} movie 3", f"1 {DIRECTED} person Ada {DIRECTED} movie 3"]
+    workspace = opened(data, "uid pid path", [("u1", 3, f"{FROM} {way}") for way in ways])
+    for preset, expected in (({}, "western"), ({"metrics.preset": "hopwise"}, "Ada")):
+        reranked = workspace.changed({"rerank.weight": 1, "rerank.metrics": "sep", **preset})
+        assert next(reranked.explain("f")[0].rows())[4] == expected
