@@ -24,8 +24,8 @@
     images: (root) => [...root.images].every((image) => image.complete),
     fonts: (root) => root.fonts.status === "loaded",
     motion: (root) => root.getAnimations().every((one) => one.playState !== "running" || one.effect.getComputedTiming().endTime > 1000),
-    frames: (root) => shown(root, "iframe").every(({ contentDocument: inner, parentElement }) =>
-      !inner || (inner.URL !== "about:blank" && inner.readyState === "complete" && signs.images(inner) && !(parentElement.matches(".kgx-live") && missing(inner)))),
+    frames: (root) => shown(root, "iframe").every(({ contentDocument: inner }) => !inner || (inner.URL !== "about:blank" && inner.readyState === "complete" && signs.images(inner))),
+    slides: (root) => !root.querySelector(".kgx-chart:not([data-drawn])"),
   };
   const missing = (root) => Object.keys(signs).find((name) => !signs[name](root));
 

@@ -1,12 +1,9 @@
 // Plays a tour, in the app and in exported pages. Every step happens here, with no server in between.
 //
 // kgxPlayer(root, {slides, start}, onLeave) takes what kgx/talks/slides.py makes. A slide is a saved view,
-// and each of its frames is the content of a board (board.js).
+// and each of its frames is the content of a stage (stage.js).
 (() => {
   const STEPS = { ArrowRight: 1, ArrowDown: 1, PageDown: 1, " ": 1, ArrowLeft: -1, ArrowUp: -1, PageUp: -1, Backspace: -1 };
-  const BARE_PAGE = `[data-testid="stHeader"], [data-testid="stSidebar"], :has(> [class*="st-key-off-stage"]), .st-key-talk-buttons { display: none !important; }
-    .stApp :has(> .st-key-on-stage) { display: flex !important; }
-    [data-testid="stMainBlockContainer"] { padding: 0 0.5rem 1rem !important; }`;
   const CONTROLS = `
     <main class="kgx-stage"></main>
     <p class="kgx-note kgx-fitted" aria-live="polite"></p>
@@ -31,7 +28,7 @@
         this.find("nav").append(dot);
       });
       for (const button of root.querySelectorAll("[data-key]")) button.onclick = () => this.act(button.dataset.key);
-      this.listen(window);
+      addEventListener("keydown", (event) => this.press(event), { capture: true, signal: this.listening.signal });
       addEventListener("resize", () => this.fit(), { signal: this.listening.signal });
       // The address keeps the place, so that reloading on stage loses nothing.
       const [view, frame] = location.hash.slice(1).split(".").map((number) => number - 1);
@@ -43,14 +40,11 @@
       return this.root.querySelector(selector);
     }
 
-    listen(target) {
-      const pressed = (event) => {
-        const typing = event.target.closest?.("input, textarea") && !event.key.startsWith("Page");
-        if (event.ctrlKey || event.metaKey || event.altKey || typing || !this.act(event.key, event.shiftKey)) return;
-        event.preventDefault();
-        event.stopPropagation();
-      };
-      target.addEventListener("keydown", pressed, { capture: true, signal: this.listening.signal });
+    press(event) {
+      const opensNotes = event.key === " " && event.target.closest?.("summary");
+      if (event.ctrlKey || event.metaKey || event.altKey || opensNotes || !this.act(event.key, event.shiftKey)) return;
+      event.preventDefault();
+      event.stopPropagation();
     }
 
     // Whether the key means anything.
@@ -86,33 +80,32 @@
       const { frames, graphs, note, source } = this.slides[view], shown = frames[frame];
       this.find(".kgx-note").textContent = note;
       this.find(".kgx-source").textContent = source;
-      this.find("output").textContent = `${view + 1} / ${this.slides.length}`;
+      const part = shown.chosen === null && frames.length > 1 ? ` · ${frame + 1} of ${frames.length}` : "";
+      this.find("output").textContent = `${view + 1} / ${this.slides.length}${part}`;
       [...this.find("nav").children].forEach((dot, n) => (dot.ariaCurrent = n === view));
-      const onPick = (pick) => this.go(view, Math.max(frames.findIndex((other) => other.chosen === pick), 0));
-      this.board = kgxBoard(this.find(".kgx-stage"), { ...shown, graphs: shown.graphs.map((n) => graphs[n]) }, onPick);
+      const onPick = (pick) => {
+        const picked = frames.findIndex((other) => other.chosen === pick);
+        if (picked >= 0) this.go(view, picked);
+      };
+      this.board = kgxStage(this.find(".kgx-stage"), { ...shown, graphs: shown.graphs.map((n) => graphs[n]) }, onPick);
       for (const graph of this.board.graphs) graph.element.removeAttribute("tabindex"); // here the arrow keys step
-      this.find("iframe")?.addEventListener("load", ({ target }) => {
-        target.contentDocument.head.append(Object.assign(document.createElement("style"), { textContent: BARE_PAGE }));
-        this.listen(target.contentWindow);
-      });
       this.fit();
       history.replaceState(history.state, "", `${location.href.split("#")[0]}#${view + 1}.${frame + 1}`);
     }
 
-    // Long sentences get smaller rather than cut off.
+    // Long sentences and large tables get smaller rather than cut off.
     fit() {
-      this.root.style.setProperty("--scale", Math.max(Math.min(innerWidth / 1280, innerHeight / 720), 1)); // of a live page
       for (const text of this.root.querySelectorAll(".kgx-fitted")) {
-        for (let size = 100; size >= 50; size -= 5) {
+        for (let size = 100; size >= 50; size -= 4) {
           text.style.setProperty("--fit", size / 100);
-          if (text.scrollHeight <= text.clientHeight + 1) break;
+          if (text.scrollHeight <= text.clientHeight + 1 && text.scrollWidth <= text.clientWidth + 1) break;
         }
       }
     }
 
     destroy() {
       this.listening.abort();
-      this.board.destroy();
+      kgxStage(this.find(".kgx-stage"), { html: "", graphs: [] });
     }
   }
 

@@ -1,5 +1,9 @@
-// The Streamlit component around player.js, which is put before this file.
+// The Streamlit component around stage.js and player.js, which are put before this file.
 const script = (name) => import(new URL(`kgx-assets/${name}`, document.baseURI));
+// Plotly is no module, and is large, so it is fetched only for a tour with charts.
+const plotly = () =>
+  (globalThis.kgxPlotly ??= new Promise((onload) =>
+    document.head.append(Object.assign(document.createElement("script"), { src: new URL("kgx-assets/plotly.js", document.baseURI), onload }))));
 
 export default function ({ parentElement, data, setTriggerValue }) {
   const root = parentElement.querySelector(".kgx-player");
@@ -8,9 +12,9 @@ export default function ({ parentElement, data, setTriggerValue }) {
     if (document.fullscreenElement) document.exitFullscreen();
     setTriggerValue("leave", true);
   };
-  Promise.all([script("vis-network.js"), script("board.js"), document.fonts.load('600 14px "Source Sans"')]).then(() => {
+  Promise.all([script("vis-network.js"), script("board.js"), data.hasCharts && plotly(), document.fonts.load('600 14px "Source Sans"')]).then(() => {
     root.player?.destroy();
-    if (root.isConnected) root.player = kgxPlayer(root, data, leave);
+    root.player = root.isConnected ? kgxPlayer(root, data, leave) : null;
     root.classList.remove("kgx-busy");
   });
   return () => root.player?.destroy();

@@ -1,4 +1,4 @@
-"""How do I show this to a room?"""
+"""How do I show this to a room, or on the web?"""
 
 import streamlit as st
 
@@ -14,10 +14,9 @@ read_only = launch.current().read_only
 tours, problems = presenting.offered_tours()
 tour = editor.choose(tours)
 
-text.heading("Tours", "How do I show this to a room?")
-for problem in problems:
-    text.notice(problem, "warning")
-with st.container(horizontal=True, gap="xsmall"):
+text.heading("Tours", "How do I show this to a room, or on the web?")
+editor.damaged(problems)
+with st.container(horizontal=True, wrap=True, gap="xsmall"):
     if tour and tour.views:
         editor.play_and_export(tour)
     st.button("Present the current list", on_click=url.update, args=({"present": "explore"},))
@@ -35,3 +34,5 @@ text.caption(
     "While presenting, the arrow keys or a clicker step through items and views, and Esc leaves. "
     "Run “kgx prepare” beforehand, and no page trains or waits on stage."
 )
+if not read_only:
+    editor.publishing()

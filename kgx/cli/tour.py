@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -46,6 +47,8 @@ def list_(name: str | None) -> None:
             say(f"  {number:>2}  {view.name}  /{link(view)}")
     for problem in problems:
         log.warning(problem)
+    for file in () if name else store.damaged():
+        log.warning(f"`kgx tour remove {file}` deletes that file.")
     if not tours:
         say("There are no tours yet. Use “Save view” in the app, or `kgx tour add`.")
 
@@ -102,18 +105,23 @@ def add(
 def export(name: str, out: Path) -> None:
     """Write a tour as one file."""
     from kgx.talks import store
+    from kgx.talks.rehearsal import completed
     from kgx.talks.slides import standalone_html
     from kgx.talks.tours import Tour
+    from kgx.views.launch import Launch
 
     writers = {".json": Tour.to_bytes, ".html": standalone_html}
     if out.suffix.lower() not in writers:
         raise KgxError(f"Can't tell a format from {out.name!r}. End it with .json or .html.")
     protect([name])
-    found = store.find(name)
-    write_file(out, writers[out.suffix.lower()](found))
-    if out.suffix.lower() == ".html" and (live := [view.name for view in found.views if not view.content]):
+    whole = completed(store.find(name), Launch())
+    if name in store.TOURS:
+        store.fill_in(whole)
+    write_file(out, writers[out.suffix.lower()](whole))
+    if blank := [view.name for view in whole.views if view.is_blank]:
         log.warning(
-            f"Only the running app can draw these, so the page has just their notes: {', '.join(live)}."
+            f"These views were saved without their content, and can't be drawn here: {', '.join(blank)}. "
+            "If their data is in a folder, run `kgx prepare --tour TOUR --dataset FOLDER` first."
         )
 
 
@@ -130,9 +138,12 @@ def import_(file: Path) -> None:
 @click.argument("name", metavar="TOUR")
 @click.option("--yes", is_flag=True, help="Don't ask first.")
 def remove(name: str, yes: bool) -> None:
-    """Delete a stored tour and its views."""
+    """Delete a stored tour and its views. A damaged one may also be given by its file's name."""
     from kgx.talks import store
 
-    found = store.load(name)
-    if yes or click.confirm(f"Delete {found.name} and its {len(found.views)} views for good?", abort=True):
-        store.remove_tour(name)
+    if file := next((one for one in (store.TOURS.path(name).name, name) if one in store.damaged()), None):
+        what, delete = f"{name}, which can't be opened,", partial(store.remove_damaged, file)
+    else:
+        what, delete = f"{name} and its {len(store.load(name).views)} views", partial(store.remove_tour, name)
+    if yes or click.confirm(f"Delete {what} for good?", abort=True):
+        delete()

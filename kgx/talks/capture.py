@@ -12,7 +12,8 @@ from kgx.figures.person import likes
 from kgx.io.folders import known_datasets
 from kgx.metrics import PAPER_METRICS
 from kgx.pipeline.spec import RunSpec
-from kgx.talks.content import Content, Graph, Item, Panel
+from kgx.talks.content import Content, Graph, Item, Panel, Screen
+from kgx.talks.rehearsal import launch_of, rehearse
 from kgx.talks.tours import NAME_LENGTH, SavedView, page_title
 from kgx.views.launch import Launch
 from kgx.views.parameters import LIST_PAGES
@@ -48,16 +49,27 @@ def state_of(view: SavedView, given: RunSpec) -> PageState:
 
 def capture(workspace: Workspace, page: str, choices: Mapping[str, str]) -> SavedView:
     """The view that a page shows under these query parameters, ready to go into a tour."""
-    return saved_view(PageState(workspace.spec, page, choices).checked())
+    state = PageState(workspace.spec, page, choices).checked()
+    view = saved_view(state)
+    if page in LIST_PAGES and "panel" not in choices:
+        return view
+    [report] = rehearse([view], launch_of(workspace.spec))
+    if report.problem:
+        raise KgxError(report.problem)
+    return saved_view(state, report.screen, report.tab)
 
 
-def saved_view(state: PageState) -> SavedView:
-    """What the page shows now, with every default spelt out so that a later default cannot change it."""
+def saved_view(state: PageState, screen: Screen | None = None, tab: str = "") -> SavedView:
+    """What the page shows now, with every default spelt out so that a later default cannot change it.
+
+    A list follows from the state. All else is in the `screen` that was recorded under the open `tab`.
+    """
     workspace, page, dataset = state.workspace, state.page, name_of(state.spec.dataset)
     dataset += "-folder" * (dataset != state.spec.dataset and dataset in known_datasets())
     kept = {"dataset": dataset, **state.spelt_out()}
     if page not in LIST_PAGES:
-        return SavedView(name=page_title(page), page=page, choices=kept)
+        name = ": ".join(filter(None, (page_title(page), tab)))
+        return SavedView(name=name[:NAME_LENGTH], page=page, choices=kept, screen=screen)
 
     if not (views := state.views()):
         raise KgxError("Choose the explainers to set side by side first.")
@@ -66,7 +78,7 @@ def saved_view(state: PageState) -> SavedView:
         raise KgxError("This list is empty, so there is nothing to show.")
     rule = workspace.pipeline.reranking.rule()
     content = Content(
-        person=_describe(view, lists[0]),
+        person=describe_person(view, lists[0]),
         recommender=workspace.components.title(view.recommender)
         + (f", re-ranked with {rule}" if rule else ""),
         notice=workspace.dataset.notice,
@@ -75,10 +87,11 @@ def saved_view(state: PageState) -> SavedView:
     name = (
         f"Why these {lists[0].wording.kind(lists[0].dataset).plural}?" if len(views) == 1 else "Side by side"
     )
-    return SavedView(name=name[:NAME_LENGTH], page=page, choices=kept, content=content)
+    return SavedView(name=name[:NAME_LENGTH], page=page, choices=kept, content=content, screen=screen)
 
 
-def _describe(view: View, shown: ExplainedList) -> str:
+def describe_person(view: View, shown: ExplainedList) -> str:
+    """Whose list it is, in one line."""
     who = "A new person" if view.user is None else f"User {view.user}" + ", edited" * view.is_edited
     words, size, tastes = shown.wording.kind(shown.dataset), len(shown.history), likes(shown)
     facts = [who, f"{size:,} {words.noun if size == 1 else words.plural}"]

@@ -12,9 +12,10 @@ from kgx.pipeline.scheduler import Scheduler
 from kgx.pipeline.spec import RunSpec
 from kgx.pipeline.stages import Stage
 from kgx.recommenders import DEFAULT_RECOMMENDER
+from kgx.talks import store
 from kgx.talks.capture import state_of
-from kgx.talks.tours import SavedView, Tour
-from kgx.views.parameters import names
+from kgx.talks.rehearsal import filled, launch_of, rehearse
+from kgx.talks.tours import Tour
 from kgx.views.view import View, sampled
 from kgx.workspace import Workspace
 
@@ -71,9 +72,17 @@ def prepare(
 
 
 def prepare_tour(tour: Tour, given: Workspace) -> Iterator[Step]:
-    """Compute what the app needs to open each view, and yield each step as it ends."""
-    for view in tour.views:
-        yield _attempt(view.name, partial(_saved_view, view, given.spec), may_skip=False)
+    """Draw each view's page, so that the app opens it at once, and yield each step as it ends.
+
+    If the tour is stored, its blank views get what their pages showed.
+    """
+    for view in tour.views:  # a missing dataset or algorithm is refused before any work
+        _attempt(view.name, partial(state_of, view, given.spec), may_skip=False)
+    for view, report in zip(tour.views, rehearse(tour.views, launch_of(given.spec)), strict=True):
+        if report.problem:
+            raise KgxError(f"{view.name}: {report.problem}")
+        store.fill_in(Tour(name=tour.name, views=[filled(view, report)]))
+        yield Step(view.name)
 
 
 def _attempt(title: str, work: Callable[[], object], may_skip: bool) -> Step:
@@ -90,32 +99,12 @@ def _run(stages: Sequence[Stage[Any]], experiment: RunSpec) -> None:
     Scheduler([*stages, *Experiment(experiment).goals()]).run(jobs=1).check()
 
 
-def _explainer(workspace: Workspace, name: str, recommender: str = DEFAULT_RECOMMENDER) -> None:
-    workspace.explainer(name, recommender)
+def _explainer(workspace: Workspace, name: str) -> None:
+    workspace.explainer(name)
     if name in embedding_names(workspace):
         Table2.of(workspace, [name])
 
 
-def _trade_off(spec: RunSpec, recommender: str, explainer: str = sweep.EXPLAINER) -> None:
+def _trade_off(spec: RunSpec, recommender: str) -> None:
     for weight in sweep.WEIGHTS:
-        sweep.sweep(Experiment(spec), recommender, weight, explainer)
-
-
-def _saved_view(saved: SavedView, given: RunSpec) -> None:
-    state = state_of(saved, given)
-    workspace = sampled(state.workspace)
-    for view in state.views():
-        spec = workspace.spec.changed(recommenders=[view.recommender], explainers=[view.explainer])
-        _run([workspace.pipeline.recommender(view.recommender), *view.populations()], spec)
-    if state.page == "compare" and state.recommenders().chosen:
-        experiment = state.experiment()
-        _run([], experiment.spec)
-        if state.parameters.get("section") == "trade-off":
-            traced = state.recommender if state.recommender in experiment.recommenders else None
-            for name in sweep.traceable(experiment):
-                _trade_off(experiment.spec, traced or experiment.recommenders[0], name)
-    elif state.page in ("models", "study"):
-        chosen = state.recommenders().chosen if state.page == "models" else []
-        list(prepare(workspace, list(dict.fromkeys([state.recommender, *chosen])), [], state.spec.k))
-        for name in (*state.explainers().chosen, *names(state.parameters, "embedding")):
-            _explainer(workspace, name, state.recommender)
+        sweep.sweep(Experiment(spec), recommender, weight, sweep.EXPLAINER)

@@ -7,16 +7,15 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from markupsafe import Markup
-
 from kgx.errors import KgxError
 from kgx.figures.markup import render
-from kgx.figures.network import network_data, vis_script
+from kgx.figures.network import network_data
 from kgx.figures.pictures import diagram_svg_file
 from kgx.figures.theme import colour_of
-from kgx.storage import locations
 from kgx.talks.content import Content
+from kgx.talks.frames import screen_frames
 from kgx.talks.tours import SavedView, Tour, page_title
+from kgx.talks.web_page import PLAYER_STYLES, plotly_script, web_page
 
 _ROWS = 3  # explainers on one screen
 _WIDEST, _TALLEST = 700, 470  # beyond this, a list's graph has labels under 16 pixels on a 1280×720 screen
@@ -40,19 +39,26 @@ def thumbnail(view: SavedView) -> str | None:
     return f"data:image/svg+xml;base64,{base64.b64encode(picture).decode()}"
 
 
-def deck(tour: Tour, live: bool = True) -> dict[str, Any]:
-    """A slide for each view. `live` says that the app is there to draw views that are only a URL."""
-    return {"name": tour.name, "slides": [_slide(view, live) for view in tour.views]}
+def deck(tour: Tour) -> dict[str, Any]:
+    """A slide for each view."""
+    slides = list(map(_slide, tour.views))
+    has_charts = any(frame.get("charts") for slide in slides for frame in slide["frames"])
+    return {"name": tour.name, "slides": slides, "hasCharts": has_charts}
 
 
-def _slide(view: SavedView, live: bool) -> dict[str, Any]:
-    slide: dict[str, Any] = {"name": view.name, "note": view.note, "source": "", "graphs": [], "start": 0}
-    if view.content is None:
-        html = render("slide_live.html", view=view, title=page_title(view.page), src=live and link(view))
-        return slide | {"frames": [{"html": str(html), "graphs": [], "chosen": None}]}
-    slide |= _frames(view, view.content)
+def _slide(view: SavedView) -> dict[str, Any]:
+    slide: dict[str, Any] = {"name": view.name, "note": view.note, "source": "", "graphs": [], "frames": []}
+    if view.content:
+        slide |= _frames(view, view.content)
     picks = [frame["chosen"] for frame in slide["frames"]]
-    return slide | {"start": picks.index(item) if (item := view.choices.get("item")) in picks else 0}
+    start = picks.index(item) if (item := view.choices.get("item")) in picks else 0
+    if view.screen:  # Explore's tabs are about the chosen item, so they follow it
+        slide["frames"][start + 1 : start + 1] = screen_frames(view, view.screen, slide["graphs"])
+        slide["source"] = view.screen.notice
+    if view.is_blank:
+        html = render("slide_blank.html", view=view, title=page_title(view.page))
+        slide["frames"] = [{"html": str(html), "graphs": [], "chosen": None}]
+    return slide | {"start": start}
 
 
 def _frames(view: SavedView, content: Content) -> dict[str, Any]:
@@ -76,22 +82,8 @@ def _frames(view: SavedView, content: Content) -> dict[str, Any]:
 
 def standalone_html(tour: Tour) -> bytes:
     """One file with its scripts, styles and fonts, which asks nothing of the network."""
-    from font_source_sans_pro import font_files_otf
-
     if not tour.views:
         raise KgxError("This tour has no views yet.")
-
-    def joined(*files: Path) -> Markup:
-        return Markup("\n".join(file.read_text("utf-8") for file in files))
-
-    fonts = {
-        weights: base64.b64encode(Path(font_files_otf[name]).read_bytes()).decode()
-        for weights, name in (("100 500", "SourceSansPro"), ("501 900", "SourceSansProSemibold"))
-    }
-    return render(
-        "tour.html",
-        deck=deck(tour, live=False),
-        fonts=fonts,
-        styles=joined(locations.ASSETS / "board.css", locations.ASSETS / "player.css"),
-        scripts=[joined(vis_script()), joined(locations.ASSETS / "board.js", locations.ASSETS / "player.js")],
-    ).encode()
+    slides = deck(tour)
+    scripts: list[str | Path] = [*[plotly_script()] * slides["hasCharts"], "player.js"]
+    return web_page("tour.html", list(PLAYER_STYLES), scripts, title=tour.name, deck=slides)

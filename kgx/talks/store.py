@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from kgx.errors import KgxError
-from kgx.storage.files import read_file
+from kgx.storage.files import read_file, trying_to
 from kgx.storage.fingerprint import fingerprint
 from kgx.storage.store import Store
 from kgx.talks.tours import MOST_VIEWS, NAME_LENGTH, SavedView, Tour, checked_name, labelled
@@ -40,6 +40,25 @@ def stored() -> tuple[dict[str, Tour], list[str]]:
     return {name: read_once(file) for name, file in files.items()}, problems
 
 
+def damaged() -> dict[str, str]:
+    """The files that can't be opened, by name, each with the reason."""
+    found = {}
+    for path in sorted(TOURS.folder().glob(TOURS.pattern)):
+        try:
+            read(path)
+        except KgxError as error:
+            found[path.name] = str(error)
+    return found
+
+
+def remove_damaged(file_name: str) -> None:
+    """Delete one of those files. Its tour's name may be past reading."""
+    with TOURS.lock(), trying_to(f"delete {file_name}"):
+        if file_name not in damaged():
+            raise KgxError(f"There is no damaged tour in a file named {file_name}.")
+        (TOURS.folder() / file_name).unlink()
+
+
 def find(name_or_file: str) -> Tour:
     """The stored tour of this name, or the one in this file."""
     is_file = name_or_file not in TOURS and name_or_file.lower().endswith(".json")
@@ -61,6 +80,21 @@ def add_view(name: str, view: SavedView) -> Tour:
         if len(views) >= MOST_VIEWS:
             raise KgxError(f"A tour has at most {MOST_VIEWS} views. Start another.")
         return _write(checked_name(name, "tour"), [*views, _with_new_id(view)])
+
+
+def fill_in(tour: Tour) -> None:
+    """Give the blank views of the stored tour of this name, if there is one, what they hold in this copy."""
+    drawn = {view.id: view.screen for view in tour.views if view.id and view.screen}
+    if not drawn or tour.name not in TOURS:
+        return
+    with TOURS.lock():
+        views = load(tour.name).views
+        filled = [
+            view.model_copy(update={"screen": drawn.get(view.id)}) if view.is_blank else view
+            for view in views
+        ]
+        if filled != views:
+            _write(tour.name, filled)
 
 
 def move_view(name: str, view_id: str, by: int) -> None:

@@ -9,6 +9,7 @@ from markupsafe import Markup
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from kgx import progress
 from kgx.pipeline import jobs
 from kgx.pipeline.jobs import Job
 from kgx.pipeline.stages import Stage
@@ -19,6 +20,7 @@ from kgx.workspace import Workspace
 
 T = TypeVar("T")
 
+UNATTENDED = "background.unattended"  # in the state of a session that has no browser to redraw it
 PATIENCE = 0.35  # seconds that pass before a progress bar is worth the flicker
 _POLL = 0.3
 _BAR = Markup(
@@ -166,6 +168,10 @@ def _cancel(going: Sequence[Job[Any]]) -> None:
 def _progress(
     going: Sequence[Job[Any]], has_news: Callable[[], bool] = lambda: False, is_shown: bool = True
 ) -> None:
+    if st.session_state.get(UNATTENDED):
+        while waiting := unfinished(going, _POLL):
+            progress.report(waiting[0].step().status, waiting[0].step().fraction)
+        st.rerun()
     if _is_timed_run() and (has_news() or any(job.future.done() for job in going)):
         st.rerun()
     if not is_shown:

@@ -14,7 +14,7 @@ from kgx.ui.screen import recording
 
 
 @cache
-def _component() -> Callable[..., Any]:
+def component() -> Callable[..., Any]:
     script = (locations.ASSETS / "component.js").read_text("utf-8")
     html = '<div class="kgx-root kgx-busy"></div>'
     return st.components.v2.component("kgx_board", html=html, js=script, isolate_styles=False)
@@ -28,7 +28,7 @@ def board(key: str, content: dict[str, Any], on_pick: Callable[[str], None] | No
         if on_pick and isinstance(pick, str):
             on_pick(pick)
 
-    _component()(key=key, data=content, on_pick_change=picked)
+    component()(key=key, data=content, on_pick_change=picked)
 
 
 def graph(

@@ -4,18 +4,18 @@ import streamlit as st
 
 from kgx.talks.recording import Recording
 
-_KEY = "screen"
+KEY = "screen"
 _FOLDED = {"expandable", "popover"}
 
 
 def start() -> None:
     """Begin a new recording, as a page starts to be drawn."""
-    st.session_state[_KEY] = Recording()
+    st.session_state[KEY] = Recording()
 
 
 def last() -> Recording:
     """The recording of the page as it was last drawn."""
-    found: Recording = st.session_state.setdefault(_KEY, Recording())
+    found: Recording = st.session_state.setdefault(KEY, Recording())
     return found
 
 

@@ -20,6 +20,7 @@ from streamlit.navigation.page import StreamlitPage
 from kgx.errors import KgxError
 from kgx.figures.network import vis_script
 from kgx.storage import locations
+from kgx.talks.web_page import plotly_script
 from kgx.ui import background, screen, text, url
 from kgx.views import launch
 
@@ -30,7 +31,11 @@ _log = logging.getLogger("kgx")
 
 def routes() -> list[Route]:
     """Routes that serve the scripts as files that the browser fetches once and keeps."""
-    files = {"vis-network.js": vis_script(), "board.js": locations.ASSETS / "board.js"}
+    files = {
+        "vis-network.js": vis_script(),
+        "board.js": locations.ASSETS / "board.js",
+        "plotly.js": plotly_script(),
+    }
 
     async def send(request: Request) -> Response:
         file = files.get(request.path_params["name"])

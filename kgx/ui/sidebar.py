@@ -11,7 +11,6 @@ import streamlit as st
 from markupsafe import Markup
 
 from kgx.errors import KgxError
-from kgx.io.folders import DEMO, known_datasets
 from kgx.pipeline.components import MAX_SEED
 from kgx.settings import as_text
 from kgx.storage import locations
@@ -28,26 +27,9 @@ _SPLIT_OPTIONS = ("split", "test_share", "folds", "fold", "threshold")
 MULTISELECT: dict[str, Any] = {"select_all": False, "filter_mode": "contains"}
 
 
-def datasets() -> dict[str, str]:
-    """The sources on offer, by the name that URLs use. A URL never names a path."""
-    started, stored, offered = launch.current(), known_datasets(), dict[str, str]()
-    sources = [*filter(_is_there, started.datasets), *(() if started.read_only else stored)]
-    for source in dict.fromkeys(sources or [DEMO]):
-        name = Path(source).name
-        while name in offered or (name != source and name in stored):
-            name += "-folder"
-        offered[name] = source
-    return offered
-
-
-def _is_there(source: str) -> bool:
-    """Whether a dataset that was named at launch has not been deleted since."""
-    return source in known_datasets() or (Path(source).is_absolute() and Path(source).is_dir())
-
-
 def state_of(page: str) -> PageState:
     """What the URL asks this page to show. Its dataset is not loaded yet."""
-    started, offered = launch.current(), datasets()
+    started, offered = launch.current(), launch.current().sources()
     name = url.get("dataset", next(iter(offered)))
     if name not in offered:
         raise KgxError(f"There is no dataset {name!r} on this server. It has: {', '.join(offered)}.")
@@ -57,8 +39,8 @@ def state_of(page: str) -> PageState:
 def choose(*, recommender: bool = True, explainer: bool = True) -> PageState:
     """Draw the sidebar, and return the page's state, with its dataset loaded."""
     with st.sidebar:
-        url.one_of(st.selectbox, "Dataset", "dataset", list(datasets()))
-        for source in filterfalse(_is_there, launch.current().datasets):
+        url.one_of(st.selectbox, "Dataset", "dataset", list(launch.current().sources()))
+        for source in filterfalse(launch.is_there, launch.current().datasets):
             text.notice(f"The dataset {Path(source).name} is no longer there.", "warning")
     state = state_of(url.page())
     url.restate(state.parameters)

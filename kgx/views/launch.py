@@ -4,10 +4,12 @@ import os
 import socket
 from functools import lru_cache
 from ipaddress import ip_address
+from pathlib import Path
 
 import pydantic
 
 from kgx.errors import KgxError
+from kgx.io.folders import DEMO, known_datasets
 from kgx.pipeline.spec import RunSpec
 from kgx.storage.files import without_folders
 
@@ -26,6 +28,17 @@ class Launch(pydantic.BaseModel, frozen=True):
         """Whether visitors are not the owner. They then see no paths, and `spec` holds their bounds."""
         return self.read_only or self.is_open
 
+    def sources(self) -> dict[str, str]:
+        """The datasets on offer, by the name that URLs use. A URL never names a path."""
+        stored, offered = known_datasets(), dict[str, str]()
+        sources = [*filter(is_there, self.datasets), *(() if self.read_only else stored)]
+        for source in dict.fromkeys(sources or [DEMO]):
+            name = Path(source).name
+            while name in offered or (name != source and name in stored):
+                name += "-folder"
+            offered[name] = source
+        return offered
+
     def spec_for(self, dataset: str) -> RunSpec:
         """What visitors start from on this dataset. The outside files belong to the first."""
         files: dict[str, dict[str, str]] = (
@@ -36,6 +49,11 @@ class Launch(pydantic.BaseModel, frozen=True):
 
     def to_environment(self) -> dict[str, str]:
         return {VARIABLE: self.model_dump_json()}
+
+
+def is_there(source: str) -> bool:
+    """Whether a dataset that was named at launch has not been deleted since."""
+    return source in known_datasets() or (Path(source).is_absolute() and Path(source).is_dir())
 
 
 def current() -> Launch:

@@ -34,7 +34,7 @@ _DEPENDENTS = {
     **dict.fromkeys(("data.split", "data.folds", "data.fold"), ("fold",)),
 }
 # These are dropped on the way to any other page. The rest go along, to be there on the way back.
-_PAGES = {"fold": (*LIST_PAGES, "present"), "present": ("present",), "start": ("present",)}
+_PAGES = {"fold": (*LIST_PAGES, "present"), "start": ("present",)}
 
 
 def changed(parameters: Parameters, changes: Changes) -> dict[str, str]:
@@ -56,7 +56,8 @@ def changed(parameters: Parameters, changes: Changes) -> dict[str, str]:
 
 def on_page(parameters: Parameters, page: str) -> dict[str, str]:
     """The parameters without those that belong to other pages."""
-    return {name: value for name, value in parameters.items() if page in _PAGES.get(name, (page,))}
+    pages = _PAGES | {"present": ("present", parameters.get("present", ""))}  # it names the page that plays
+    return {name: value for name, value in parameters.items() if page in pages.get(name, (page,))}
 
 
 def names(parameters: Parameters, name: str, default: Sequence[str] = ()) -> list[str]:

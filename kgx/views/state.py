@@ -235,7 +235,7 @@ class PageState:
         if self.page in LIST_PAGES:
             spelt["user"] = self.view().user or ""
         spelt |= {menu.parameter: menu.chosen for menu in self.menus()}
-        return settings | changed(self.parameters | changed({}, spelt), {"tour": None})
+        return settings | changed(self.parameters | changed({}, spelt), {"tour": None, "present": None})
 
     def menus(self) -> list[Menu]:
         """The page's choices of several algorithms."""

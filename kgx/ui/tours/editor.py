@@ -1,5 +1,6 @@
 """The Tours page when nothing is playing: the tours, their views in order, export and import."""
 
+import shlex
 import uuid
 from functools import partial
 
@@ -7,9 +8,10 @@ import streamlit as st
 
 from kgx.figures.markup import render
 from kgx.talks import store
+from kgx.talks.rehearsal import fillable
 from kgx.talks.slides import file_stem, standalone_html, thumbnail
 from kgx.talks.tours import NAME_LENGTH, NOTE_LENGTH, SavedView, Tour, page_title
-from kgx.ui import confirm, url, widgets
+from kgx.ui import confirm, text, url, widgets
 from kgx.ui.tours import presenting
 from kgx.ui.tours.saving import tour_picker
 from kgx.views import launch
@@ -36,27 +38,53 @@ def choose(tours: dict[str, Tour]) -> Tour | None:
     return tour
 
 
+def damaged(problems: list[str]) -> None:
+    """Say why some tours can't be opened, and offer to delete them."""
+    files = {} if launch.current().read_only else {why: file for file, why in store.damaged().items()}
+    for problem in problems:
+        with st.container(horizontal=True, wrap=True, vertical_alignment="center"):
+            text.notice(problem, "warning")
+            if (file := files.get(problem)) and st.button("Delete it", f"damaged:{file}"):
+                confirm.deletion(
+                    f"The file {file} will be gone for good.", partial(store.remove_damaged, file)
+                )
+
+
 def play_and_export(tour: Tour) -> None:
     """Call it inside a horizontal container."""
     play, stem = {"present": presenting.TOUR, "tour": tour.name}, file_stem(tour.name)
     st.button(
         "Play the tour", type="primary", icon=":material/play_arrow:", on_click=url.update, args=(play,)
     )
-    widgets.download("Web page", lambda: standalone_html(tour), f"{stem}.html", "secondary")
-    widgets.download("Tour file", tour.to_bytes, f"{stem}.json", "secondary")
+    widgets.download(
+        "Web page", lambda: standalone_html(presenting.completed(tour)), f"{stem}.html", "secondary"
+    )
+    widgets.download("Tour file", lambda: presenting.completed(tour).to_bytes(), f"{stem}.json", "secondary")
 
 
 def views(tour: Tour) -> None:
     for number, view in enumerate(tour.views, 1):
-        with st.container(
-            border=True, horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall"
-        ):
-            picture, page = thumbnail(view), page_title(view.page)
-            st.html(render("saved_view.html", view=view, number=number, picture=picture, page=page))
-            _view_buttons(tour, view, number)
+        with st.container(border=True, horizontal=True, wrap=True, vertical_alignment="center", gap="xsmall"):
+            shown = {"picture": thumbnail(view), "page": page_title(view.page), "number": number}
+            st.html(render("saved_view.html", view=view, fillable=fillable(view, launch.current()), **shown))
+            with st.container(horizontal=True, gap="xsmall", width="content"):
+                _view_buttons(tour, view, number)
     # A moved row is drawn anew, without the keyboard's focus.
     if moved := st.session_state.pop("tour.moved", None):
         st.html(_REFOCUS.format(uuid.uuid4().hex, moved), unsafe_allow_javascript=True)
+
+
+def publishing() -> None:
+    """The command that publishes the dataset on show."""
+    offered = launch.current().sources()
+    source = offered.get(url.get("dataset"), next(iter(offered.values())))
+    text.subheading("A site to go with a paper")
+    text.caption(
+        "This command writes a folder in which readers choose a user, a recommender and an explainer for "
+        "themselves. It works on any static host, and holds only a sample of the users."
+    )
+    command = shlex.join(["kgx", "publish", "--dataset", source, "--out", "site"])
+    text.code(launch.for_visitors(command), "bash", wrap_lines=True)
 
 
 def _view_buttons(tour: Tour, view: SavedView, number: int) -> None:

@@ -1,27 +1,34 @@
 """The two buttons in the top right corner of every page: Save view and Present."""
 
+from typing import Any
+
 import streamlit as st
 
 from kgx.errors import KgxError
 from kgx.storage import locations
 from kgx.talks import store
-from kgx.talks.capture import saved_view
 from kgx.talks.tours import NAME_LENGTH, NOTE_LENGTH, labelled
-from kgx.ui import sidebar, text, url
+from kgx.ui import screen, text, url
+from kgx.ui.tours import presenting
 from kgx.views import launch
-from kgx.views.parameters import LIST_PAGES
 
 
 def buttons() -> None:
     st.html(locations.ASSETS / "tours.css")
     if (page := url.page()) == "present":
         return
+    if url.get("present"):
+        try:
+            presenting.present_page()
+            return
+        except KgxError as error:
+            text.notice(str(error), "error")
     with st.container(key="talk-buttons", horizontal=True, wrap=False, gap="small", width="content"):
         may_save = not launch.current().read_only
         if may_save and st.button("Save view", icon=":material/bookmark_add:", type="tertiary"):
             _save(page)
-        if st.button("Present", icon=":material/play_arrow:", type="tertiary"):
-            url.open_page("present", {**url.current(), "present": page})
+        look: dict[str, Any] = {"icon": ":material/play_arrow:", "type": "tertiary"}
+        st.button("Present", on_click=url.update, args=({"present": page},), **look)
 
 
 def tour_picker(label: str, wanted: str) -> str:
@@ -40,15 +47,14 @@ def _save(page: str) -> None:
         name = st.text_input("Name", max_chars=NAME_LENGTH, placeholder="The slide's title (optional)")
         note = st.text_area("Note", max_chars=NOTE_LENGTH, placeholder="Shown under the slide", height=80)
         tour = tour_picker("In the tour", url.get("tour"))
-        text.caption(
-            "The list, its sentences and its graphs are kept exactly as they are now."
-            if page in LIST_PAGES
-            else "The choices on this page are kept, and the app draws it afresh each time."
+        with_panel = page == "explore" and st.checkbox(
+            f"With the open tab, “{screen.last().tab}”", "panel" in url.current()
         )
+        text.caption("What the page shows is kept exactly as it is now, and plays without the dataset.")
         if not st.form_submit_button("Save", type="primary"):
             return
     try:
-        view = saved_view(sidebar.state_of(page))
+        view = presenting.current_view(with_panel)
         saved = store.add_view(tour, labelled(view, name.strip() or view.name, note))
     except KgxError as error:
         text.notice(str(error), "error")
