@@ -4,7 +4,7 @@
 // n-th .kgx-chart. A chart is Plotly's data and layout, as kgx/figures/inert.py leaves them. A drawn one gets data-drawn.
 (() => {
   const FONT = '"Source Sans", Helvetica, Arial, sans-serif', FONT_SIZE = 14, SMALLEST_FONT = 13, USUAL_HEIGHT = 340;
-  const LEAST_ZOOM = 1.25, MOST_ZOOM = 1.6, NARROWEST = 430, MOST_SQUEEZED = 0.6;
+  const LEAST_ZOOM = 1.25, MOST_ZOOM = 1.6, NARROWEST = 430, MOST_SQUEEZED = 0.6, MOST_STRETCHED = 1.8;
 
   const withLegibleFonts = (key, value) =>
     key.endsWith("font") && value?.size < SMALLEST_FONT ? { ...value, size: SMALLEST_FONT } : value;
@@ -36,10 +36,11 @@
 
     draw() {
       const { data, layout } = JSON.parse(JSON.stringify(this.figure), withLegibleFonts);
-      const { clientWidth: width, clientHeight: height } = this.frame, zoom = this.zoom(layout.height ?? USUAL_HEIGHT);
+      const wanted = layout.height ?? USUAL_HEIGHT, zoom = this.zoom(wanted);
+      const width = this.frame.clientWidth, height = Math.min(this.frame.clientHeight, wanted * zoom * MOST_STRETCHED);
       if (!width || !height) return;
       const [ink, line, paper] = ["ink", "line", "paper"].map((name) => this.colour(name));
-      const axis = { automargin: true, gridcolor: line, linecolor: line, zerolinecolor: line, title: { standoff: 8 } };
+      const axis = { automargin: true, gridcolor: line, linecolor: line, zerolinecolor: line, ticklabelstandoff: 3, title: { standoff: 8, font: { size: FONT_SIZE } } };
       const template = {
         layout: {
           paper_bgcolor: "transparent", plot_bgcolor: "transparent", dragmode: false, title: { font: { weight: 600 } },
@@ -48,7 +49,7 @@
       };
       Object.assign(layout, { template, width: width / zoom, height: height / zoom, font: { family: FONT, size: FONT_SIZE, color: ink } });
       if (layout.title?.font) Object.assign(layout.title.font, { family: FONT, size: FONT_SIZE + 3 });
-      this.plot.style.transform = `scale(${zoom})`;
+      Object.assign(this.plot.style, { transform: `scale(${zoom})`, top: `${(this.frame.clientHeight - height) / 2}px` });
       Plotly.newPlot(this.plot, data, layout, { displayModeBar: false, showTips: false }).then(() => {
         this.plot.on?.("plotly_click", ({ points }) => this.frame.dispatchEvent(new CustomEvent("kgx-point", { bubbles: true, detail: points[0].customdata })));
         this.frame.dataset.drawn = "";

@@ -26,6 +26,7 @@ COMMANDS = {
     "bganr": "kgx.cli.bganr:bganr",
     "prepare": "kgx.cli.prepare:prepare",
     "tour": "kgx.cli.tour:tour",
+    "publish": "kgx.cli.publish:publish",
     "snapshot": "kgx.cli.snapshot:snapshot",
     "study": "kgx.cli.study:study",
     "settings": "kgx.cli.settings:settings",

@@ -93,7 +93,7 @@ def trade_off(
         frame = pd.concat([frame, points[list(frame.columns)]])
         caption = (
             f"The curve is {explainer} on {recommender}'s lists as its {weight} weight goes from "
-            "0 to 2, with the others as in the sidebar."
+            "0 to 2, with the others unchanged."
         )
     table = Table.of("trade-off", frame, RECOMMENDER, _EXPLAINER, *(metric_column(grid, m) for m in axes))
     return Section([_chart(grid, "trade-off", figure, caption)], annotated(grid, table, list(axes)))

@@ -15,10 +15,10 @@ T = TypeVar("T")
 
 # What fits on the stage in the smallest type that a slide should have. The player uses larger type where it can.
 _ACROSS, _LINES = 118, 11  # of a table: characters, and lines below its head
-_LONGEST_LABEL, _PADDING = 44, 3  # characters; a longer entry wraps
+_UNWRAPPED, _PADDING = 26, 3  # characters; a longer entry wraps
 _TEXT_LINES, _TEXT_ACROSS = 14, 105
 _LEAD = 220  # characters of text that may share a frame with a chart or table
-_CAPTION = 330
+_CAPTION, _CAPTION_ACROSS = 500, 135  # characters in all, and on a line
 
 
 class Frame(NamedTuple):
@@ -36,7 +36,9 @@ def screen_frames(view: SavedView, screen: Screen, graphs: list[dict[str, Any]])
     for lead, shown in _packed([piece for exhibit in exhibits for piece in _pieces(exhibit)]):
         first = len(graphs)
         graphs += [network_data(one.graph.diagram()) for one in shown if isinstance(one, Picture)]
-        html = render("slide_screen.html", view=view, screen=screen, warning=warning, lead=lead, shown=shown)
+        about = view.content.person if view.content else screen.about
+        values = {"view": view, "about": about, "notes": screen.notes, "warning": warning}
+        html = render("slide_screen.html", **values, lead=lead, shown=shown, unwrapped=_UNWRAPPED)
         charts = [one.figure for one in shown if isinstance(one, Chart)]
         frames.append(
             {"html": str(html), "graphs": list(range(first, len(graphs))), "charts": charts, "chosen": None}
@@ -70,7 +72,8 @@ def _fits(shown: Sequence[AnyExhibit], exhibit: AnyExhibit) -> bool:
         )
     if len(tables := [one for one in together if isinstance(one, PrintedTable)]) == len(together):
         return exhibit.beside and len(tables) <= 3 and all(len(one.columns) <= 2 for one in tables)
-    return exhibit.beside and [one.kind for one in together] == ["chart", "chart"]
+    has_room = max(len(one.caption) for one in together) <= _CAPTION / 2 or not shown[0].caption
+    return exhibit.beside and has_room and [one.kind for one in together] == ["chart", "chart"]
 
 
 def _pieces(exhibit: AnyExhibit) -> Iterator[AnyExhibit]:
@@ -81,8 +84,8 @@ def _pieces(exhibit: AnyExhibit) -> Iterator[AnyExhibit]:
     elif isinstance(exhibit, PrintedTable):
         yield from _table_pieces(exhibit)
     elif isinstance(exhibit, Paragraph) and len(exhibit.parts) == 1:
-        lines = exhibit.text.split("\n")
-        for page in _pages(lines, list(map(_text_lines, lines)), _TEXT_LINES - 2):
+        lines = exhibit.text.rstrip().split("\n")
+        for page in _pages(lines, list(map(_text_lines, lines)), _TEXT_LINES - 1):
             yield exhibit.model_copy(update={"parts": [exhibit.parts[0]._replace(text="\n".join(page))]})
     else:
         yield exhibit
@@ -94,18 +97,15 @@ def _text_lines(text: str) -> int:
 
 def _table_pieces(table: PrintedTable) -> Iterator[PrintedTable]:
     """A wide table's first columns, which name its rows, are repeated in each piece."""
-    widths = [
-        _PADDING + max(0, *map(len, head.text.split()), *(_width(row[n]) for row in table.rows), 0)
-        for n, head in enumerate(table.columns)
-    ]
+    widths = _widths(table)
     naming = next((n for n, head in enumerate(table.columns) if not head.is_label), 1)
-    naming = min(max(naming, 1), table.groups + 1)
-    others = list(range(naming, len(widths)))
-    row_pages = _pages(table.rows, [max(map(_height, row)) for row in table.rows], _LINES)
-    for own in _pages(others, widths[naming:], _ACROSS - sum(widths[:naming])):
-        kept, first = [*range(min(naming, len(widths))), *own], 1
+    naming = min(max(naming, 1), table.groups + 1, len(widths))
+    heights = [max(map(_height, row, widths)) for row in table.rows]
+    row_pages = _pages(table.rows, heights, _LINES - len(table.caption) // _CAPTION_ACROSS * 0.7)
+    for own in _pages(range(naming, len(widths)), widths[naming:], _ACROSS - sum(widths[:naming])):
+        kept, first = [*range(naming), *own], 1
         for rows in row_pages:
-            place = f"rows {first} to {first + len(rows) - 1} of {len(table.rows)}" * (len(row_pages) > 1)
+            place = f"Rows {first} to {first + len(rows) - 1} of {len(table.rows)}" * (len(row_pages) > 1)
             first += len(rows)
             yield table.model_copy(
                 update={
@@ -116,15 +116,26 @@ def _table_pieces(table: PrintedTable) -> Iterator[PrintedTable]:
             )
 
 
-def _width(cell: Cell) -> float:
+def _widths(table: PrintedTable) -> list[int]:
+    """Each column's width in characters. Those of long texts wrap, and share what the others leave."""
+    whole = [
+        _PADDING + max(0, *map(len, head.text.split()), *(_width(row[n]) for row in table.rows), 0)
+        for n, head in enumerate(table.columns)
+    ]
+    short = [width for width in whole if width <= _UNWRAPPED + _PADDING]
+    share = (_ACROSS - sum(short)) // max(len(whole) - len(short), 1)
+    return [min(width, max(share, _UNWRAPPED + _PADDING)) for width in whole]
+
+
+def _width(cell: Cell) -> int:
     """A deviation follows its number, and an interval stands below it. Both are in smaller type."""
-    text, spread = len(cell.text + cell.sign) + 6 * (cell.bar is not None), 0.85 * len(cell.spread)
-    return min(text + spread + 1 if cell.spread.startswith("±") else max(text, spread), _LONGEST_LABEL)
+    text, spread = len(cell.text + cell.sign) + 6 * (cell.bar is not None), round(0.85 * len(cell.spread))
+    return text + spread + 1 if cell.spread.startswith("±") else max(text, spread)
 
 
-def _height(cell: Cell) -> float:
+def _height(cell: Cell, width: int) -> float:
     below = bool(cell.spread and cell.text) and not cell.spread.startswith("±")
-    return 1 + 0.7 * (below + max(len(cell.text) - 1, 0) // _LONGEST_LABEL)
+    return 1 + 0.75 * (below + len(cell.text) // (width - _PADDING + 1))
 
 
 def _pages(things: Sequence[T], sizes: Sequence[float], room: float) -> list[list[T]]:

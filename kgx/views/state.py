@@ -31,7 +31,7 @@ from kgx.views.view import MAX_K, View, browsed_users, sampled
 from kgx.workspace import Workspace
 
 _MOST_REPEATS, _MOST_SHARED_REPEATS = 10, 2  # of seeds, and of folds: each repeat trains every model again
-_QUICK_EXPLAINERS = ("explod", "explod2", "pem", "balanced", "faithful")  # these train nothing
+QUICK_EXPLAINERS = ("explod", "explod2", "pem", "balanced", "faithful")  # these train nothing
 _STUDY_EXPLAINERS = ("explod2", "pem")  # the first ExpLOD often says just what PEM says
 
 # The parameters that name algorithms: one each, and several each.
@@ -164,7 +164,7 @@ class PageState:
         if self.page == "compare":
             sources, every = self.recommenders().chosen, self.components.explainers()
             offered = [name for name in every if any(self.components.applies(r, name) for r in sources)]
-            return self._several("explainers", offered, [*_QUICK_EXPLAINERS, *self.spec.explanations])
+            return self._several("explainers", offered, [*QUICK_EXPLAINERS, *self.spec.explanations])
         if self.page == "study":
             return self._several("compared", offered, _STUDY_EXPLAINERS)
         if self.page == "models":

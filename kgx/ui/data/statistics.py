@@ -40,7 +40,7 @@ def show(workspace: Workspace) -> None:
         ("Left out on reading", left_out, source),
     ]
     st.html(render("data_figures.html", groups=groups))
-    for place, (title, figures, note) in enumerate(groups):
+    for place, (title, figures, note) in enumerate(group for group in groups if group[1]):
         recording().table(
             Table(title, [Column(title), Column("", ",")], figures, legend=note), beside=place > 0
         )

@@ -1,0 +1,176 @@
+"""What a published site shows: each published user's lists, and Compare's sections.
+
+Means, boxes and tests are over all users. Nothing here names, or singles out, a user who is not published.
+"""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from typing import Any
+from urllib.parse import urlencode
+
+import plotly.graph_objects as go
+
+from kgx import progress
+from kgx.core.explanation import Kind, Path
+from kgx.experiments import breakdowns, paper, sections, significance, tables
+from kgx.experiments.grid import Grid
+from kgx.experiments.sections import Chart, Section
+from kgx.explainers.explained import ExplainedList
+from kgx.figures import compare_users
+from kgx.figures.cards import cards
+from kgx.figures.inert import inert_figure
+from kgx.figures.markup import render
+from kgx.figures.network import network_data
+from kgx.figures.paths import path_diagram
+from kgx.figures.person import tile
+from kgx.figures.table import Column, Entry, Table, notes_html
+from kgx.figures.theme import colour_of
+from kgx.metrics import PAPER_METRICS
+from kgx.metrics.faithfulness import NECESSITY
+from kgx.storage.files import without_folders
+from kgx.talks.capture import describe_person
+from kgx.views.view import View
+from kgx.workspace import Workspace
+
+_NAMELESS = "someone"
+
+
+def user_content(workspace: Workspace, pairs: Sequence[tuple[str, str]], user: str, k: int) -> dict[str, Any]:
+    """For each recommender, the user's list: by each explainer alone, and side by side."""
+    content: dict[str, Any] = {"lists": {}}
+    for recommender in dict.fromkeys(name for name, _ in pairs):
+        boards, columns = {}, []
+        for explainer in (explainer for name, explainer in pairs if name == recommender):
+            view = View(workspace, recommender, explainer, k, user)
+            explained = view.explain()
+            values, shown = view.metrics(explained), _nameless(explained)
+            names = [*["necessity"] * view.can_ask, *PAPER_METRICS]
+            tiles, listed = [tile(name, values, alone=True) for name in names], cards(shown)
+            boards[explainer] = {
+                "html": render("site_board.html", cards=listed, user=user, tiles=tiles),
+                "whole": _graph(shown, None) if listed else None,
+                "items": {item: _graph(shown, item) for item in shown.item_ids},
+                "first": shown.chosen("") if listed else None,
+            }
+            title = workspace.components.title(explainer)
+            columns.append({"title": title, "colour": colour_of(explainer), "tiles": tiles, "cards": listed})
+        matrix = render("side_by_side.html", columns=columns, user=user)
+        content["lists"][recommender] = {"boards": boards, "matrix": matrix}
+    return content | {"person": describe_person(view, explained)}
+
+
+def _nameless(shown: ExplainedList) -> ExplainedList:
+    """The list with no id for the other users that its paths go through."""
+
+    def hidden(path: Path) -> Path:
+        nodes = (one._replace(foreign_id=_NAMELESS) if one.kind is Kind.USER else one for one in path.nodes)
+        return path._replace(nodes=tuple(nodes))
+
+    found = [replace(one, paths=tuple(map(hidden, one.paths))) for one in shown.explanations]
+    return replace(shown, explanations=found)
+
+
+def _graph(shown: ExplainedList, only: str | None) -> dict[str, Any]:
+    diagram = path_diagram(shown, only)
+    for box in diagram.boxes:
+        if box.role == "user":  # the length of someone's history would help to tell who they are
+            box.tooltip = box.label
+    return network_data(diagram)
+
+
+def compare_content(grid: Grid, users: Sequence[str]) -> list[dict[str, Any]]:
+    """Compare's tabs. Each has a frame for every choice in the menus that it goes `by`."""
+    shown, experiment = grid.experiment.shown(), grid.experiment
+    menus = {"recommender": experiment.recommenders, "metric": compared_metrics(grid)}
+    table = paper.origin(experiment.pipeline, "train")
+    both = ["recommender", "metric"]
+    tabs: dict[str, tuple[str, list[str], Callable[..., Sequence[Section | None]]]] = {
+        "results": ("Results", [], lambda: [sections.results(grid, shown), sections.accuracy(grid)]),
+        "heat-map": ("Heat map", ["metric"], lambda metric: [sections.heat_map(grid, metric)]),
+        "trade-off": ("Trade-off", [], lambda: [sections.trade_off(grid, "etd", "sep")]),
+        "distributions": ("Distributions", both, partial(_distributions, grid, users)),
+        "significance": ("Significance", both, partial(_differences, grid)),
+        "attributes": ("Attributes", ["recommender"], partial(sections.attributes, grid)),
+        "users": ("Users", both, partial(_users, grid, users)),
+        "paper": ("Against the paper", [], lambda: [sections.against_paper(grid, table) if table else None]),
+    }
+    content = []
+    for done, (name, (title, by, build)) in enumerate(tabs.items()):
+        progress.report("Drawing the comparison", done / len(tabs))
+        built = {
+            choice: list(filter(None, build(*choice))) for choice in product(*map(menus.__getitem__, by))
+        }
+        if any(built.values()):
+            frames = {"|".join(choice): _frame(grid, found) for choice, found in built.items()}
+            content.append({"id": name, "title": title, "by": by, "frames": frames})
+    return content
+
+
+def compared_metrics(grid: Grid) -> list[str]:
+    """The metrics in the site's menu: those of the results table that any user has a value in."""
+    cells = grid.cells.values()
+    return [
+        name
+        for name in grid.experiment.shown()
+        if name != NECESSITY[1]
+        and any(name in cell.summaries and cell.summaries[name].users for cell in cells)
+    ]
+
+
+def _frame(grid: Grid, found: Sequence[Section]) -> dict[str, Any]:
+    said = [caption for section in found for caption in section.captions]
+    notes = notes_html([replace(one.table, notes=list(_notes(grid, one.table))) for one in found], said)
+    figures = [json.loads(chart.figure.to_json()) for section in found for chart in section.charts]
+    html = render("site_sections.html", sections=found, notes=notes)
+    return {"html": html, "charts": list(map(inert_figure, figures))}
+
+
+def _notes(grid: Grid, table: Table) -> Iterator[str]:
+    """The table's notes, less the examples in those on outside files, which may name a user."""
+    pipeline, names = grid.experiment.pipeline, grid.experiment.recommenders
+    on_files = {note for name in names for note in pipeline.measured_lists(name).result().notes}
+    for note in table.notes:
+        before, example, _ = note.partition(" such as ")
+        yield without_folders(f"{before.rstrip(',')}." if example and note in on_files else note)
+
+
+def _distributions(grid: Grid, users: Sequence[str], recommender: str, metric: str) -> list[Section]:
+    if (values := breakdowns.per_user(grid, recommender, metric)).empty:
+        return []
+    everyone, published = (
+        compare_users.distributions(frame, grid.describe(metric).title, grid.title)
+        for frame in (values, values[values.index.isin(users)])
+    )
+    boxes = [trace for trace in everyone.data if trace.type == "box"]
+    points = [
+        trace.update(marker={"size": 7, "opacity": 0.7}) for trace in published.data if trace.type != "box"
+    ]
+    caption = (
+        "Boxes hold the middle half of all users, and whiskers 90%. Points are this site's users: click one."
+    )
+    chart = Chart("distributions", go.Figure([*boxes, *points], everyone.layout), caption)
+    groups = sections.history_length(grid, recommender, metric)
+    return [replace(groups, charts=[chart, *groups.charts])]
+
+
+def _differences(grid: Grid, recommender: str, metric: str) -> list[Section]:
+    tests = significance.tests_frame(grid, [recommender], [metric])
+    return [sections.differences(grid, recommender, tests)] if len(tests) else []
+
+
+def _users(grid: Grid, users: Sequence[str], recommender: str, metric: str) -> list[Section]:
+    values, data = breakdowns.per_user(grid, recommender, metric), grid.dataset
+    rows = [
+        [
+            Entry(user, link=f"#{urlencode({'user': user, 'recommender': recommender})}"),
+            data.train.user_counts[data.user_index(user)],
+            *own,
+        ]
+        for user, *own in values[values.index.isin(users)].itertuples()
+    ]
+    columns = [Column("User"), Column("History", ","), *tables.explainer_columns(grid, list(values.columns))]
+    table = tables.annotated(grid, Table("users", columns, rows), [metric])
+    return [Section([], table, True, f"{grid.describe(metric).title} of this site's users")] if rows else []
