@@ -4,6 +4,7 @@
 (() => {
   const PAGES = [["explore", "Explore"], ["side_by_side", "Side by side"], ["compare", "Compare"]];
   const SIDE_BY_SIDE = 3; // explainers, at first
+  const AHEAD = 10, AHEAD_MS = 200; // so many users on each side are loaded ahead, after this pause
   const narrow = matchMedia("(max-width: 760px)"), find = (selector) => document.querySelector(selector);
   const create = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
@@ -106,13 +107,22 @@
       find(".kgx-whose").textContent = shown.whose ?? "";
       kgxStage(find("main"), { graphs: [], ...shown }, (item) => (history.replaceState(null, "", address({ item })), this.show()));
       for (const table of document.querySelectorAll(".kgx-results-frame")) table.tabIndex = 0; // so that keys can scroll it
-      for (const by of [1, -1]) load(this.neighbour(by)[1]).catch(() => {}); // it is tried again when it is chosen
+      this.loadAhead(turn);
     }
 
-    list({ person, lists }, page) {
+    // The nearest users' lists, one at a time, so that a change of user need not wait for the host.
+    async loadAhead(turn) {
+      await new Promise((resolve) => setTimeout(resolve, AHEAD_MS));
+      for (let away = 1; away <= AHEAD && turn === this.turn; away++) {
+        for (const by of [away, -away]) await load(this.neighbour(by)[1]).catch(() => {}); // choosing it tries again
+      }
+    }
+
+    list(lists, page) {
       const { users, recommenders, explainers, defaultExplainer } = this.setup;
       menu("user", users.map(([id]) => [id, id]));
-      const { boards, matrix } = lists[menu("recommender", recommenders)];
+      const list = lists[menu("recommender", recommenders)], unmoved = page === "side_by_side" && list.unmoved;
+      const { boards, matrix } = unmoved || list, person = list.person + (unmoved ? " · the list before re-ranking" : "");
       const offered = explainers.filter(([id]) => id in boards), explainer = menu("explainer", offered, defaultExplainer);
       const { html, whole, items, first } = boards[explainer], chosen = Object.hasOwn(items, asked().item) ? asked().item : first;
       if (page === "explore" || !whole) {

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from markupsafe import Markup
+
 from kgx.core.explanation import Explanation
 from kgx.explainers.explained import ExplainedList
 from kgx.figures.markup import render
@@ -34,13 +36,16 @@ def cards(explained: ExplainedList) -> list[Card]:
 
 
 def board_content(explained: ExplainedList, chosen: str | None) -> dict[str, Any]:
+    return content_of(board_html(explained), [path_diagram(explained)], chosen)
+
+
+def board_html(explained: ExplainedList) -> Markup:
     own_ranks, left = [], []
     if moves := explained.moves:
         items, labels = [found.item for found in explained.explanations], explained.dataset.items.labels
         own_ranks = list(map(moves.own_rank, items))
         left = [labels[item] for item in moves.own[: moves.k].tolist() if item not in items]
-    html = render("board.html", cards=cards(explained), user=explained.user, own_ranks=own_ranks, left=left)
-    return content_of(html, [path_diagram(explained)], chosen)
+    return render("board.html", cards=cards(explained), user=explained.user, own_ranks=own_ranks, left=left)
 
 
 def notebook_html(explained: ExplainedList) -> str:

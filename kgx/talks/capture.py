@@ -54,9 +54,9 @@ def capture(workspace: Workspace, page: str, choices: Mapping[str, str]) -> Save
     if page in LIST_PAGES and "panel" not in choices:
         return view
     [report] = rehearse([view], launch_of(workspace.spec))
-    if report.problem:
-        raise KgxError(report.problem)
-    return saved_view(state, report.screen, report.tab)
+    if report.view is None:
+        raise KgxError(report.problem or "The Tours page itself can't be saved.")
+    return report.view
 
 
 def saved_view(state: PageState, screen: Screen | None = None, tab: str = "") -> SavedView:

@@ -16,7 +16,7 @@ from kgx import progress
 from kgx.errors import KgxError
 from kgx.io.folders import known_datasets
 from kgx.pipeline.spec import RunSpec
-from kgx.talks.content import Paragraph, Screen
+from kgx.talks.content import Paragraph
 from kgx.talks.tours import SavedView, Tour
 from kgx.views.launch import Launch
 
@@ -26,8 +26,7 @@ class Report(pydantic.BaseModel, defer_build=True):
 
     task: str = ""
     fraction: float = 0
-    tab: str = ""
-    screen: Screen | None = None
+    view: SavedView | None = None  # as “Save view” would keep it
     problem: str = ""
 
 
@@ -68,10 +67,12 @@ def rehearse(views: Sequence[SavedView], launch: Launch) -> Iterator[Report]:
 
 def filled(view: SavedView, report: Report) -> SavedView:
     """A blank view with what its page showed, unless that was only a message, such as a request for uploads."""
-    exhibits = report.screen.exhibits if report.screen and view.is_blank else []
-    if all(isinstance(one, Paragraph) and not one.title for one in exhibits):
+    if not (view.is_blank and (drawn := report.view)):
         return view
-    return view.model_copy(update={"screen": report.screen})
+    exhibits = drawn.screen.exhibits if drawn.screen else []
+    if not drawn.content and all(isinstance(one, Paragraph) and not one.title for one in exhibits):
+        return view
+    return view.model_copy(update={"content": drawn.content, "screen": drawn.screen})
 
 
 def fillable(view: SavedView, launch: Launch) -> bool:

@@ -30,7 +30,7 @@ from kgx.views.view import MAX_K, sampled
 from kgx.workspace import Workspace
 
 SAMPLE = 20
-RECOMMENDERS = ("ease", "userknn", "pagerank")  # these need no long training
+RECOMMENDERS = ("ease", "userknn")  # these are quick to fit, and quick to ask again
 
 _MANIFEST = "kgx-site.json"
 

@@ -20,7 +20,7 @@ from kgx.experiments.grid import Grid
 from kgx.experiments.sections import Chart, Section
 from kgx.explainers.explained import ExplainedList
 from kgx.figures import compare_users
-from kgx.figures.cards import cards
+from kgx.figures.cards import board_html, cards
 from kgx.figures.inert import inert_figure
 from kgx.figures.markup import render
 from kgx.figures.network import network_data
@@ -40,26 +40,35 @@ _NAMELESS = "someone"
 
 def user_content(workspace: Workspace, pairs: Sequence[tuple[str, str]], user: str, k: int) -> dict[str, Any]:
     """For each recommender, the user's list: by each explainer alone, and side by side."""
-    content: dict[str, Any] = {"lists": {}}
+    content = {}
     for recommender in dict.fromkeys(name for name, _ in pairs):
-        boards, columns = {}, []
-        for explainer in (explainer for name, explainer in pairs if name == recommender):
-            view = View(workspace, recommender, explainer, k, user)
-            explained = view.explain()
-            values, shown = view.metrics(explained), _nameless(explained)
-            names = [*["necessity"] * view.can_ask, *PAPER_METRICS]
-            tiles, listed = [tile(name, values, alone=True) for name in names], cards(shown)
-            boards[explainer] = {
-                "html": render("site_board.html", cards=listed, user=user, tiles=tiles),
-                "whole": _graph(shown, None) if listed else None,
-                "items": {item: _graph(shown, item) for item in shown.item_ids},
-                "first": shown.chosen("") if listed else None,
-            }
-            title = workspace.components.title(explainer)
-            columns.append({"title": title, "colour": colour_of(explainer), "tiles": tiles, "cards": listed})
-        matrix = render("side_by_side.html", columns=columns, user=user)
-        content["lists"][recommender] = {"boards": boards, "matrix": matrix}
-    return content | {"person": describe_person(view, explained)}
+        views = [
+            View(workspace, name, explainer, k, user) for name, explainer in pairs if name == recommender
+        ]
+        content[recommender] = _lists(views)
+        if workspace.pipeline.reranking.weight:  # each explainer then has a list of its own
+            own = workspace.without_reranking()
+            content[recommender]["unmoved"] = _lists([replace(view, workspace=own) for view in views])
+    return content
+
+
+def _lists(views: Sequence[View]) -> dict[str, Any]:
+    boards, columns, components = {}, [], views[0].workspace.components
+    for view in views:
+        explained = view.explain()
+        values, shown = view.metrics(explained), _nameless(explained)
+        names = [*["necessity"] * view.can_ask, *PAPER_METRICS]
+        tiles = [tile(name, values, alone=True, describe=components.describe) for name in names]
+        boards[view.explainer] = {
+            "html": render("site_board.html", board=board_html(shown), tiles=tiles, shown=shown),
+            "whole": _graph(shown, None) if shown.explanations else None,
+            "items": {item: _graph(shown, item) for item in shown.item_ids},
+            "first": shown.chosen("") if shown.explanations else None,
+        }
+        title, colour = components.title(view.explainer), colour_of(view.explainer)
+        columns.append({"title": title, "colour": colour, "tiles": tiles, "cards": cards(shown)})
+    matrix = render("side_by_side.html", columns=columns, user=view.user)
+    return {"person": describe_person(view, explained), "boards": boards, "matrix": matrix}
 
 
 def _nameless(shown: ExplainedList) -> ExplainedList:

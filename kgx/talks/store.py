@@ -84,15 +84,16 @@ def add_view(name: str, view: SavedView) -> Tour:
 
 def fill_in(tour: Tour) -> None:
     """Give the blank views of the stored tour of this name, if there is one, what they hold in this copy."""
-    drawn = {view.id: view.screen for view in tour.views if view.id and view.screen}
+    drawn = {
+        view.id: {"content": view.content, "screen": view.screen}
+        for view in tour.views
+        if view.id and not view.is_blank
+    }
     if not drawn or tour.name not in TOURS:
         return
     with TOURS.lock():
         views = load(tour.name).views
-        filled = [
-            view.model_copy(update={"screen": drawn.get(view.id)}) if view.is_blank else view
-            for view in views
-        ]
+        filled = [view.model_copy(update=drawn.get(view.id)) if view.is_blank else view for view in views]
         if filled != views:
             _write(tour.name, filled)
 

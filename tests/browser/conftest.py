@@ -84,3 +84,22 @@ def visit(window):
         tools.send("Storage.clearDataForOrigin", {"origin": address, "storageTypes": "cookies,local_storage"})
     tools.detach()
     assert not problems
+
+
+@pytest.fixture
+def open_offline(browser):
+    """Opens a file at a projector's size. It fails on a script error, or on a request for anything but a file."""
+    context, problems = browser.new_context(offline=True, viewport={"width": 1280, "height": 720}), []
+
+    def open_offline(file):
+        page = context.new_page()
+        page.on("request", lambda request: request.url.startswith("http") and problems.append(request.url))
+        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+        page.on("pageerror", lambda error: problems.append(error))
+        page.goto(file.as_uri())
+        page.wait_for_selector("main > *")
+        return page
+
+    yield open_offline
+    context.close()
+    assert not problems

@@ -1,18 +1,23 @@
 import json
+import re
+import shutil
 
-import pytest
 from playwright.sync_api import expect
 
-from kgx.snapshots.browser import running_app, wait_until_drawn
+from kgx import study
+from kgx.snapshots.browser import wait_until_drawn
+from kgx.study import store as study_store
 from kgx.talks import store
 from kgx.talks.capture import capture
-from kgx.talks.slides import standalone_html
+from kgx.talks.slides import deck, standalone_html
 from kgx.talks.tours import SavedView, Tour
 from kgx.workspace import Workspace
+from tests.folders import random_tables, write_folder
+from tests.study import people
 from tests.talks.test_tours import FORMAT_1
 
 PROJECTOR = (1280, 720)
-MARKUP = "</script><img src=http://127.0.0.1:9/x onerror=alert(1)> *a*"
+MARKUP = "</script><img src=x onerror=alert(1)> *a*"
 
 
 def button(page, name):
@@ -26,9 +31,9 @@ def in_dialog(page, name):
 
 def place(page):
     """The view's name, and the item that its graph lights."""
-    return page.locator(".kgx-player h1").inner_text(), page.locator(".kgx-graph").first.get_attribute(
-        "data-drawn"
-    )
+    return page.locator(".kgx-player h1").inner_text(), page.locator(
+        ".kgx-player .kgx-graph"
+    ).first.get_attribute("data-drawn")
 
 
 def test_presenting_the_current_view(visit, server):
@@ -47,7 +52,7 @@ def test_presenting_the_current_view(visit, server):
         assert sentence.inner_text() == shown.sentences()[rank - 1]
         assert place(page)[1] == shown.item_ids[rank - 1]
         assert sentence.evaluate("(text) => parseFloat(getComputedStyle(text).fontSize)") >= 24
-        assert page.locator(".kgx-graph").evaluate("({ graph }) => graph.zoom * 14.5") >= 16
+        assert page.locator(".kgx-player .kgx-graph").evaluate("({ graph }) => graph.zoom * 14.5") >= 16
         expect(sentence).to_be_in_viewport(ratio=1)
 
     page.reload()
@@ -90,60 +95,163 @@ def test_saving_ordering_playing_and_deleting(visit, server):
     expect(page.locator(".kgx-matrix")).to_have_attribute("data-user", "3")
 
 
-def test_importing_a_tour_with_a_live_view(visit, server):
+def test_an_old_tour_is_imported_and_completed_and_a_damaged_one_deleted_on_a_phone(visit, server):
+    store.add_view("Hurt", SavedView(name="a"))
+    store.TOURS.path("Hurt").write_text("{")
     page = visit(server, "present", size=PROJECTOR)
     button(page, "Import a tour").click()
     file = page.locator("input[type=file]")
     file.set_input_files({"name": "other.json", "mimeType": "application/json", "buffer": b"{}"})
     expect(page.get_by_role("dialog")).to_contain_text("other.json is not a tour")
-    file.set_input_files(FORMAT_1)
-    expect(page.locator(".kgx-saved")).to_have_count(3)
-    button(page, "Play from here").last.click()
-    inside = page.frame_locator(".kgx-live iframe")
-    expect(inside.get_by_test_id("stMain")).to_contain_text("demo")
-    expect(inside.get_by_test_id("stSidebar")).to_be_hidden()
-    inside.locator("h2").first.click()
-    page.keyboard.press("PageUp")
-    expect(page.locator(".kgx-player h1")).to_have_text("Two explainers")
+    old = json.loads(FORMAT_1.read_bytes())
+    old["views"].append({"name": "Elsewhere", "page": "models", "choices": {"dataset": "gone"}})
+    file.set_input_files(
+        {"name": "old.json", "mimeType": "application/json", "buffer": json.dumps(old).encode()}
+    )
+    expect(page.locator(".kgx-saved").nth(3)).to_contain_text("its dataset is not here")
+
+    button(page, "Play from here").nth(2).click()
+    expect(page.locator(".kgx-player tr", has_text="Users").first).to_have_text(re.compile(r"Users\s+400"))
+    assert [view.is_blank for view in store.load("Format 1").views] == [False, False, False, True]
+    page.keyboard.press("End")
+    expect(page.locator(".kgx-stage")).to_contain_text("needs the data of “gone”")
+    expect(page.locator(".kgx-error")).to_have_count(0)
+    page.keyboard.press("Escape")
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    for name in ("Present the current list", "Delete view"):
+        box = button(page, name).first.bounding_box()
+        assert box["x"] + box["width"] <= 390
+    button(page, "Delete it").dispatch_event("click")
+    page.get_by_role("dialog").get_by_role("button", name="Delete", exact=True).dispatch_event("click")
+    expect(button(page, "Delete it")).to_have_count(0)
+    assert "Hurt" not in store.TOURS
 
 
-def test_a_read_only_server_plays_and_exports_but_changes_nothing(visit):
-    store.add_view("Kept", capture(Workspace(), "explore", {}))
-    with running_app(["--read-only", "--tour", "Kept"]) as address:
-        page = visit(address)
-        expect(button(page, "Present")).to_have_count(1)
-        expect(button(page, "Save view")).to_have_count(0)
-        page.goto(f"{address}/present?tour=Kept")
-        wait_until_drawn(page)
-        for name in ("Delete", "Rename", "Import", "Move", "Edit"):
-            expect(button(page, name)).to_have_count(0)
-        with page.expect_download() as download:
-            button(page, "Tour file").click()
-        assert store.read(download.value.path()) == store.load("Kept")
+# The smallest type on the stage in pixels, the text that reaches beyond its frame, and the colours in use.
+LOOK = """(stage) => {
+  const walker = document.createTreeWalker(stage, NodeFilter.SHOW_TEXT), look = { smallest: 99, cut: [], inks: [] };
+  while (walker.nextNode()) {
+    const { data, parentElement: element } = walker.currentNode, style = getComputedStyle(element);
+    if (!data.trim() || !element.checkVisibility() || element.closest("details")) continue;
+    const plot = element.closest(".js-plotly-plot");
+    const zoom = plot ? new DOMMatrix(getComputedStyle(plot).transform).a : 1;
+    const own = element.getBoundingClientRect();
+    const frame = (element.closest(".kgx-chart, .kgx-fitted") ?? stage).getBoundingClientRect();
+    look.smallest = Math.min(look.smallest, parseFloat(style.fontSize) * zoom);
+    if (own.left < frame.left - 3 || own.right > frame.right + 3 || own.bottom > frame.bottom + 3) look.cut.push(data);
+    if (element.closest("h1, td, .xtick")) look.inks.push(plot ? style.fill : style.color);
+  }
+  return look;
+}"""
 
 
-@pytest.fixture
-def open_offline(browser, tmp_path):
-    context, problems = browser.new_context(offline=True, viewport={"width": 1280, "height": 720}), []
-
-    def open_offline(tour):
-        (file := tmp_path / "tour.html").write_bytes(standalone_html(tour))
-        page = context.new_page()
-        page.on("request", lambda request: request.url.startswith("http") and problems.append(request.url))
-        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-        page.on("pageerror", lambda error: problems.append(error))
-        page.goto(file.as_uri())
-        page.wait_for_selector("[data-drawn]")
-        return page
-
-    yield open_offline
-    context.close()
-    assert not problems
+def play_through(page, frames):
+    """Step through so many frames of a dark slide, check that each can be read, and return all their text."""
+    stage, text = page.locator(".kgx-stage"), ""
+    for _ in range(frames):
+        expect(page.locator(".kgx-chart:not([data-drawn])")).to_have_count(0)
+        look, text = stage.evaluate(LOOK), text + stage.inner_text()
+        assert look["smallest"] >= 16 and not look["cut"], stage.inner_text()
+        assert all(max(map(int, re.findall(r"\d+", ink))) > 150 for ink in look["inks"])
+        page.keyboard.press("ArrowRight")
+    return text
 
 
-def test_the_exported_page_plays_offline(open_offline):
-    page = open_offline(store.read(FORMAT_1))
-    assert place(page) == ("Why these films?", "the-departed")
+def save(page, name):
+    wait_until_drawn(page)
+    button(page, "Save view").click()
+    page.get_by_role("textbox", name="Name").fill(name)
+    page.get_by_role("textbox", name="Or in a new tour").fill("Every page")
+    in_dialog(page, "Save")
+
+
+def test_every_page_is_saved_with_its_content_and_plays_without_its_dataset(
+    visit, server, open_offline, shared_home, tmp_path
+):
+    folder = write_folder(shared_home / "datasets" / "for-a-talk", **random_tables(1))
+    workspace, title = (
+        Workspace("for-a-talk"),
+        "A title of eighty characters, which a slide must show whole, from start to end.",
+    )
+    made = study.create(workspace, ["explod", "pem"], 4, pictures=False)
+    study_store.save(made, "for-a-talk")
+    answers = people.questionnaire_files(made, people.answers(made, "pem"), tmp_path / "answers")
+    (tmp_path / "likes.csv").write_text("participant,item\nann,1\nann,2\nbob,3\n")
+    choices = {"dataset": "for-a-talk", "explainers": "explod|pem", "shown": "ease", "faithfulness": "false"}
+
+    page = visit(server, "study", choices | {"profiles": "likes"}, size=PROJECTOR, theme="dark")
+    page.locator("input[type=file]").set_input_files(tmp_path / "likes.csv")
+    expect(page.get_by_text("Only you see this line")).to_be_visible()
+    save(page, title)
+    button(page, "Present").click()
+    expect(page.locator(".kgx-stage")).to_contain_text("You told us that you like")
+    page.mouse.click(640, 400)  # the keys go on working after a click
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".kgx-stage")).to_contain_text("Explanation B")
+    page.keyboard.press("Escape")
+
+    page.get_by_role("combobox", name="Study").fill("for-a-talk")
+    page.get_by_role("option", name="for-a-talk").click()
+    page.get_by_role("tab", name="Results").click()
+    wait_until_drawn(page)
+    page.locator("input[type=file]").set_input_files(sorted(answers.iterdir()))
+    expect(page.get_by_text("4 of 4 participants count")).to_be_visible()
+    save(page, "Answers")
+    for name in ("Models", "Data", "Compare"):
+        page.get_by_role("link", name=name).click()
+        expect(page).to_have_title(f"{name} · kgx")
+        save(page, name)
+    figures = page.locator(".kgx-results").first.inner_text().split()
+    button(page, "Present").click()
+    expect(page.locator(".kgx-player .kgx-chart[data-drawn]")).to_have_count(2)
+    play_through(page, 1)
+
+    shutil.rmtree(folder)
+    study_store.STUDIES.delete("for-a-talk")
+    (tmp_path / "tour.html").write_bytes(standalone_html(tour := store.load("Every page")))
+    page = open_offline(tmp_path / "tour.html")
+    page.keyboard.press("t")
+    assert page.locator("h1").evaluate("(title) => title.scrollWidth <= title.clientWidth")
+    texts = [play_through(page, len(slide["frames"])) for slide in deck(tour)["slides"]]
+    wanted = [
+        [title],
+        ["4 of 4 participants count", "share of answers"],
+        ["Recall@20"],
+        ["History length"],
+        figures,
+    ]
+    assert [
+        [words for words in some if words not in text] for some, text in zip(wanted, texts, strict=True)
+    ] == [[]] * 5
+
+
+def test_an_imported_tour_plays_offline_and_its_text_stays_text(open_offline, tmp_path):
+    texts = {"name", "note", "person", "recommender", "notice", "title", "label", "tooltip", "caption"}
+    texts |= {"text", "about", "spread", "sign", "hovertemplate"}
+
+    def marked(fields):
+        parts = {"parts": [[MARKUP, "attribute"]]} if "parts" in fields else {}
+        return fields | parts | {key: MARKUP for key in texts & set(fields) if isinstance(fields[key], str)}
+
+    stored, words = json.loads(FORMAT_1.read_bytes()), dict.fromkeys(["title", "caption"], "")
+    chart = {"data": [{"type": "bar", "y": [1], "name": "", "text": ""}], "layout": {"title": {"text": ""}}}
+    exhibits = [
+        {"kind": "text", "parts": [], **words},
+        {
+            "kind": "table",
+            "columns": [{"text": ""}],
+            "rows": [[{"parts": [], "spread": "", "sign": ""}]],
+            **words,
+        },
+        {"kind": "chart", "figure": chart, **words},
+    ]
+    screen = {"about": "", "notice": "", "warnings": [MARKUP], "notes": [MARKUP], "exhibits": exhibits}
+    stored["views"].append({"name": "", "page": "models", "screen": screen})
+    tour = Tour.from_bytes(json.dumps(json.loads(json.dumps(stored), object_hook=marked)).encode(), "tour")
+    (tmp_path / "tour.html").write_bytes(standalone_html(tour))
+    page = open_offline(tmp_path / "tour.html")
+    assert (page.title(), place(page)) == (MARKUP, (MARKUP, "the-departed"))
     x, y = page.locator(".kgx-graph").evaluate(
         """({ graph }) => {
           const node = graph.nodes.find((node) => node.look.mark === "1");
@@ -152,38 +260,11 @@ def test_the_exported_page_plays_offline(open_offline):
         }"""
     )
     page.mouse.click(x, y)
-    assert place(page) == ("Why these films?", "batman-begins")
-    page.keyboard.press("ArrowRight")
-    page.keyboard.press("ArrowRight")
-    assert place(page) == ("Two explainers", "barry-lyndon")
-    page.keyboard.press("End")
-    expect(page.locator(".kgx-stage")).to_contain_text("only the running app")
-
-
-def test_every_text_of_an_imported_tour_stays_text(open_offline):
-    texts = {
-        "name",
-        "note",
-        "person",
-        "recommender",
-        "notice",
-        "title",
-        "label",
-        "tooltip",
-        "caption",
-        "mark",
-    }
-
-    def marked(fields):
-        parts = {"parts": [[MARKUP, "attribute"]]} if "parts" in fields else {}
-        words = {key: MARKUP for key in texts & set(fields) if isinstance(fields[key], str)}
-        return fields | words | parts
-
-    tour = Tour.from_bytes(json.dumps(json.loads(FORMAT_1.read_bytes(), object_hook=marked)).encode(), "tour")
-    page = open_offline(Tour(name=tour.name, views=[*tour.views, SavedView(name=MARKUP, page="models")]))
-    assert page.title() == MARKUP
+    assert place(page)[1] == "batman-begins"
     expect(page.locator(".kgx-sentence")).to_have_text(MARKUP)
-    for _ in range(4):
+    for _ in range(sum(len(slide["frames"]) for slide in deck(tour)["slides"])):
         expect(page.locator("h1")).to_have_text(MARKUP)
-        assert page.locator("img").count() == 0
+        assert page.locator(".kgx-stage :is(img, a, script)").count() == 0
         page.keyboard.press("ArrowRight")
+    expect(page.locator(".kgx-chart .gtitle")).to_have_text(MARKUP)
+    assert page.locator(".kgx-stage :is(img, a, script)").count() == 0

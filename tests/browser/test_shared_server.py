@@ -55,6 +55,12 @@ def test_it_is_read_only_and_shows_only_what_was_named(visit, shared):
         assert not [word for word in ("secret-", str(root)) if word in page.content()]
         expect(page.get_by_text(re.compile("Save view|Import a"))).to_have_count(0)
     assert options_of(page, "Tour") == ["Open day"]
+    expect(page.get_by_role("button", name=re.compile("Delete|Rename|Move|Edit"))).to_have_count(0)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Tour file").click()
+    assert store.read(download.value.path()) == store.read(
+        root / "home/tours" / store.TOURS.file_of("Open day")
+    )
 
 
 @pytest.mark.parametrize(

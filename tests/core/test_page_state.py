@@ -45,7 +45,7 @@ def test_what_is_saved_is_what_is_on_screen():
     )
     saved = capture(kgx.open(), "explore", asked)
     assert (saved.choices["explainer"], saved.content.panels[0].title) == ("faithful", "Faithful")
-    compared = capture(kgx.open(), "compare", {"recommender": "popular"}).choices
+    compared = saved_view(PageState(DEMO, "compare", {"recommender": "popular"})).choices
     assert (compared["recommenders"], compared["explainers"]) == (
         "popular",
         "explod|explod2|pem|balanced|faithful",

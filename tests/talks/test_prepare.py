@@ -56,28 +56,28 @@ def test_nothing_is_computed_on_stage(folder, go_on_stage):
     assert PageState(workspace.spec, "explore", {"user": "", "add": "1|2"}).view().explain().explanations
 
 
-def test_a_tour_is_prepared_under_its_own_settings(folder, go_on_stage):
-    choices = {"dataset": "small", "explainers": "pem|explod", "ease.regularisation": "3", "seed": "4"}
-    store.add_view("Talk", SavedView(name="First", page="side_by_side", choices=choices))
-    compared = {"dataset": "small", "recommenders": "userknn", "seeds": "2", "faithfulness": "true"}
-    store.add_view("Talk", SavedView(name="Second", page="compare", choices=compared))
+def test_a_tour_is_prepared_as_its_pages_show_it_and_its_blank_views_are_filled(folder, go_on_stage):
+    beside = {"dataset": "small", "explainers": "pem|explod", "ease.regularisation": "3", "seed": "4"}
+    repeated = {"recommenders": "userknn", "explainers": "pem", "seeds": "2", "section": "heat-map"}
+    variants = {"explainers": "pem|varied=balanced|attention", "varied.recency": "2", "section": "trade-off"}
+    asked = [
+        ("side_by_side", beside),
+        ("compare", repeated),
+        ("compare", variants | {"faithfulness": "false"}),
+        ("study", {"profiles": "likes"}),
+    ]
+    for page, choices in asked:
+        store.add_view("Talk", SavedView(name="A view", page=page, choices=choices))
     assert "--dataset" in run_kgx("prepare", "--tour", "Talk", status=2)
     run_kgx("prepare", "--tour", "Talk", "--dataset", folder)
+    # Likes were never stored, so the last page has only its request for them, which is no slide.
+    assert [view.is_blank for view in store.load("Talk").views] == [False, False, False, True]
     go_on_stage()
     assert not Workspace(folder).evaluate("userknn", "pem", seeds=2, faithfulness=True).failures
     workspace = Workspace(folder, settings={"ease.regularisation": 3}, seed=4)
-    assert set(workspace.evaluate("ease", ["pem", "explod"]).to_frame()["explainer"]) >= {"pem", "explod"}
-
-
-def test_a_tour_is_prepared_as_its_pages_show_it(folder, go_on_stage):
-    variants = {"explainers": "pem|varied=balanced|attention", "varied.recency": "2", "section": "trade-off"}
-    store.add_view("Talk", SavedView(name="First", page="compare", choices=variants))
-    store.add_view("Talk", SavedView(name="Second", choices={"explainer": "attention", "seed": "1"}))
-    run_kgx("prepare", "--tour", "Talk", "--dataset", folder)
-    go_on_stage()
+    assert workspace.explain("ease", "explod", user="1")[0].explanations
     workspace = Workspace(folder, variants={"varied": "balanced"}, settings={"varied.recency": 2})
     assert len(workspace.evaluate("ease", ["pem", "varied"]).sweep(explainer="varied")) == 7
-    assert not Workspace(folder, seed=1).evaluate("ease", "faithful").failures
 
 
 def test_a_refusal_is_skipped_unless_it_was_asked_for(folder, home, monkeypatch):

@@ -10,9 +10,10 @@ from kgx.figures.network import network_data
 from kgx.figures.paths import path_diagram
 from kgx.storage import cache
 from kgx.talks import store
-from kgx.talks.capture import capture, state_of
+from kgx.talks.capture import capture, saved_view, state_of
 from kgx.talks.slides import deck, standalone_html
 from kgx.talks.tours import SavedView, Tour
+from kgx.views.state import PageState
 from kgx.views.view import View
 from kgx.workspace import Workspace
 from tests.folders import random_tables, write_folder
@@ -29,16 +30,25 @@ def names(tour="Talk"):
     return [view.name for view in store.load(tour).views]
 
 
-def test_a_tour_of_the_first_format_opens():
-    tour = store.read(FORMAT_1)
-    assert [view.page for view in tour.views] == ["explore", "side_by_side", "data"]
-    one, two, live = deck(tour)["slides"]
+def test_a_tour_of_the_first_format_opens_whole():
+    stored, tour = json.loads(FORMAT_1.read_bytes()), store.read(FORMAT_1)
+    assert (stored["version"], tour.version) == (1, 2)
+    assert tour.model_dump(mode="json", exclude_unset=True) == stored | {"version": 2}
+    assert Tour.from_bytes(tour.to_bytes(), "again").views == tour.views
+    one, two, blank = deck(tour)["slides"]
     assert [frame["chosen"] for frame in one["frames"]] == ["batman-begins", "the-departed"]
     assert (one["start"], one["note"]) == (1, "Made from the demo.")
     assert "Warner Bros" in one["frames"][0]["html"]
     assert two["frames"][0]["graphs"] == [0, 1]
-    assert 'src="./data?dataset=demo"' in live["frames"][0]["html"]
-    assert b"<iframe" not in standalone_html(tour).replace(b"\\u003c", b"<")
+    assert "saved without its content" in blank["frames"][0]["html"]
+
+
+def test_a_blank_view_whose_dataset_is_gone_keeps_its_name_and_note(no_tours, tmp_path):
+    blank = SavedView(name="Sizes", note="Say this.", page="data", choices={"dataset": "gone"})
+    store.add_view("Talk", blank)
+    assert "can't be drawn here: Sizes" in run_kgx("tour", "export", "Talk", "--out", tmp_path / "talk.html")
+    assert "Say this." in (tmp_path / "talk.html").read_text("utf-8")
+    assert store.load("Talk").views[0].is_blank
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -82,7 +92,7 @@ def test_choices_are_spelt_out_and_never_name_a_file(tmp_path):
 
 def test_a_folder_is_not_taken_for_the_dataset_of_its_name(tmp_path):
     mine = Workspace(write_folder(tmp_path / "demo", **random_tables(0)))
-    view = capture(mine, "data", {})
+    view = saved_view(PageState(mine.spec, "data", {}))
     assert state_of(view, mine.spec).spec.dataset == mine.spec.dataset
     with pytest.raises(KgxError, match="Give its folder with dataset="):
         state_of(view, Workspace().spec)
@@ -123,9 +133,10 @@ def test_saving_at_once_loses_nothing(no_tours):
 
 def test_export_import_and_remove(no_tours, tmp_path):
     assert "Imported as Format 1." in run_kgx("tour", "import", FORMAT_1)
+    store.remove_view("Format 1", store.load("Format 1").views[-1].id)  # blank, and so slow to export
     run_kgx("tour", "export", "Format 1", "--out", tmp_path / "again.json")
     assert "Imported as Format 1 (2)." in run_kgx("tour", "import", tmp_path / "again.json")
-    assert deck(store.load("Format 1 (2)"))["slides"] == deck(store.read(FORMAT_1))["slides"]
+    assert deck(store.load("Format 1 (2)"))["slides"] == deck(store.read(FORMAT_1))["slides"][:-1]
     run_kgx("tour", "remove", "Format 1", input="n\n", status=1)
     assert len(store.stored()[0]) == 2
     run_kgx("tour", "remove", "Format 1", input="y\n")
@@ -142,6 +153,18 @@ def test_a_damaged_tour_hides_no_other_and_is_not_overwritten(no_tours):
     with pytest.raises(KgxError):
         store.add_view("Hurt", SavedView(name="b"))
     assert file.read_text() == "{"
+
+
+@pytest.mark.parametrize("by_file", [False, True])
+def test_a_damaged_tour_can_be_removed(no_tours, by_file):
+    for name in ("Hurt", "Talk"):
+        store.add_view(name, SavedView(name="a"))
+    (file := store.TOURS.path("Hurt")).write_text("{")
+    assert f"kgx tour remove {file.name}" in run_kgx("tour")
+    run_kgx("tour", "remove", file.name if by_file else "Hurt", "--yes")
+    assert not file.exists()
+    run_kgx("tour", "remove", store.TOURS.path("Talk").name, "--yes", status=2)
+    assert names() == ["a"]
 
 
 PANEL = ("views", 0, "content", "panels", 0)
