@@ -298,12 +298,16 @@ class Workspace:
     ) -> Figures:
         """The graphs and charts of one person's list."""
         from kgx.experiments.figure_sets import of_list
+        from kgx.figures.reranking import lists_by_weight
 
         if user is None and history is None:
             raise KgxError("Say whose list is meant: give a user, or a history.")
         pipeline, source, name = self._choosing(recommender, explainer)
-        shown = self.explain(recommender, explainer, user=user, history=history, k=k)[0]
-        return of_list(self.of(pipeline.spec), source, name, shown)
+        found = self.explain(recommender, explainer, user=user, history=history, k=k)
+        figures = of_list(self.of(pipeline.spec), source, name, found[0])
+        if reranked := found.recommendations.reranked:
+            figures.add("lists-by-weight", lists_by_weight(reranked, self.dataset.items.labels))
+        return figures
 
     def _choosing(
         self, recommender: Choice, explainer: Choice | None = None, metrics: Sequence[Choice] = ()

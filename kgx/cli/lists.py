@@ -57,6 +57,7 @@ def recommend(
     """Rank items for users."""
     name = one_recommender(recommender, listed, explained)
     explainer = explainer or [*explained, workspace.components.default_explainer(name)][0]
+    workspace.components.pairs([name], [explainer])
     found = workspace.recommend(name, user=user, history=history or None, k=k, explainer=explainer)
     _say_if_reranked(workspace, found, explainer)
     deliver(found.to_frame(), out)

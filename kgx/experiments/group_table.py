@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from kgx.core.groups import ACTIVITY
 from kgx.experiments import groups
 from kgx.experiments.grid import Grid
 from kgx.experiments.significance import OWN_LISTS
@@ -16,7 +17,7 @@ from kgx.experiments.tables import MEAN, RECOMMENDER, USERS, annotated
 from kgx.figures.table import Column, Entry, Table, significance_columns, significance_entries
 from kgx.metrics.statistics import ALPHA, CONFIDENCE
 
-_AGAINST_MEAN = " † The test, which goes by ranks, points the other way than the gap."
+_AGAINST_MEAN = " † The test goes by ranks, and the interval of the gap in means does not bear it out."
 
 
 def group_table(
@@ -26,7 +27,12 @@ def group_table(
     records: list[Any] = list(frame.itertuples())
     # What is the same in every row is said once, in the legend.
     kept = [len(recommenders) > 1, len(metrics) > 1, any(frame["explainer"]), True]
-    labels = [RECOMMENDER, Column("Metric"), Column("Explainer"), Column(column)]
+    labels = [
+        RECOMMENDER,
+        Column("Metric"),
+        Column("Explainer"),
+        Column("Items in the history" if column == ACTIVITY else column),
+    ]
     own = OWN_LISTS if grid.experiment.is_reranked else ""
     rows: list[list[Any]] = []
     for row in records:
@@ -39,11 +45,12 @@ def group_table(
         test = SimpleNamespace(
             **row._asdict() | {"difference": row.gap, "low": row.gap_low, "high": row.gap_high}
         )
+        is_borne_out = row.gap_low > 0 if row.effect > 0 else row.gap_high < 0
         rows.append(
             [
                 *(name for name, is_kept in zip(names, kept, strict=True) if is_kept),
                 Entry(row.mean, low=row.low, high=row.high),
-                *significance_entries(test, "†" * (row.effect * row.gap < 0 and row.p_holm < ALPHA)),
+                *significance_entries(test, "†" * (row.p_holm < ALPHA and not is_borne_out)),
                 row.users,
             ]
         )

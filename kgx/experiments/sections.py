@@ -223,7 +223,7 @@ def worst_explained(grid: Grid, recommender: str, explainer: str, metric: str, l
 def _chart(grid: Grid, name: str, figure: go.Figure, caption: str = "") -> Chart:
     """A chart can be saved without its page, so it says by itself that its run is re-ranked or incomplete."""
     if grid.experiment.is_reranked:
-        compare.mark(figure, f"re-ranked, weight {grid.experiment.pipeline.reranking.weight:g}")
+        compare.mark(figure, "re-ranked")
     if grid.warnings():
         compare.mark(figure, "incomplete run")
     return Chart(name, figure, caption)

@@ -51,4 +51,12 @@ def board_html(explained: ExplainedList) -> Markup:
 def notebook_html(explained: ExplainedList) -> str:
     """Sentences beside a picture, with no script, so that a saved notebook shows it too."""
     picture = diagram_svg(path_diagram(explained))
-    return str(render("notebook.html", cards=cards(explained), user=explained.user, picture=picture))
+    return str(
+        render(
+            "notebook.html",
+            cards=cards(explained),
+            user=explained.user,
+            picture=picture,
+            moves=explained.moves,
+        )
+    )

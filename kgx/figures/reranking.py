@@ -36,31 +36,31 @@ def lists_by_weight(reranked: Reranked, labels: Sequence[str]) -> go.Figure:
     names = [
         f"{place + 1}. {textwrap.shorten(labels[ranking[place]], 36, placeholder='…')}" for place in rows
     ]
-    squares = go.Scatter(
-        x=weights,
+    half = 0.5 / STEPS
+    squares = go.Bar(
+        base=[step - 0.94 * half for step in weights],
+        x=[1.88 * half] * len(weights),
         y=list(map(rows.index, places)),
+        orientation="h",
         text=ranks,
-        mode="markers+text",
-        marker={
-            "symbol": "square",
-            "size": 17,
-            "color": [theme.NEUTRAL if place < reranked.k else theme.RECOMMENDED for place in places],
-        },
-        textfont={"color": "#ffffff", "size": 11},
-        hovertemplate="Rank %{text} at weight %{x}<extra></extra>",
+        customdata=weights,
+        marker_color=[theme.NEUTRAL if place < reranked.k else theme.RECOMMENDED for place in places],
+        textposition="inside",
+        insidetextanchor="middle",
+        textangle=0,
+        textfont={"color": "#ffffff", "size": 12},
+        hovertemplate="Rank %{text} at weight %{customdata}<extra></extra>",
     )
     ticks = {"tickvals": list(range(len(rows))), "ticktext": list(map(theme.plain, names))}
     figure = theme.styled(
         go.Figure(squares),
-        70 + 22 * len(rows),
+        70 + 24 * len(rows),
+        barmode="overlay",
         margin={"t": 8},
         xaxis={"title": "Re-ranking weight", "range": [-0.03, 1.03], "zeroline": False, "automargin": True},
         yaxis={**ticks, "range": [len(rows) - 0.4, -0.6], "zeroline": False, "automargin": True},
     )
-    half = 0.5 / STEPS
-    return figure.add_vrect(
-        weight - half, weight + half, fillcolor=theme.HISTORY, opacity=0.2, line_width=0, layer="below"
-    )
+    return figure.add_vrect(weight - half, weight + half, line={"color": theme.HISTORY, "width": 2})
 
 
 def moves_table(reranked: Reranked, labels: Sequence[str]) -> Table:

@@ -49,7 +49,8 @@ class Judge(Stage[list[Candidates]]):
     def parameters(self) -> tuple[object, ...]:
         measuring = (QUALITIES, self.code, self.settings.model_dump(exclude={"sample"}))
         explaining = (self.data.dataset.fingerprint, self.explainer.component.settings)
-        return (*measuring, *explaining, self.k, self.depth, self.limit)
+        stored = self.data.dataset.graph.as_stored if self.settings.follows_hopwise else ()
+        return (*measuring, *stored, *explaining, self.k, self.depth, self.limit)
 
     def compute(self) -> Record:
         lists, judge, train, people = self.lists.result(), self._judge(), self.data.dataset.train, []

@@ -50,10 +50,7 @@ class Judging:
         every = [found for own in by_item for found in own]
         cases = [Case.of(self._explainer.dataset, self._settings, history, [found]) for found in every]
         values = [list(measure_list(self._metrics, case, self._graph_applies).values()) for case in cases]
-        labels = [
-            _numbered([label(one) if one.paths else None for case in cases for one in case.explanations])
-            for label in DIVERSITIES.values()
-        ]
+        labels = [_numbered(list(map(label, cases))) for label in DIVERSITIES.values()]
         return Candidates(
             np.arange(len(by_item), dtype=np.int32).repeat([len(own) for own in by_item]),
             np.array(values, float).reshape(len(every), len(MEANS)),

@@ -56,7 +56,9 @@ class Reranked:
         """Where there was less to choose from, or to choose by, than the settings say."""
         if 0 < (deepest := max((len(one.order) for one in self.selections), default=0)) < self._depth:
             yield f"Some lists end at rank {deepest}, so re-ranking chooses among no more items than that."
-        for column, name in enumerate(MEANS):
-            is_undefined = all(np.isnan(one.values[:, column]).all() for one in self.people)
-            if name in self.settings.metrics and is_undefined and deepest:
+        for name in (name for name in self.settings.metrics if name in MEANS):
+            undefined = [np.isnan(one.values[:, MEANS.index(name)]) for one in self.people]
+            if deepest and all(one.all() for one in undefined):
                 yield f"{describe(name).title} is n/a for every candidate, so it plays no part in re-ranking."
+            elif any(one.any() and not one.all() for one in undefined):
+                yield f"An item with no {describe(name).title} counts 0 in re-ranking, and is left out of the metric."

@@ -1,22 +1,33 @@
 """The settings of re-ranking, and the metrics that it can seek."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 
 from pydantic import Field, field_validator
 
-from kgx.core.explanation import Explanation
 from kgx.metrics import PAPER_METRICS, describe
+from kgx.metrics.base import Case
 from kgx.settings import Names, Settings
 
 WEIGHT = "rerank.weight"
 
 # Metrics that are a mean over the list's items.
 MEANS = ("lir", "sep", "specificity", "coverage")
-# Metrics that are a count of distinct labels over the list's length, with the label of an explained item.
-DIVERSITIES: dict[str, Callable[[Explanation], Hashable | None]] = {
-    "etd": lambda found: found.key,
-    "ptd": lambda found: found.paths[-1].edges[-1].relation,
-}
+
+
+def _key_attribute(case: Case) -> Hashable | None:
+    return case.explanations[0].key
+
+
+def _last_relation(case: Case) -> Hashable | None:
+    if (
+        case.settings.follows_hopwise
+    ):  # which tells apart the two names of a relation that is stored both ways
+        return next(((path.edges[-1].name(case.dataset.graph),) for path in case.one_path_each), None)
+    return paths[-1].edges[-1].relation if (paths := case.explanations[0].paths) else None
+
+
+# Metrics that count distinct labels in the list. Each function gives the label of a list of one item, if it has one.
+DIVERSITIES = {"etd": _key_attribute, "ptd": _last_relation}
 QUALITIES = (*MEANS, *DIVERSITIES)
 
 

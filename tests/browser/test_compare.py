@@ -124,6 +124,8 @@ def test_every_section_shows_labels_as_typed_and_leads_to_explore(visit, own):
     open_tab(page, "Significance", "differences")
     open_tab(page, "Attributes", "relations")
     expect(page.locator(".ytick").get_by_text(f"{MARKUP}7", exact=True)).to_be_visible()
+    open_tab(page, "Groups", "gaps")
+    expect(page.get_by_role("columnheader", name="Gap")).to_be_visible()
     open_tab(page, "Users", "one-against-another")
     link = page.locator(".kgx-results a").first
     assert link.inner_text() == parse_qs(link.get_attribute("href")[3:])["user"][0]
@@ -144,6 +146,21 @@ def test_every_section_shows_labels_as_typed_and_leads_to_explore(visit, own):
     wait_until_drawn(page)
     assert urlparse(page.url).path == "/compare"
     assert "user" not in choices_of(page)
+
+
+def test_the_slider_moves_items_in_and_compare_draws_what_that_costs(visit, own):
+    chosen = {"explainer": "pem", "explainers": "pem", "faithfulness": "false", "section": "reranking"}
+    page = visit(own[0], "", chosen | {"panel": "reranking"})
+    before = page.locator(".kgx-card").evaluate_all("(cards) => cards.map((card) => card.dataset.pick)")
+    page.get_by_role("slider", name="Re-ranking weight").press("End")
+    expect(page.locator(".kgx-new").first).to_be_visible()
+    after = page.locator(".kgx-card").evaluate_all("(cards) => cards.map((card) => card.dataset.pick)")
+    expect(page.locator(".kgx-left s")).to_have_text([item for item in before if item not in after])
+    page.get_by_role("button", name="PTD").click()  # it takes ETD's place
+    page.wait_for_url(lambda _: choices_of(page).get("rerank.metrics") == "lir|sep|ptd")
+    page.get_by_role("link", name="Compare").click()
+    expect(page.get_by_text("NDCG@5 against PTD")).to_be_visible()
+    expect(page.get_by_text("LIR is n/a for every candidate")).to_be_visible()
 
 
 def test_the_report_needs_nothing_but_itself(visit, own, tmp_path):

@@ -17,7 +17,7 @@ from kgx.reranking.candidates import Candidates, Judging
 from kgx.reranking.selection import relevance, select
 from kgx.reranking.settings import RerankSettings
 from kgx.views.state import PageState
-from tests.folders import random_tables, write_folder
+from tests.folders import random_tables, write_csv, write_folder
 
 
 @pytest.fixture(scope="module")
@@ -246,3 +246,43 @@ def test_pages_that_compare_on_one_list_do_not_re_rank(folder):
     assert PageState(start, "explore", asked).view().explain().moves
     lists = [view.explain().item_ids for view in PageState(start, "side_by_side", asked).views()]
     assert lists == [kgx.open(folder).recommend(user="4").to_frame()["item"].tolist()] * 3
+
+
+@pytest.mark.parametrize("definitions", ["kgx", "hopwise"])
+def test_it_chooses_among_a_files_paths(tmp_path, definitions):
+    """Item 3 has the better score and only an old path. Item 4 has an old path first, and a recent one second."""
+    train = [(1, 1, 100), (1, 2, 200), (2, 3, 100), (2, 4, 200)]
+    facts = [(1, "by", "a"), (3, "by", "a"), (4, "by", "a"), (2, "with", "b"), (4, "with", "b")]
+    folder = write_folder(tmp_path / "data", train=train, test=[(1, 4, 300)], kg=facts)
+    path = "self_loop user 1 watched movie {0} {1} entity {2} {1} movie {3}".format
+    rows = [
+        (1, 3, 0.9, 0.5, path(1, "by", "a", 3)),
+        (1, 4, 0.1, 0.4, path(1, "by", "a", 4)),
+        (1, 4, 0.1, 0.2, path(2, "with", "b", 4)),
+    ]
+    file = write_csv(tmp_path / "pred_paths.csv", ["uid", "pid", "path_score", "path_prob", "path"], rows)
+
+    def listed(k, **settings):
+        workspace = opened(folder, explanations={"pgpr": file}, **settings).changed(
+            {"metrics.definitions": definitions}
+        )
+        shown = workspace.explain("pgpr", "pgpr", k=k).to_frame()
+        return shown[["item", "attributes"]].to_numpy().tolist(), workspace.quality("pgpr", "pgpr", k).values[
+            "lir"
+        ][0]
+
+    assert listed(2, weight=0) == ([["3", "a"], ["4", "a"]], 0)
+    assert listed(2, weight=0.1, metrics="lir") == ([["3", "a"], ["4", "b"]], 0.5)
+    assert listed(2, weight=0.1, metrics="ptd") == ([["3", "a"], ["4", "b"]], 0.5)
+    assert listed(1, weight=0.6, metrics="lir") == ([["4", "b"]], 1)
+    assert listed(1, weight=0.6, metrics="lir", paths=1) == ([["3", "a"]], 0)
+
+
+def test_it_seeks_the_definitions_that_are_measured(folder):
+    settings = {"rerank.weight": 1, "rerank.metrics": "sep", "metrics.preset": "hopwise"}
+    workspace = kgx.open(folder, settings=settings)
+    sought = [
+        np.nanmax(one.values[:, 1])
+        for one in workspace.recommend("ease", k=1, explainer="pem").reranked.people
+    ]
+    assert workspace.quality("ease", "pem", k=1).values["sep"].tolist() == pytest.approx(sought)

@@ -116,11 +116,6 @@ def reranking(view: View, shown: ExplainedList, _chosen: str) -> None:
     """Which items are in the list at each weight, and the terms that decide it at this one."""
     key = background.key_of(view.workspace, "reranked", view.recommender, view.explainer, view.asking())
     reranked, labels = background.wait(key, view.reranked), shown.dataset.items.labels
-    left, right = st.columns([6, 5], gap="large")
-    with left:
-        widgets.chart(lists_by_weight(reranked, labels), "lists-by-weight")
-        text.caption(
-            "The items by their own rank, and their rank in the list at each weight. Red ones move in."
-        )
-    with right:
-        widgets.table(moves_table(reranked, labels))
+    widgets.chart(lists_by_weight(reranked, labels), "lists-by-weight")
+    text.caption("The items by their own rank, and their rank in the list at each weight. Red ones move in.")
+    widgets.table(moves_table(reranked, labels))
