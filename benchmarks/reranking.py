@@ -41,7 +41,7 @@ def groups():
         found = study.groups(column).query("metric in ('ndcg@10', 'lir', 'sep')")
         show(f"ml1m-kgglm: every metric by {column}, CPU", time.process_time() - started, "s")
         shown = ["metric", "group", "users", "mean", "gap", "gap_low", "gap_high", "p_holm"]
-        print(found[shown].round(4).to_string(index=False))
+        print(found[shown].round(3).to_string(index=False))
 
 
 def main():
