@@ -2,7 +2,9 @@
 
 import json
 import mmap
+import os
 import struct
+import time
 from pathlib import Path
 from typing import Any, BinaryIO
 from zipfile import ZipFile, ZipInfo
@@ -20,6 +22,7 @@ _ALIGNMENT = 64
 _HEADER, _ZIP64_FIELD = 30, 20  # bytes before a member's data, besides its name and padding
 _PADDING_FIELD = 0xD935  # the id that zip tools know as padding
 _CHUNK = 1 << 18
+_SEAL = 946_684_800  # the first second of 2000
 
 
 def write_record(file: BinaryIO, record: Record) -> None:
@@ -37,8 +40,16 @@ def write_record(file: BinaryIO, record: Record) -> None:
                 npy.write_array(member, array, allow_pickle=False)
 
 
+def seal(path: Path) -> None:
+    """Give a complete file a date of modification that no later write could leave on it."""
+    os.utime(path, (time.time(), _SEAL))
+
+
 def read_record(path: Path) -> Record:
-    """The record in this file. Every checksum is tested, so damage raises an error."""
+    """The record in this file. Checksums turn damage into an error.
+
+    Testing a mapped array's would read all of it, so that is done only if the file's seal is broken.
+    """
     with path.open("rb") as file, ZipFile(file) as archive:
         arrays = {
             info.filename.removesuffix(".npy"): _array(file, archive, info) for info in archive.infolist()
@@ -60,6 +71,8 @@ def _array(file: BinaryIO, archive: ZipFile, info: ZipInfo) -> NDArray[Any]:
             mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
             flat = np.frombuffer(mapped, dtype, int(np.prod(shape)), start)
             array = np.require(flat.reshape(shape, order="F" if is_fortran else "C"), requirements="A")
+            if os.fstat(file.fileno()).st_mtime == _SEAL:
+                return array
         while member.read(_CHUNK):  # a checksum is tested at its member's end
             pass
     return array

@@ -89,7 +89,8 @@ def write(kind: str, key: str, record: Record) -> None:
     except KgxError as error:
         _log.warning("%s The result was not cached.", error)
         return
-    contains(kind, key)
+    with suppress(OSError):  # another process has just evicted it
+        archive.seal(path)
     place = (folder(), most)
     _room[place] = _room.get(place, 0) - size
     if _room[place] < 0:
@@ -98,10 +99,10 @@ def write(kind: str, key: str, record: Record) -> None:
 
 
 def contains(kind: str, key: str) -> bool:
-    """Whether there is an entry. Asking counts as a use of it, which the file's date records."""
-    path, now = _path(kind, key), time.time_ns()
+    """Whether there is an entry. Asking counts as a use of it, which the file's time of access records."""
+    path = _path(kind, key)
     with suppress(OSError):
-        os.utime(path, ns=(now, now))
+        os.utime(path, ns=(time.time_ns(), path.stat().st_mtime_ns))
     return path.exists()
 
 
@@ -150,7 +151,7 @@ def _files(pattern: str) -> list[_File]:
     for path in folder().glob(f"*/{pattern}"):
         with suppress(OSError):  # another process has just evicted it
             status = path.stat()
-            found.append(_File(status.st_mtime, status.st_size, path))
+            found.append(_File(max(status.st_atime, status.st_mtime), status.st_size, path))
     return sorted(found)
 
 

@@ -171,6 +171,7 @@ def test_the_least_recently_used_entries_make_room_and_nothing_else_does(home, m
     mine.write_bytes(bytes(1_000_000))
     for key in "abcad":
         cache.stored(f"kind-{key}", key, lambda: {"array": np.zeros(100_000, np.uint8)})
+        time.sleep(0.02)  # some systems keep coarse times
     assert sorted(file.name for file in cache.folder().glob("*/*")) == ["a.npz", "c.npz", "d.npz"]
     assert "of 0.00035 GB" in CliRunner().invoke(main, ["cache"]).output
 
