@@ -27,29 +27,19 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("kgx")
 
-_QUIET_SECONDS = 0.5  # quick work needs no progress
-_ON_TERMINAL = {"bar_format": "{percentage:3.0f}%|{bar:20}| {remaining} left  {desc}", "dynamic_ncols": True}
-_IN_LOG = {"bar_format": "{desc}: {percentage:.0f}%, {remaining} left", "mininterval": 3}
-
-
-class _Lines(io.TextIOBase):
-    """A file for tqdm that prints each state of a bar as a line of its own."""
-
-    def write(self, text: str) -> int:
-        if text.strip():
-            click.echo(text.strip().removesuffix(", ? left"), err=True)
-        return len(text)
+_QUIET_SECONDS = 1  # on a terminal: quick work needs no progress
+_LOG_SECONDS = 3  # in a log: before the first line, and between lines
 
 
 class _Progress:
-    """One tqdm bar for all the tasks of a command. Quick work shows none, and does not even import tqdm."""
+    """The progress of all a command's tasks: one bar on a terminal, or else a line now and then."""
 
     def __init__(self) -> None:
         self._bar: tqdm[NoReturn] | None = None
-        self._quiet_until = math.inf
+        self._pace, self._quiet_until = progress.Pace(), math.nan
 
     def __enter__(self) -> Self:
-        self._quiet_until = time.monotonic() + _QUIET_SECONDS
+        self._pace, self._quiet_until = progress.Pace(), math.nan
         return self
 
     def __exit__(self, *_error: object) -> None:
@@ -58,21 +48,31 @@ class _Progress:
         self._bar = None
 
     def __call__(self, task: str, fraction: float) -> None:
-        if time.monotonic() < self._quiet_until:
+        now, on_terminal = time.monotonic(), sys.stderr.isatty()
+        self._pace.note(fraction)
+        if math.isnan(self._quiet_until):  # from the first report, since starting up is no part of the work
+            self._quiet_until = now + (_QUIET_SECONDS if on_terminal else _LOG_SECONDS)
+        if now < self._quiet_until:
             return
+        if on_terminal:
+            self._draw(", ".join(filter(None, (task, str(self._pace)))), fraction)
+        elif fraction < 1 and (left := str(self._pace)):
+            click.echo(f"{task}: {fraction:.0%}, {left}", err=True)
+            self._quiet_until = now + _LOG_SECONDS
+
+    def _draw(self, text: str, fraction: float) -> None:
         if self._bar is None:
             from tqdm import tqdm
 
             tqdm.set_lock(threading.RLock())  # its own lock is one between processes
-            look: dict[str, Any] = _ON_TERMINAL if sys.stderr.isatty() else {**_IN_LOG, "file": _Lines()}
-            self._bar = tqdm(
-                desc=task, total=1, initial=fraction, leave=False, miniters=0, smoothing=0, **look
-            )
-        bar = self._bar
-        if not fraction or fraction < bar.n:  # another task has begun, so the time left is estimated anew
-            bar.initial, bar.last_print_n, bar.start_t = fraction, fraction, time.time()
-        bar.desc, bar.n = task, fraction
-        bar.update(0)
+            look: dict[str, Any] = {
+                "bar_format": "{percentage:3.0f}%|{bar:20}| {desc}",
+                "dynamic_ncols": True,
+            }
+            self._bar = tqdm(desc=text, total=1, initial=fraction, leave=False, miniters=0, **look)
+        self._bar.desc, self._bar.n = text, fraction
+        self._bar.last_print_n = 0  # or tqdm would not draw a bar that has gone back
+        self._bar.update(0)
 
     def clear(self) -> None:
         if self._bar is not None:

@@ -26,7 +26,6 @@ MOST_QUEUED = 100  # in each lane
 _RELOAD_SECONDS = 8  # how long work outlives a browser session's connection
 _REDRAW_SECONDS = 2  # how long it outlives a page that was cut short before it could ask again
 _POLL_SECONDS = 0.2
-_PACE_SECONDS = 3
 _YIELD_SECONDS = 0.5  # how long a job may stand still for pages, beyond half of its time
 
 _jobs: dict[Hashable, Job[Any]] = {}  # those that can be joined
@@ -95,9 +94,8 @@ class Job(Generic[T]):
     def __post_init__(self) -> None:
         self.future: Future[T] = Future()
         self.wants: dict[tuple[Client, str], _Want] = {}  # by client and page
-        self.task, self.fraction = "", 0.0
+        self.task, self.fraction, self.pace = "", 0.0, progress.Pace()
         self._asked, self._yielded = time.monotonic(), 0.0
-        self._begun = (time.monotonic(), 0.0)  # when this task was first heard of, and its fraction then
 
     @staticmethod
     def of(stage: Stage[Any], lane: Lane = "quick") -> Job[None]:
@@ -129,12 +127,6 @@ class Job(Generic[T]):
         """The first of its needs that is not done, or else itself."""
         return next((need for need in self.needs if not need.future.done()), self)
 
-    @property
-    def seconds_left(self) -> float | None:
-        """Of the present task, at its pace so far; None until that is known."""
-        seconds, gained = time.monotonic() - self._begun[0], self.fraction - self._begun[1]
-        return seconds * (1 - self.fraction) / gained if seconds > _PACE_SECONDS and gained > 0 else None
-
     def is_wanted(self) -> bool:
         """Whether anybody wants it. If not, it can never be joined again."""
         with _changed:
@@ -148,6 +140,7 @@ class Job(Generic[T]):
     def _run(self) -> None:
         try:
             self._take_turn()
+            self.pace.note(0)
             with progress.listening(self._note):
                 self.future.set_result(self.work())
         except BaseException as error:  # whoever collects the result meets it
@@ -174,8 +167,7 @@ class Job(Generic[T]):
     def _note(self, task: str, fraction: float) -> None:
         if not self.is_wanted():
             raise Cancelled
-        if task != self.task or fraction < self.fraction:
-            self._begun = (time.monotonic(), fraction)
+        self.pace.note(fraction)
         self.task, self.fraction = task, fraction
         # Python runs one thread at a time, so measuring all users would halve the speed of every page.
         while self.lane == "measuring" and _drawing:

@@ -159,16 +159,17 @@ def test_a_job_fails_with_what_it_needs(connect):
     assert isinstance(job.future.exception(30), ZeroDivisionError) and not work.started.is_set()
 
 
-def test_the_time_left_follows_the_present_tasks_pace(connect, clock):
-    steps = [(0, "a", 0), (1, "a", 0.1), (10, "a", 0.2), (11, "b", 0.5), (21, "b", 0.75)]
+def test_the_time_left_follows_the_present_works_pace(connect, clock, monkeypatch):
+    monkeypatch.setattr(progress, "time", jobs.time)
+    steps = [(0, "a", 0), (0.5, "a", 0.1), (10, "b", 0.2), (15, "b", 0.2), (16, "c", 0), (26, "c", 0.5)]
 
     def work():
         for clock.now, task, fraction in steps:
             progress.report(task, fraction)
-            yield job.seconds_left
+            yield job.pace.seconds_left
 
     job = Job("paced", lambda: list(work()))
-    assert jobs.join(job, connect()).future.result(30) == [None, None, 40, None, 10]
+    assert jobs.join(job, connect()).future.result(30) == [None, None, 40, 35, None, 10]
 
 
 def test_measuring_gives_way_to_a_page_but_is_never_starved(monkeypatch):

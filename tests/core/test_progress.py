@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+import kgx
 from kgx import progress
 from kgx.cli import output
 
@@ -24,30 +25,41 @@ def work(monkeypatch):
 
 def test_quick_work_is_quiet(work, capsys):
     with output.standard_error():
-        work(0.4, "Reading", 0.5)
+        work(5, "Reading", 0)  # after a slow start-up
+        work(2, "Reading", 0.5)
+        work(2, "Ranking", 0)
     assert capsys.readouterr().err == ""
 
 
 def test_a_log_gets_a_line_now_and_then_with_the_time_left(work, capsys):
     with output.standard_error():
-        for step in range(1, 8):
+        for step in range(8):
             work(1, "Training {x}", step / 10)
         for step in range(4):
             work(1, "Testing", step / 100)
     assert capsys.readouterr().err.splitlines() == [
-        "Training {x}: 10%",
-        "Training {x}: 40%, 00:05 left",
-        "Training {x}: 70%, 00:03 left",
-        "Testing: 2%, 01:38 left",
+        "Training {x}: 30%, about 7 s left",
+        "Training {x}: 60%, about 4 s left",
+        "Testing: 1%, about 2 min left",
     ]
 
 
 def test_a_terminal_gets_one_line_that_notes_and_the_end_erase(work, capsys, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     with output.standard_error():
+        work(1, "Training", 0)
         work(1, "Training", 0.5)
         output.log.warning("A note.")
         work(1, "Training", 0.75)
     first, second = capsys.readouterr().err.split("\n")
     assert " 50%|" in first and first.endswith(" \rA note.")
-    assert " 75%|" in second and second.endswith(" \r")
+    assert " 75%|" in second and "Training, about 1 s left" in second and second.endswith(" \r")
+
+
+def test_a_first_reading_reports_as_one_task_that_never_goes_back(home):
+    reports = []
+    with progress.listening(lambda *report: reports.append(report)):
+        assert len(kgx.open().dataset.train)
+    tasks, fractions = zip(*reports, strict=True)
+    assert set(tasks) == {"Reading the dataset"}
+    assert list(fractions) == sorted(fractions) and len(set(fractions)) > 5
