@@ -1,13 +1,16 @@
 """Who used what, and when."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from kgx.core.arrays import Bools, Floats, Ints, row_starts
+
+_COLUMNS, _INDICES = ("users", "items", "times"), ("starts", "item_counts")
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +83,25 @@ class Interactions:
     @cached_property
     def item_counts(self) -> Ints:
         return np.bincount(self.items, minlength=self.shape[1])
+
+    def to_record(self) -> dict[str, Any]:
+        """The rows, with the indices that take seconds to build when they are many."""
+        arrays = {name: getattr(self, name) for name in (*_COLUMNS, *_INDICES)}
+        return arrays | {"item_users": self.by_item.indices, "ones": self.matrix.data}
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any], shape: tuple[int, int]) -> "Interactions":
+        rows = cls(record["users"], record["items"], record["times"], shape)
+        by_user, by_item = (
+            starts.astype(np.int32)
+            for starts in (record["starts"], np.append(0, record["item_counts"].cumsum()))
+        )
+        vars(rows).update(  # where cached properties are kept
+            {name: record[name] for name in _INDICES},
+            matrix=csr_array((record["ones"], rows.items, by_user), shape),
+            by_item=csr_array((record["ones"], record["item_users"], by_item), shape[::-1]),
+        )
+        return rows
 
     def users_of(self, item: int) -> Ints:
         return self.by_item.indices[slice(*self.by_item.indptr[item : item + 2])]

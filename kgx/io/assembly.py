@@ -6,10 +6,12 @@ from itertools import starmap
 import numpy as np
 import pandas as pd
 
+from kgx import progress
 from kgx.core.arrays import Bools, Ints
 from kgx.core.vocabulary import in_natural_order
 from kgx.errors import KgxError
 from kgx.io import joining
+from kgx.io.folders import READING
 from kgx.io.labels import disambiguated, lookalike_warning
 from kgx.io.raw import Raw, stacked
 from kgx.io.triples import distinct_rows, without_inverses
@@ -39,6 +41,7 @@ def assemble(raw: Raw, threshold: float | None, verbatim: bool) -> Record:
     joining.check_overlap(joining.distinct(rows["item"]), joining.distinct(described))
     rows = _positive_rows(rows, threshold, dropped, verbatim)
 
+    progress.report(READING, 0.2)
     user_ids, (users,) = _number(rows["user"])
     item_ids, (items, described_items) = _number(rows["item"], described)
     relation_ids, (relations,) = _number(triples["relation"])
@@ -64,7 +67,9 @@ def assemble(raw: Raw, threshold: float | None, verbatim: bool) -> Record:
     classes = distinct_rows(narrow[narrow != broad], broad[narrow != broad])
     dropped["hierarchy rows that repeat, or name a class as its own parent"] += len(narrow) - len(classes)
 
+    progress.report(READING, 0.6)
     pairs = _distinct_pairs(users, items, rows, dropped)
+    progress.report(READING, 0.9)
     has_facts = np.isin(edges[:, ::2], entities).any()
     notices = raw.notices if has_facts else [NO_GRAPH, *raw.notices]
     if raw.item_labels and raw.item_labels.keys().isdisjoint(item_ids):
@@ -164,18 +169,26 @@ def _item_entities(n_items: int, n_entities: int, items: Ints, linked: Ints, dro
 def _distinct_pairs(users: Ints, items: Ints, rows: pd.DataFrame, dropped: Counter[str]) -> Record:
     """Each pair once, with its latest time. A pair in both parts is training data, with that part's time."""
     in_test, times = rows["in_test"].to_numpy(bool), rows["time"].to_numpy(np.float64)
-    keys = (users.astype(np.int64) * (int(items.max()) + 1) + items) * 2 + in_test
+    keys = (users * np.int64(items.max() + 1) + items) * 2 + in_test
     order = np.argsort(keys)
-    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-    latest, first = np.fmax.reduceat(times[order], starts), order[starts]
-    only_valid = np.logical_and.reduceat(rows["in_valid"].to_numpy(bool)[order], starts)
-    fresh = np.diff(keys[first] // 2, prepend=-1) > 0
-    dropped["repeated interactions"] += len(keys) - len(first)
-    dropped["test interactions that are also in training"] += int((~fresh).sum())
-    first = first[fresh]
-    latest = np.where(np.isnan(latest), np.nan, latest + 0.0)[fresh]  # one NaN and one zero, bit for bit
-    marks = {"in_valid": only_valid[fresh], "in_test": in_test[first]}
-    return {"users": users[first], "items": items[first], "times": latest, **marks}
+    keys.sort()
+    is_first = np.concatenate([[True], keys[1:] != keys[:-1]])
+    keys >>= 1
+    is_new_pair = np.concatenate([[True], keys[1:] != keys[:-1]])
+    del keys
+    latest, only_valid = times[order], rows["in_valid"].to_numpy(bool)[order]
+    if not is_new_pair.all():
+        starts = np.flatnonzero(is_first)
+        fresh = is_new_pair[starts]
+        dropped["repeated interactions"] += len(order) - len(starts)
+        dropped["test interactions that are also in training"] += int((~fresh).sum())
+        latest = np.fmax.reduceat(latest, starts)[fresh]
+        only_valid = np.logical_and.reduceat(only_valid, starts)[fresh]
+        order = order[is_new_pair]
+    latest += 0.0  # one zero and one NaN, bit for bit
+    latest[np.isnan(latest)] = np.nan
+    marks = {"in_valid": only_valid, "in_test": in_test[order]}
+    return {"users": users[order], "items": items[order], "times": latest, **marks}
 
 
 def _tags(tags: pd.DataFrame, user_ids: list[str], item_ids: list[str]) -> Record:

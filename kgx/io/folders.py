@@ -18,6 +18,7 @@ from kgx.storage.files import trying_to
 from kgx.storage.fingerprint import fingerprint
 
 VERSION = 15  # raise it when reading changes, so that cached datasets are not reused
+READING = "Reading the dataset"  # the task, as progress names it
 DEMO = "demo"
 PUBLISHED = ("movielens", "lastfm", "kgat-amazon-book", "kgat-last-fm")
 NOT_CHOSEN = "it was not chosen"

@@ -6,19 +6,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from kgx import progress
 from kgx.core.accounts import Account
 from kgx.core.dataset import Dataset
 from kgx.core.graph import AsStored, KnowledgeGraph
 from kgx.core.interactions import Interactions, Tags
 from kgx.core.vocabulary import Vocabulary
 from kgx.io import splits
-from kgx.io.folders import DEMO, VERSION, Folder, contents, describe, locate
+from kgx.io.folders import DEMO, READING, VERSION, Folder, contents, describe, locate
 from kgx.io.manifest import read_manifest
 from kgx.io.settings import DataSettings
 from kgx.io.tables import limits
 from kgx.storage import cache, locations
 from kgx.storage.cache import Record
-from kgx.storage.files import ChangedError, content_digest, unchanged
+from kgx.storage.files import ChangedError, content_digest, settled_state, unchanged
 from kgx.storage.fingerprint import fingerprint
 
 DEMO_NOTICE = "The viewers are simulated and the film facts are model-written."
@@ -26,12 +27,17 @@ NO_TEST_ROWS = (
     "Users have too few items for this split to hold any out, so accuracy can't be measured. "
     "Raise data.test_share, or set data.split to kfold."
 )
+_PARTS = ("train", "test", "validation")
+_PARSING = 0.8  # of the time that a first reading takes; the rest goes to the split
+_STORED_FROM = 2_000_000  # interactions; fewer are split sooner than a stored split is read
+_DIGEST_STORED_FROM = 50_000_000  # bytes; a smaller file is hashed in no time
 
 
 @dataclass(frozen=True, eq=False)
 class _Content:
     """A folder's files as arrays, before they are split and before any relation is left out."""
 
+    key: str  # of the record in the cache
     record: Record
     classes_by_name: bool
 
@@ -114,9 +120,9 @@ def _read_once(folder: Folder, settings: DataSettings) -> _Content:
     stated = folder.manifest.model_dump(include={"columns", "facts", "kind", "guarded", "verbatim"})
     key = fingerprint(VERSION, folder.layout, tables, options, stated)
     by_name = folder.manifest.classes_by_name
-    return _Content(
-        cache.stored("datasets", key, parse), folder.layout == "paper" if by_name is None else by_name
-    )
+    with progress.part(0, _PARSING):
+        record = cache.stored("datasets", key, parse)
+    return _Content(key, record, folder.layout == "paper" if by_name is None else by_name)
 
 
 def _digest(path: Path, folder: Folder) -> str:
@@ -125,20 +131,53 @@ def _digest(path: Path, folder: Folder) -> str:
     limits.check_size(path.name, size)  # before the digest, which takes long for a huge file
     if path.parent == folder.path:
         folder.manifest.check_not_truncated(path)
-    return content_digest(path)
+    if size < _DIGEST_STORED_FROM or not (state := settled_state(path)):
+        return content_digest(path)
+    key = fingerprint(str(path), state)
+    return str(cache.stored("digests", key, lambda: {"digest": content_digest(path)})["digest"])
 
 
 def _split(
     folder: Folder, content: _Content, graph: KnowledgeGraph, settings: DataSettings, seed: int
 ) -> Dataset:
+    """The dataset under this split. A large one's is stored, so that later runs only map it."""
     rows, record, has_test_file = content.interactions, content.record, "test" in folder.tables
-    in_test = splits.held_out(rows, record["in_test"] if has_test_file else None, settings, seed)
     is_given = splits.is_given(settings, has_test_file)
-    in_valid = record["in_valid"] & is_given
-    in_train = ~(in_test | in_valid) if settings.validation == "apart" else ~in_test
+
+    def made() -> Dataset:
+        in_test = splits.held_out(rows, record["in_test"] if has_test_file else None, settings, seed)
+        in_valid = record["in_valid"] & is_given
+        in_train = ~(in_test | in_valid) if settings.validation == "apart" else ~in_test
+        return _dataset(folder, content, graph, settings, *map(rows.select, (in_train, in_test, in_valid)))
+
+    def to_store() -> Record:
+        progress.report(READING, _PARSING)
+        data = made()
+        progress.report(READING, (1 + _PARSING) / 2)
+        parts = {name: getattr(data, name).to_record() for name in _PARTS}
+        arrays = {f"{name}.{column}": part[column] for name, part in parts.items() for column in part}
+        return arrays | {"fingerprint": data.interactions_fingerprint}
+
+    if len(rows) < _STORED_FROM:
+        return made()
+    options = settings.model_dump(include={"split", "test_share", "folds", "fold", "validation"})
+    stored = cache.stored("splits", fingerprint(content.key, options, None if is_given else seed), to_store)
+    parts = ({column.removeprefix(f"{name}."): array for column, array in stored.items()} for name in _PARTS)
+    data = _dataset(
+        folder, content, graph, settings, *(Interactions.from_record(p, rows.shape) for p in parts)
+    )
+    vars(data)["interactions_fingerprint"] = stored["fingerprint"]  # where the cached property is kept
+    return data
+
+
+def _dataset(
+    folder: Folder, content: _Content, graph: KnowledgeGraph, settings: DataSettings, *parts: Interactions
+) -> Dataset:
+    """The dataset with these training, test and validation rows."""
+    (train, test, validation), record, has_test_file = parts, content.record, "test" in folder.tables
     is_demo = folder.path == locations.BUNDLED_DATA / DEMO
     notices = [DEMO_NOTICE if is_demo else folder.manifest.notice or "", record["notice"]]
-    if not in_test.any() and not is_given and settings.test_share:
+    if not len(test) and not splits.is_given(settings, has_test_file) and settings.test_share:
         notices.append(NO_TEST_ROWS)
     accounts = [Account(**account) for account in record["accounts"]]
     named = {account.name for account in accounts}
@@ -147,13 +186,13 @@ def _split(
         name=folder.path.name,
         users=content.users,
         items=content.items,
-        train=rows.select(in_train),
-        test=rows.select(in_test),
+        train=train,
+        test=test,
         graph=graph,
         kind="film" if is_demo else record["kind"],
         notice=" ".join(_distinct_sentences(notices)),
         dropped=record["dropped"],
-        validation_rows=rows.select(in_valid),
+        validation_rows=validation,
         user_columns=record["user_columns"],
         tags=Tags(*(record[f"tag_{name}"] for name in Tags._fields)) if "tag_users" in record else None,
         layout=record["layout"],

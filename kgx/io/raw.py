@@ -27,7 +27,7 @@ def interaction_rows(
 ) -> pd.DataFrame:
     columns = {"rating": np.nan if ratings is None else ratings, "time": np.nan if times is None else times}
     marks = {"in_valid": part == "valid", "in_test": part == "test"}
-    return pd.DataFrame({"user": users.array, "item": items.array, **columns, **marks})
+    return pd.DataFrame({"user": users.array, "item": items.array, **columns, **marks}, copy=False)
 
 
 TRIPLE = ("head", "relation", "tail")

@@ -24,14 +24,14 @@ def held_out(rows: Interactions, given: Bools | None, settings: DataSettings, se
             "This dataset has no test file. Choose a random, time or kfold split with ", _RANDOM, "."
         )
     random = np.random.default_rng(seed % 2**64)
-    counts = rows.user_counts[rows.users]
+    counts = rows.user_counts
     if settings.split == "kfold":
         if settings.fold > settings.folds:
             raise KgxError(f"data.fold can't be {settings.fold} when data.folds is {settings.folds}.")
         # Each user starts at a fold of their own, or the first folds would be the largest.
         first = random.integers(settings.folds, size=rows.shape[0])[rows.users]
         folds = (_places(rows, random.permutation(len(rows))) + first) % settings.folds
-        return np.asarray((folds == settings.fold - 1) & (counts > 1))
+        return np.asarray((folds == settings.fold - 1) & (counts > 1)[rows.users])
     order: Ints = random.permutation(len(rows))
     if settings.split == "time":
         if len(np.unique(rows.times[~np.isnan(rows.times)])) < 2:
@@ -42,7 +42,9 @@ def held_out(rows: Interactions, given: Bools | None, settings: DataSettings, se
             )
         order = order[np.argsort(-rows.times[order], kind="stable")]  # newest first, undated last
     wanted = np.minimum(np.floor(counts * settings.test_share + 0.5), counts - 1)
-    return np.asarray(_places(rows, order) < wanted)
+    keys = _keys(rows, order)
+    first_kept = np.sort(keys)[rows.starts[:-1] + wanted.astype(int)]
+    return np.asarray(keys < first_kept[rows.users])
 
 
 def described(settings: DataSettings, has_test_file: bool) -> str:
@@ -54,10 +56,17 @@ def described(settings: DataSettings, has_test_file: bool) -> str:
     return f"the latest {share}" if settings.split == "time" else f"a random {share}"
 
 
+def _keys(rows: Interactions, order: Ints) -> Ints:
+    """For each row, a number that sorts by user and then by `order`: several times quicker than a stable sort."""
+    ranks = np.empty(len(rows), np.int32)
+    ranks[order] = np.arange(len(rows), dtype=np.int32)
+    keys = rows.users * np.int64(len(rows))
+    keys += ranks
+    return keys
+
+
 def _places(rows: Interactions, order: Ints) -> Ints:
     """Each row's place among its user's rows, when rows are taken in `order`."""
-    keys = rows.users[order].astype(np.int64) * len(rows) + np.arange(len(rows))
-    by_user = order[np.sort(keys) % len(rows)]  # several times quicker than a stable argsort
     places = np.empty(len(rows), np.int64)
-    places[by_user] = np.arange(len(rows)) - rows.starts[rows.users]
+    places[np.argsort(_keys(rows, order))] = np.arange(len(rows)) - rows.starts[rows.users]
     return places

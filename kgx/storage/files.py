@@ -61,10 +61,16 @@ def read_file(path: Path) -> bytes:
 def content_digest(path: Path) -> str:
     """A digest of the file's bytes. Every click asks for it, so it is kept while the file stays as it is."""
     with trying_to(f"read {path}"):
+        state = settled_state(path)
+        return _digest(path, state) if state else _digest.__wrapped__(path, state)
+
+
+def settled_state(path: Path) -> tuple[int, ...]:
+    """Numbers that change whenever the file does. Empty if it is so new that a coarse clock could hide a change."""
+    with trying_to(f"read {path}"):
         stat = path.stat()
-        # A file that was just written can change again within one tick of a coarse clock.
-        digest = _digest if time.time() - stat.st_mtime > 2 else _digest.__wrapped__
-        return digest(path, (stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
+    state = (stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+    return state if time.time() - stat.st_mtime > 2 else ()
 
 
 class ChangedError(KgxError):

@@ -30,7 +30,7 @@ def fingerprint(*parts: object) -> str:
     for part in parts:
         if isinstance(part, np.ndarray):
             digest.update(f"{part.dtype}{part.shape}".encode())
-            digest.update(part.tobytes())
+            digest.update(part.ravel().view(np.uint8).data)  # without a copy
         else:
             value = part.model_dump(mode="json") if isinstance(part, Settings) else part
             digest.update(json.dumps([value], sort_keys=True).encode())

@@ -7,7 +7,7 @@ from kgx import progress
 from kgx.errors import KgxError, from_setting
 from kgx.io import joining
 from kgx.io.assembly import assemble
-from kgx.io.folders import Folder
+from kgx.io.folders import READING, Folder
 from kgx.io.layouts.reader import Reader
 from kgx.io.settings import DataSettings
 from kgx.storage.cache import Record
@@ -20,10 +20,8 @@ _MOVIELENS_USERS = {
 
 
 def parse_folder(folder: Folder, settings: DataSettings) -> Record:
-    task = "Reading the dataset"
-    progress.report(task, 0)
     reader = Reader(folder, settings)
-    with from_setting("encoding", "data.encoding"):
+    with from_setting("encoding", "data.encoding"), progress.part(0, 0.7, READING):
         resolve_name(f"{__name__}.{folder.layout}:read")(reader)
         _add_users(reader)
     accounts = reader.accounts()
@@ -31,9 +29,8 @@ def parse_folder(folder: Folder, settings: DataSettings) -> Record:
         known = ", ".join(sorted(reader.fact_columns)) or "none"
         raise KgxError(f"{min(unknown)!r} is not a column that could hold facts. Those are: {known}.")
     reader.raw.kind = folder.manifest.kind or reader.raw.kind
-    progress.report(task, 0.6)
-    record = assemble(reader.raw, settings.threshold, reader.verbatim)
-    progress.report(task, 1)
+    with progress.part(0.7, 1):
+        record = assemble(reader.raw, settings.threshold, reader.verbatim)
     return record | {"layout": reader.title, "accounts": list(map(asdict, accounts))}
 
 

@@ -9,7 +9,7 @@ from kgx import progress
 from kgx.core.accounts import Account
 from kgx.errors import KgxError
 from kgx.io import joining
-from kgx.io.folders import Folder
+from kgx.io.folders import READING, Folder
 from kgx.io.layouts import amazon, feedback
 from kgx.io.manifest import Manifest
 from kgx.io.raw import Raw
@@ -89,14 +89,19 @@ class Reader:
         self.fact_columns: set[str] = set()  # the headers that the user could have chosen as facts
         self._accounts: dict[tuple[str, Source], Account] = {}
         self._other_sheets: dict[str, Account] = {}
+        self._sizes = {entry: entry[1].path.stat().st_size for entry in folder.sources}
 
     def sources(self, role: str) -> list[Source]:
         return list(self.folder.tables.get(role, ()))
 
     def account(self, role: str, source: Source) -> Account:
         """The account of a table that is about to be read."""
-        progress.report(f"Reading {source.name}", len(self._accounts) / len(self.folder.sources) / 2)
+        progress.report(READING, self._share_begun())
         return self._accounts.setdefault((role, source), Account(source.name, role))
+
+    def _share_begun(self) -> float:
+        """The share of all the files' bytes that is in the tables begun so far."""
+        return sum(self._sizes.get(entry, 0) for entry in self._accounts) / (sum(self._sizes.values()) or 1)
 
     def tables(
         self, role: str, wanted: Columns | None = None, literal_quotes: bool = False
@@ -112,9 +117,12 @@ class Reader:
         strict: bool = True,
     ) -> DataTable:
         """A table with its account, which lists the wanted columns as used and the others as not read."""
+        before = self._share_begun()
         account, chosen = self.account(role, source), self.folder.chosen(role, source)
         encoding, wanted = self.settings.encoding, wanted or _columns(self.folder.manifest)[role]
-        table = open_table(source, role, self.folder.manifest, encoding, chosen, wanted, literal_quotes)
+        # Cutting a table into cells is about half of the work on it.
+        with progress.part(before, before + (self._share_begun() - before) / 2):
+            table = open_table(source, role, self.folder.manifest, encoding, chosen, wanted, literal_quotes)
         if strict:
             table.require(wanted)
         if self.folder.layout in _NUMBERED:

@@ -4,12 +4,16 @@ import csv
 import io
 import re
 from collections import Counter
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Literal
 
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
 
+from kgx import progress
 from kgx.errors import KgxError
 from kgx.io.tables import limits, typed_files
 from kgx.io.tables.columns import Columns
@@ -19,6 +23,7 @@ Quotes = Literal["text", "csv", "backslash"]
 
 SAMPLE_LINES = 60
 _SAMPLE_CHARACTERS = 100_000
+_BLOCK_BYTES = 1 << 22
 _UNIT = "\x1f"  # stands in for `::`, since parsers want one character
 _JSON = (".json", ".jsonl", ".ndjson")
 _BINARY = (
@@ -80,11 +85,16 @@ def _delimited(name: str, text: str, columns: Columns, quotes: Quotes, limit: in
         quotes = quoted
     width, separator = max(map(len, _rows(lines, separator, quotes))), separator.replace("::", _UNIT)
     limits.check_shape(name, text.count("\n"), width)
+    content = _as_csv(text, separator, quotes).encode(errors="replace")
+    # Arrow can't skip the spaces before a cell, which matter where they separate or lead up to a quote.
+    if not limit and separator != " " and (quotes == "text" or b'"' not in content or b' "' not in content):
+        with suppress(pa.ArrowInvalid), progress.part(0.35, 1):  # invalid if a row is shorter or longer
+            return _full_rows(name, content, separator, quotes, width)
     # A first line of full width keeps pandas from guessing one. Its spare cell allows a separator at a line's end.
-    text = separator.join("x" * (width + 1)) + _as_csv(text, separator, quotes)
+    content = separator.join("x" * (width + 1)).encode() + b"\n" + content
     try:
         return pd.read_csv(
-            io.BytesIO(text.encode(errors="replace")),
+            io.BytesIO(content),
             sep=separator,
             header=None,
             nrows=limit and limit + 1,
@@ -98,6 +108,27 @@ def _delimited(name: str, text: str, columns: Columns, quotes: Quotes, limit: in
         if found := re.search(r"in line (\d+)", str(error)):
             raise too_many_cells(name, int(found[1]) - 1) from None
         raise KgxError(f"{name} is not a table that can be read. Check its quotation marks.") from None
+
+
+def _full_rows(name: str, content: bytes, separator: str, quotes: Quotes, width: int) -> pd.DataFrame:
+    """A table in which every row has `width` cells. Arrow reads those many times faster than pandas."""
+    names, blocks = list(map(str, range(width))), []
+    reader = arrow_csv.open_csv(
+        pa.BufferReader(content),
+        arrow_csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
+        arrow_csv.ParseOptions(
+            delimiter=separator,
+            quote_char=quotes != "text" and '"',
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+        ),
+        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
+    )
+    for block in reader:
+        blocks.append(block)
+        progress.report(f"Reading {name}", len(blocks) * _BLOCK_BYTES / len(content))
+    cells: pd.DataFrame = pa.Table.from_batches(blocks).to_pandas()
+    return cells.set_axis(range(width), axis=1)
 
 
 def too_many_cells(name: str, line: int) -> KgxError:
@@ -129,13 +160,13 @@ def _rows(lines: list[str], separator: str, quotes: Quotes) -> list[list[str]]:
 
 
 def _as_csv(text: str, separator: str, quotes: Quotes) -> str:
-    """A line end, and then the text with each cell that opens with a quote made valid CSV.
+    """The text, with each cell that opens with a quote made valid CSV.
 
     Parsers choose one way of quoting for a whole file. They would drop the quotes of `"Weird Al" Yankovic`, and
     let an unclosed one swallow the rows below it.
     """
     if quotes == "text" or '"' not in text:
-        return "\n" + text
+        return text
     ends = re.escape(separator) + "\n"
     at_end = rf"(?= *(?:[{ends}]|\Z))"
     # In a tab file, a cell with both a tab and a line end is one title's opening quote meeting another's closing one.
@@ -149,4 +180,4 @@ def _as_csv(text: str, separator: str, quotes: Quotes) -> str:
 
     # Each match skips to the next cell that has a quote, which is many times quicker than trying every cell.
     cell = rf'(?:{valid}){at_end}|"({escaped})"{at_end}|("[^{ends}]*)|[^{ends}]*'
-    return re.sub(rf'((?>[^"]*[{ends}])) *+(?:{cell})', repaired, "\n" + text.rstrip(" "))
+    return re.sub(rf'((?>[^"]*[{ends}])) *+(?:{cell})', repaired, "\n" + text.rstrip(" "))[1:]

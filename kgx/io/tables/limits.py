@@ -139,4 +139,5 @@ def read_text(path: Path, stated: str) -> str:
 
 
 def _tidied(text: str) -> str:
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

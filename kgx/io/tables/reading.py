@@ -66,11 +66,13 @@ def read_table(
     """The table in a file, with the `options` of `read_cells`. `chosen` headers replace guesses; "" means none."""
     name, chosen = "/".join(filter(None, (path.name, options.get("sheet")))), chosen or {}
     cells = read_cells(path, columns, encoding, **options)
-    cells = pd.DataFrame({at: column.str.strip() for at, column in cells.items()})
+    # One column at a time, so that a large table is never held twice.
+    cells = pd.DataFrame({at: cells.pop(at).str.strip() for at in list(cells.columns)})
     filled = cells != ""
     if not filled.any(axis=None):
         raise KgxError(f"{name} is empty.")
-    cells = cells.loc[filled.any(axis=1), filled.any(axis=0)]
+    cells = cells.loc[:, filled.any(axis=0)]
+    cells = cells if (has_text := filled.any(axis=1)).all() else cells[has_text]
     at, has_header = _first_row(cells, columns, set(chosen.values()) - {""})
     header = cells.iloc[at].tolist() if has_header else _made_up_header(cells.iloc[at:])
     frame = _under_header(path, header, cells.iloc[at + has_header :])

@@ -50,7 +50,7 @@ def _is_missing(column: "pd.Series[str]") -> "pd.Series[bool]":
 
 def _numbers_or_nan(column: "pd.Series[str]", file: str) -> Floats:
     with suppress(ValueError):  # nearly every file
-        return _floats(column.where(column != ""))
+        return _floats(column if (filled := column != "").all() else column.where(filled))
     text = column.str.lower().str.replace("−", "-")
     text = text.mask(text.isin(_TRUTHS), text[text.isin(_TRUTHS)].map(_TRUTHS))
     spaced = text.str.fullmatch(_GROUPED.format(_SPACES, ".,"))
@@ -79,7 +79,7 @@ def date_order(columns: Iterable["pd.Series[str]"], given: DateOrder) -> DateOrd
     """Whether days or months come first, if it is given or some date in these columns settles it."""
     if given != "auto":
         return given
-    for column in columns:
+    for column in (column for column in columns if not column.str.isdecimal().all()):
         parts = column[column.str.match(_DAY_AND_MONTH)].drop_duplicates().str.extract(_DAY_AND_MONTH)
         if (parts[0].astype(int) > 12).any():
             return "dmy"
@@ -93,7 +93,8 @@ def times(column: "pd.Series[str]", file: str, order: DateOrder) -> Floats:
     result = _numbers_or_nan(column, file)
     _refuse(column, np.isinf(result), file, "is not a time.")
     is_number = ~np.isnan(result)
-    result[is_number] = _from_numbers(column[is_number], result[is_number])
+    numbered = slice(None) if is_number.all() else is_number  # a slice copies nothing
+    result[numbered] = _from_numbers(column[numbered], result[numbered])
     is_date = ~is_number
     is_date[~is_number] = ~_is_missing(column[~is_number])
     if is_date.any():
@@ -119,9 +120,11 @@ def _from_numbers(text: "pd.Series[str]", values: Floats) -> Floats:
                 return _seconds(pd.to_datetime(text, format=layout, utc=True))
     if ((values > _SERIAL_DAYS[0]) & (values < _SERIAL_DAYS[1])).all():
         return np.round((values - _SERIAL_DAYS[0]) * 86400, 3)
-    unit = 1.0
-    while np.abs(values).max(initial=0) / unit >= _LATEST:
+    unit, largest = 1.0, max(values.max(initial=0), -values.min(initial=0))
+    while largest / unit >= _LATEST:
         unit *= 1000
+    if unit == 1:
+        return values
     # Exports that were joined can mix seconds with milliseconds.
     return np.where((values > _RECENT[0]) & (values < _RECENT[1]), values, values / unit)
 
