@@ -1,4 +1,4 @@
-"""implicit's BPR and RecBole's KGAT, for `benchmarks.trained`. Run by another interpreter, without kgx.
+"""implicit's BPR and RecBole's KGAT, for the benchmarks. Run by another interpreter, without kgx.
 
     python _peers.py implicit|recbole FOLDER
 
@@ -20,10 +20,12 @@ def implicit_bpr(data):
     matrix = sparse.csr_matrix(
         (np.ones(len(data["users"]), np.float32), (data["users"], data["items"])), data["shape"]
     )
-    model, started = BayesianPersonalizedRanking(factors=64, random_state=0), time.perf_counter()
+    model = BayesianPersonalizedRanking(factors=64, random_state=0, num_threads=int(data["threads"]))
+    started, cpu_started = time.perf_counter(), time.process_time()
     model.fit(matrix, show_progress=False)
     return {
         "seconds": time.perf_counter() - started,
+        "cpu_seconds": time.process_time() - cpu_started,
         "users": model.user_factors,
         "items": model.item_factors,
     }

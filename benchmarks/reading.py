@@ -3,8 +3,6 @@
 import json
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 from benchmarks import synthetic
 from benchmarks.harness import LASTFM, ML1M, MOVIELENS, empty_store, show
@@ -45,13 +43,10 @@ def main():
     measure("Last.fm", LASTFM)
     measure("MovieLens 1M, KGAT layout", ML1M)
     measure("MovieLens 1M, KGGLM layout", ML1M.with_name("ml1m-kgglm"))
-    with tempfile.TemporaryDirectory() as scratch:
-        # Written by other processes, since a child's peak memory starts from its parent's.
-        for kind in synthetic.WRITERS:
-            writing = [sys.executable, "-m", "benchmarks.synthetic", kind, Path(scratch, kind)]
-            subprocess.run(writing, check=True, stdout=subprocess.DEVNULL)
-        measure("synthetic, 10 × MovieLens", Path(scratch, "ten-movielens"))
-        measure("synthetic, Amazon-Book's size", Path(scratch, "amazon-book"), read=10, memory=2)
+    with synthetic.large("ten-movielens") as folder:
+        measure("synthetic, 10 × MovieLens", folder)
+    with synthetic.large("amazon-book") as folder:
+        measure("synthetic, Amazon-Book's size", folder, read=10, memory=2)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,12 @@ Users and items belong to tastes, and an item's attributes lean towards its tast
 embeddings have something to learn. Popularity, history lengths and attribute degrees are long-tailed.
 """
 
+import os
+import subprocess
 import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -143,6 +148,19 @@ def _films(folder: Path, sizes: tuple[int, ...], seed: int, scale: float) -> Pat
 
 
 WRITERS = {"amazon-book": amazon_book, "ten-movielens": ten_movielens, "movielens-25m": movielens_25m}
+
+
+@contextmanager
+def large(name: str) -> Iterator[Path]:
+    """One of these sets. If KGX_LARGE names a folder, the set is written there once, and kept."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(os.environ.get("KGX_LARGE", scratch), name)
+        if not (folder / "dataset.json").exists():  # which is written last
+            # By another process, since a child's peak memory starts from its parent's.
+            writing = [sys.executable, "-m", "benchmarks.synthetic", name, str(folder)]
+            subprocess.run(writing, check=True, stdout=subprocess.DEVNULL)
+        yield folder
+
 
 if __name__ == "__main__":
     if len(sys.argv) != 3 or sys.argv[1] not in WRITERS:

@@ -40,8 +40,9 @@ def recall(workspace, name):
     return workspace.accuracy(name, 20).values["recall@20"].mean()
 
 
-def recall_of(scores, data):
-    lists = rank(scores, Queries.of_users(data.train, data.active_users), data.train.item_counts > 0, 20)
+def recall_of(scores, data, users=None):
+    users = data.active_users if users is None else users
+    lists = rank(scores, Queries.of_users(data.train, users), data.train.item_counts > 0, 20)
     return accuracy(lists, data.train, data.test, 20).values["recall@20"].mean()
 
 
@@ -72,10 +73,11 @@ def demo():
         show(f"{name} on the demo: from a new process to a list", seconds, "s", at_most=10)
 
 
-def run_peer(name, data):
+def run_peer(name, data, threads=0):
+    """implicit takes 0 threads for all cores."""
     with tempfile.TemporaryDirectory() as folder:
         train, graph = data.train, data.graph
-        arrays = {"users": train.users, "items": train.items, "shape": train.shape}
+        arrays = {"users": train.users, "items": train.items, "shape": train.shape, "threads": threads}
         np.savez(Path(folder, "data.npz"), **arrays, triples=graph.triples, item_entities=graph.item_entities)
         script = Path(__file__).with_name("_peers.py")
         subprocess.run([os.environ["KGX_PEERS_PYTHON"], "-W", "ignore", script, name, folder], check=True)

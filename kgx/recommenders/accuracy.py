@@ -19,7 +19,8 @@ def accuracy(lists: Lists, train: Interactions, held_out: Interactions, k: int) 
     judged = held_out.user_counts[lists.users] > 0
     users, items = lists.users[judged], lists.items[judged, :k]
     n_items, relevant = held_out.shape[1], held_out.user_counts[users]
-    pairs = held_out.users.astype(np.int64) * n_items + held_out.items
+    theirs = held_out.select(np.isin(held_out.users, users))
+    pairs = theirs.users.astype(np.int64) * n_items + theirs.items
     hits = np.isin(users[:, None].astype(np.int64) * n_items + items, pairs) & (items >= 0)
     gains = 1 / np.log2(np.arange(k) + 2)
     per_user = {

@@ -54,7 +54,7 @@ class Kgat(DotProduct[KgatSettings]):
 
     title = "KGAT"
     settings_type = KgatSettings
-    version = 2
+    version = 3
     network = "kgat:KgatNetwork"
 
     @cached_property

@@ -22,6 +22,7 @@ TrainingT = TypeVar("TrainingT", bound=LoopSettings)
 class Trained(Recommender[TrainingT]):
     """Beside the model's arrays, `learnt` holds `curve`, `best_epoch`, `stopped` and `epoch_seconds`."""
 
+    version = 2
     network: ClassVar[str]  # as `module:class` within `networks`
 
     def fit(self) -> Record:

@@ -4,6 +4,7 @@ import torch
 
 import kgx
 from kgx.recommenders.collaborative import entity_edges
+from kgx.recommenders.networks import base
 from kgx.recommenders.networks.batches import KeySet, Sampler, split
 from kgx.recommenders.networks.settings import TrainingSettings
 from kgx.recommenders.networks.sparse import Pairs
@@ -86,3 +87,38 @@ def test_rare_attributes_are_left_out(small):
     links = np.bincount(small.graph.facts.attributes)
     kept = entity_edges(small.graph, min_links=5).entities[len(small.items) :]
     assert kept.tolist() == np.flatnonzero(links >= 5).tolist() != np.flatnonzero(links).tolist()
+
+
+def test_batches_cut_by_user_hold_every_interaction_once_in_full_groups():
+    train, device = kgx.open().dataset.train, torch.device("cpu")
+    whole, cut = (Sampler(train, TrainingSettings(), device, largest) for largest in (10**9, 300))
+    batches = list(cut.epoch(np.random.default_rng(0)))
+    assert len(batches) == cut.steps > whole.steps and max(batch.size for batch in batches) <= 300
+    pairs = [
+        np.column_stack([side.view(len(batch.real), -1)[:, :8][batch.real > 0] for side in ends])
+        for batch in batches
+        for ends in [(batch.pairs.rows, batch.pairs.columns)]
+    ]
+    assert sorted(map(tuple, np.vstack(pairs))) == list(zip(train.users, train.items, strict=True))
+    groups = sum(len(batch.real) for batch in whole.epoch(np.random.default_rng(0)))
+    assert sum(len(batch.real) for batch in batches) <= groups + cut.steps
+
+
+def test_a_loss_in_pieces_has_the_slopes_of_the_bpr_loss(monkeypatch):
+    monkeypatch.setattr(base, "_GROUPS_AT_ONCE", 7)
+    data, rng = kgx.open().dataset, np.random.default_rng(0)
+    settings = TrainingSettings(negatives=1, sharing=1, hardness=0, regularisation=0)
+    network = base.BprNetwork(data, settings, rng, torch.device("cpu"))
+    network.use(data.train)
+    batch = next(network.batches(data.train).epoch(rng))
+    users, (liked, drawn) = batch.pairs.rows[::2], batch.pairs.columns.view(-1, 2).T
+    leads = (network.users[users] * (network.items[liked] - network.items[drawn])).sum(dim=1)
+    losses = network.loss(batch), -(leads.sigmoid().log() * batch.unseen[:, 0]).mean()
+    assert torch.allclose(*losses)
+    assert torch.allclose(*(torch.autograd.grad(loss, network.items)[0] for loss in losses), atol=1e-9)
+
+
+def test_the_sample_limit_shortens_training_and_says_so(home, caplog):
+    learnt = kgx.open(settings={"bpr.sample_limit": 0.02}).recommender("bpr").learnt
+    assert (learnt["curve"][-1]["epoch"], learnt["stopped"]) == (2, "sample_limit")
+    assert "gives BPR 2 of its 30 epochs" in caplog.text

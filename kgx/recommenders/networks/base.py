@@ -16,6 +16,8 @@ from kgx.recommenders.networks.batches import Batch, Sampler
 from kgx.recommenders.networks.settings import LoopSettings, TrainingSettings
 from kgx.recommenders.networks.sparse import Pairs
 
+_GROUPS_AT_ONCE = 2048
+
 
 class Batches(Protocol):
     """The training data, cut into `steps` batches for each epoch."""
@@ -102,16 +104,26 @@ class Network(Learner):
         return Sampler(train, self.settings, self.device)
 
     def loss(self, batch: Batch) -> Tensor:
-        scores, width = self(batch.pairs).view(len(batch.real), -1), batch.real.shape[1]
-        positives, negatives = scores[:, :width], scores[:, width:]
+        scores = self(batch.pairs).view(len(batch.real), -1)
+        # A large batch's pairs of a positive and a negative would take hundreds of megabytes. So a few groups
+        # at a time give their loss and its slopes in the scores, and are done with.
+        fits, slopes = [], []
+        for some, real, unseen in zip(
+            *(whole.split(_GROUPS_AT_ONCE) for whole in (scores.detach(), batch.real, batch.unseen)),
+            strict=True,
+        ):
+            fit = self._fit(some.requires_grad_(), real, unseen) / batch.size
+            slopes += torch.autograd.grad(fit, some)
+            fits.append(fit.detach())
+        sloped = ((scores - scores.detach()) * torch.cat(slopes)).sum()  # 0, but with those slopes
+        return torch.stack(fits).sum() + sloped + self.settings.regularisation * self.penalty()
+
+    def _fit(self, scores: Tensor, real: Tensor, unseen: Tensor) -> Tensor:
+        """The summed loss of these groups' interactions."""
+        positives, negatives = scores[:, : real.shape[1]], scores[:, real.shape[1] :]
         # The same in expectation as drawing hard negatives more often (Rendle and Freudenthaler, 2014).
-        weights = (
-            (self.settings.hardness * negatives.detach()).masked_fill(~batch.unseen, -1e30).softmax(dim=1)
-        )
-        fit = (
-            self.ranking_loss(positives, negatives, weights * batch.unseen) * batch.real
-        ).sum() / batch.size
-        return fit + self.settings.regularisation * self.penalty()
+        weights = (self.settings.hardness * negatives.detach()).masked_fill(~unseen, -1e30).softmax(dim=1)
+        return (self.ranking_loss(positives, negatives, weights * unseen) * real).sum()
 
     def ranking_loss(self, positives: Tensor, negatives: Tensor, weights: Tensor) -> Tensor:
         """For each positive, the weighted mean of `pair_loss` over its group's negatives."""
@@ -140,6 +152,10 @@ class BprNetwork(Network):
     def build(self, dataset: Dataset) -> None:
         self.users = self.vectors(self.n_users, self.settings.size)
         self.items = self.vectors(self.n_items, self.settings.size)
+
+    def batches(self, train: Interactions) -> Batches:
+        # Each step updates every vector, which only large batches repay. This network needs little memory for them.
+        return Sampler(train, self.settings, self.device, largest_batch=700_000)
 
     def forward(self, pairs: Pairs) -> Tensor:
         return pairs.dots(self.users, self.items)

@@ -15,8 +15,7 @@ from kgx.io.splits import held_out
 from kgx.recommenders.networks.settings import TrainingSettings
 from kgx.recommenders.networks.sparse import Pairs
 
-_STEPS_PER_EPOCH = 8  # unless a batch size is given; the same learning rate then suits data of any size
-_LARGEST_BATCH = 100_000  # which bounds memory
+_PARTS = 8  # of an epoch, unless a batch size is given; the same learning rate then suits data of any size
 
 
 def split(train: Interactions, share: float, seed: int) -> tuple[Interactions, Interactions]:
@@ -60,19 +59,40 @@ class Batch:
 class Sampler:
     """Makes batches. A negative that the user has is ignored, not drawn again, so sampling always ends."""
 
-    def __init__(self, train: Interactions, settings: TrainingSettings, device: torch.device) -> None:
+    def __init__(
+        self,
+        train: Interactions,
+        settings: TrainingSettings,
+        device: torch.device,
+        largest_batch: int = 100_000,
+    ) -> None:
+        """`largest_batch` bounds the memory of a step, unless the settings give a batch size."""
         self._train, self._settings, self._device = train, settings, device
         self._catalogue = np.flatnonzero(train.item_counts).astype(np.int32)
         self._seen = KeySet(self._keys(train.users, train.items))
-        size = settings.batch_size or min(math.ceil(len(train) / _STEPS_PER_EPOCH), _LARGEST_BATCH)
-        self.steps = math.ceil(len(train) / size)
+        size = settings.batch_size or math.ceil(len(train) / _PARTS)
+        self._parts = math.ceil(len(train) / size)
+        self._batches_per_part = 1 if settings.batch_size else math.ceil(size / largest_batch)
+        self.steps = self._parts * self._batches_per_part
 
     def _keys(self, users: Ints, items: Ints) -> Ints:
         return users.astype(np.int64) * self._train.shape[1] + items
 
     def epoch(self, rng: np.random.Generator) -> Iterator[Batch]:
-        for rows in np.array_split(rng.permutation(len(self._train)).astype(np.int32), self.steps):
-            yield self._batch(np.sort(rows), rng)
+        for rows in np.array_split(rng.permutation(len(self._train)).astype(np.int32), self._parts):
+            for batch_rows in self._by_users(np.sort(rows), rng):
+                yield self._batch(batch_rows, rng)
+
+    def _by_users(self, rows: Ints, rng: np.random.Generator) -> list[Ints]:
+        """A part's rows as batches, each of a random share of the users.
+
+        A random share of the rows would leave most users with one row, and their groups nearly all padding.
+        """
+        if self._batches_per_part == 1:
+            return [rows]
+        places = rng.permutation(self._train.shape[0])[self._train.users[rows]]
+        by_user = rows[np.argsort(places, kind="stable")]
+        return list(map(np.sort, np.array_split(by_user, self._batches_per_part)))
 
     def _batch(self, rows: Ints, rng: np.random.Generator) -> Batch:
         width, owners = self._settings.sharing, self._train.users[rows]

@@ -15,6 +15,7 @@ PLAIN = {
     "hardness": 0,
     "refit": 0,
     "epochs": 1000,
+    "sample_limit": 0,
     "validate_every": 10,
     "patience": 5,
 }
@@ -35,7 +36,7 @@ class LoopSettings(Settings):
         0.012, gt=0, description="Adam's step size. Dense layers take at most 0.005."
     )
     batch_size: int = Field(
-        0, ge=0, description="Interactions in one step; 0 takes an eighth, up to 100,000."
+        0, ge=0, description="Interactions in one step; 0 takes an eighth, or less on large data."
     )
     regularisation: float = Field(0.025, ge=0, description="The weight of the L2 penalty.")
     validation: float = Field(
@@ -54,6 +55,10 @@ class LoopSettings(Settings):
     device: Literal["auto", "cpu", "cuda"] = Field("auto", description="auto takes the GPU if there is one.")
     threads: int = Field(1, ge=1, le=256, description="CPU threads. Another number rounds differently.")
 
+    def most_epochs(self, n_interactions: int) -> int:
+        """The most passes over this much data, before the refit."""
+        return self.epochs
+
 
 class TrainingSettings(LoopSettings):
     """Of the networks that learn to score a user's items above drawn ones."""
@@ -70,6 +75,16 @@ class TrainingSettings(LoopSettings):
         le=10,
         description="How strongly the loss favours the negatives that score highest; 0 is even.",
     )
+    sample_limit: float = Field(
+        150,
+        ge=0,
+        description="On large data, end the epochs before the refit after this many million interactions; "
+        "0 sets no limit.",
+    )
+
+    def most_epochs(self, n_interactions: int) -> int:
+        allowed = int(self.sample_limit * 1e6 / n_interactions) if self.sample_limit else self.epochs
+        return min(self.epochs, max(allowed, 1))
 
 
 class GraphSettings(TrainingSettings):

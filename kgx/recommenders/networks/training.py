@@ -7,6 +7,7 @@ Test data is never read.
 
 from __future__ import annotations
 
+import logging
 import math
 import time
 from collections.abc import Callable
@@ -42,6 +43,8 @@ _ADAM: dict[str, Any] = {
     "maximize": False,
 }
 
+_log = logging.getLogger("kgx")
+
 
 def train(model: Trained[Any], network_type: type[Learner]) -> Record:
     """The network's exported arrays, its learning curve and how training ended."""
@@ -53,18 +56,29 @@ def train(model: Trained[Any], network_type: type[Learner]) -> Record:
     with torch_device(settings.device, settings.threads) as device:
         network = network_type(model.dataset, settings, rng, device)
         if isinstance(network, Network) and isinstance(settings, GraphSettings) and settings.warm_start:
-            bpr = BprNetwork(
-                model.dataset, TrainingSettings(size=settings.size, learning_rate=0.02), rng, device
+            first = TrainingSettings(
+                size=settings.size,
+                epochs=settings.warm_start,
+                learning_rate=0.02,
+                sample_limit=settings.sample_limit,
             )
-            Trainer(bpr, f"BPR for {model.title}", started + budget / 4).anneal(fitting, settings.warm_start)
-            for vectors, first in zip(network.free_vectors(), bpr.free_vectors(), strict=True):
-                vectors.data.copy_(first.data)
+            bpr = BprNetwork(model.dataset, first, rng, device)
+            Trainer(bpr, f"BPR for {model.title}", started + budget / 4).anneal(
+                fitting, first.most_epochs(len(fitting))
+            )
+            for vectors, learnt in zip(network.free_vectors(), bpr.free_vectors(), strict=True):
+                vectors.data.copy_(learnt.data)
         trainer = Trainer(network, model.title, started + budget)
+        if (epochs := settings.most_epochs(len(fitting))) < settings.epochs:
+            trainer.stopped = "sample_limit"
+            _log.warning(
+                f"On this much data, sample_limit gives {model.title} {epochs} of its {settings.epochs} epochs."
+            )
         if len(judged):
-            trainer.fit(fitting, partial(_validate, model, fitting, held_out, judged))
+            trainer.fit(fitting, epochs, partial(_validate, model, fitting, held_out, judged))
             trainer.anneal(model.dataset.train, math.ceil(settings.refit * len(trainer.seconds)))
         else:
-            trainer.anneal(model.dataset.train, settings.epochs)
+            trainer.anneal(model.dataset.train, epochs)
         timing = {"epoch_seconds": float(np.median(trainer.seconds)), "device": device.type}
         return {**trainer.export(), **trainer.stopping.outcome(trainer.stopped), **timing}
 
@@ -108,17 +122,17 @@ class Trainer:
         self.stopped = "epochs"  # the setting that ended the training
         self.seconds: list[float] = []  # of each epoch
         self._adam = Adam(network)
-        self._done = 0.0
+        self._started, self._done = time.perf_counter(), 0.0
 
-    def fit(self, fitting: Interactions, validate: Callable[[Record], dict[str, float]]) -> None:
+    def fit(self, fitting: Interactions, epochs: int, validate: Callable[[Record], dict[str, float]]) -> None:
         """Train while Recall + NDCG on validation data improves, and leave the network at its best."""
         settings, sampler = self.settings, self._use(fitting)
         now, share = time.perf_counter(), 1 / (1 + settings.refit)
         deadline = now + share * (self.deadline - now)
-        for epoch in range(1, settings.epochs + 1):
-            loss = self._epoch(sampler, (1, 1), deadline, share * epoch / settings.epochs)
+        for epoch in range(1, epochs + 1):
+            loss = self._epoch(sampler, (1, 1), deadline, share * epoch / epochs)
             late = time.perf_counter() > deadline
-            if epoch % settings.validate_every and epoch not in (1, settings.epochs) and not late:
+            if epoch % settings.validate_every and epoch not in (1, epochs) and not late:
                 continue
             quality = validate(self.export())
             if self.stopping.record({"epoch": epoch, "loss": loss, **quality}, sum(quality.values())):
@@ -160,7 +174,8 @@ class Trainer:
         self.network.start_epoch()
         for step, batch in enumerate(sampler.epoch(self.network.rng)):
             self._done += (done - self._done) / (sampler.steps - step)
-            self.stopping.report(self._done)
+            of_budget = (time.perf_counter() - self._started) / max(self.deadline - self._started, 1e-9)
+            self.stopping.report(max(self._done, of_budget))
             loss = self.network.loss(batch)
             losses.append(loss.item())
             self.stopping.check_loss(losses[-1], _MOST_GROWTH)

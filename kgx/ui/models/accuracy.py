@@ -22,7 +22,12 @@ _METHOD = (
     "The whole catalogue is ranked, less each user's history. Intervals are 95% bootstraps over users. "
     "Pooled Recall and Catalogue are not means over users, and have none."
 )
-_ENDINGS = {"patience": "no more gain", "epochs": "last epoch", "time_budget": "time budget"}
+_ENDINGS = {
+    "patience": "no more gain",
+    "epochs": "last epoch",
+    "time_budget": "time budget",
+    "sample_limit": "sample limit",
+}
 
 
 def refusal(workspace: Workspace, name: str, error: BaseException) -> str:
