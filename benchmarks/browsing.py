@@ -20,9 +20,14 @@ _CLICK = """async ([target, watched]) => {
 NEXT_USER = ".st-key-user-next button"
 
 
-def click(page, target, watched=".kgx-cards"):
+def timed_click(page, target, watched):
     """Milliseconds until the `watched` element has changed and every graph is drawn."""
-    milliseconds = page.evaluate(_CLICK, [target, watched])
+    return page.evaluate(_CLICK, [target, watched])
+
+
+def click(page, target, watched=".kgx-cards"):
+    """`timed_click`, after which the page has ended all its work."""
+    milliseconds = timed_click(page, target, watched)
     wait_until_drawn(page)
     return milliseconds
 

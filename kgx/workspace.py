@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -21,7 +22,7 @@ from kgx.pipeline.pipeline import Pipeline, check_length
 from kgx.pipeline.results import Explanations, Recommendations, summary_frame, with_sources
 from kgx.pipeline.spec import RunSpec
 from kgx.plugins import Plugin
-from kgx.recommenders import DEFAULT_RECOMMENDER, PAPER_RECOMMENDERS, AnyRecommender
+from kgx.recommenders import DEFAULT_RECOMMENDER, PAPER_RECOMMENDERS, AnyRecommender, default_recommender
 from kgx.reranking.reranked import Reranked
 from kgx.reranking.settings import WEIGHT
 
@@ -92,19 +93,27 @@ class Workspace:
         """The same workspace with the recommenders' own lists."""
         return self.changed({WEIGHT: 0}) if self.pipeline.reranking.weight else self
 
+    def default_recommender(self) -> str:
+        """The recommender that is used if none is named: `ease`, or on large data `ease-approx`, with a note."""
+        if (name := default_recommender(self.dataset)) != DEFAULT_RECOMMENDER:
+            logging.getLogger("kgx").warning(
+                f"The recommender is {self.components.title(name)} ({name}), the default for data of this size."
+            )
+        return name
+
     def recommender(self, recommender: Choice) -> AnyRecommender:
         """The fitted recommender."""
         pipeline, name, _ = self._choosing(recommender)
         return cast(AnyRecommender, pipeline.recommender(name).result())
 
-    def explainer(self, explainer: Choice, recommender: Choice = DEFAULT_RECOMMENDER) -> AnyExplainer:
+    def explainer(self, explainer: Choice, recommender: Choice | None = None) -> AnyExplainer:
         """The fitted explainer. `recommender` matters only to one that asks it."""
-        pipeline, asked, name = self._choosing(recommender, explainer)
+        pipeline, asked, name = self._choosing(recommender or default_recommender(self.dataset), explainer)
         return cast(AnyExplainer, pipeline.explainer(name, asked).result())
 
     def recommend(
         self,
-        recommender: Choice = DEFAULT_RECOMMENDER,
+        recommender: Choice | None = None,
         *,
         user: str | int | None = None,
         history: Sequence[str] | None = None,
@@ -160,7 +169,7 @@ class Workspace:
 
     def explain(
         self,
-        recommender: Choice = DEFAULT_RECOMMENDER,
+        recommender: Choice | None = None,
         explainer: Choice | None = None,
         *,
         user: str | int | None = None,
@@ -173,6 +182,7 @@ class Workspace:
         The default explainer is `faithful`, or `balanced` where the recommender can't be asked again. A file
         of explanations explains its own lists.
         """
+        recommender = recommender or self.default_recommender()
         pipeline, source, name = self._choosing(recommender, explainer)
         stage = pipeline.explanations(pipeline.lists(source, k), name, k)
         lists = self.recommend(
@@ -183,7 +193,7 @@ class Workspace:
 
     def why(
         self,
-        recommender: Choice = DEFAULT_RECOMMENDER,
+        recommender: Choice | None = None,
         explainer: Choice | None = None,
         *,
         item: str | int,
@@ -198,6 +208,7 @@ class Workspace:
         """
         if user is None and history is None:
             raise KgxError("Say whose list is meant: give a user, or a history.")
+        recommender = recommender or self.default_recommender()
         pipeline, source, _ = self._choosing(recommender)
         pipeline.components.check_serves(source)
         index, listed = (
@@ -289,7 +300,7 @@ class Workspace:
 
     def user_figures(
         self,
-        recommender: Choice = DEFAULT_RECOMMENDER,
+        recommender: Choice | None = None,
         explainer: Choice | None = None,
         *,
         user: str | int | None = None,
@@ -310,12 +321,13 @@ class Workspace:
         return figures
 
     def _choosing(
-        self, recommender: Choice, explainer: Choice | None = None, metrics: Sequence[Choice] = ()
+        self, recommender: Choice | None, explainer: Choice | None = None, metrics: Sequence[Choice] = ()
     ) -> tuple[Pipeline, str, str]:
         """A pipeline that knows these choices, and the recommender's and the explainer's names in it.
 
         It is new for each call, so that a plug-in which was edited in between is noticed.
         """
+        recommender = recommender or self.default_recommender()
         spec = self.spec.choosing(recommenders=recommender, explainers=explainer, metrics=metrics)
         pipeline, source = Pipeline(spec, self.pipeline.data), (spec.recommenders or [])[0]
         if explainer is None:

@@ -55,7 +55,7 @@ def recommend(
     out: Path | None,
 ) -> None:
     """Rank items for users."""
-    name = one_recommender(recommender, listed, explained)
+    name = one_recommender(workspace, recommender, listed, explained)
     explainer = explainer or [*explained, workspace.components.default_explainer(name)][0]
     workspace.components.pairs([name], [explainer])
     found = workspace.recommend(name, user=user, history=history or None, k=k, explainer=explainer)
@@ -109,7 +109,9 @@ def explain(
         raise click.UsageError("--graph and --figures draw one person's list. Give --user or --history too.")
     if len(explained) > 1 and not explainer:
         raise click.UsageError("Give one --explanations file, or choose among them with --explainer.")
-    source = one_recommender(recommender, listed, [explainer] if explainer in explained else explained)
+    source = one_recommender(
+        workspace, recommender, listed, [explainer] if explainer in explained else explained
+    )
     explainer = explainer or [*explained, workspace.components.default_explainer(source)][0]
     found = workspace.explain(source, explainer, user=user, history=history or None, k=k)
     if (component := workspace.components.explainer(explainer)).is_renamed:
@@ -153,7 +155,7 @@ def why(
     """Say why an item is recommended, or why not, and what would change that."""
     if out and out.suffix.lower() != ".json":
         raise click.UsageError(f"The answer is written as JSON, and {out.name!r} does not end in .json.")
-    name = one_recommender(recommender, listed, [])
+    name = one_recommender(workspace, recommender, listed, [])
     answer = workspace.why(name, explainer, item=item, user=user, history=history or None, k=k)
     if out:
         write_file(out, json.dumps(answer.to_dict(), ensure_ascii=False, indent=2).encode())

@@ -15,6 +15,7 @@ from kgx.io.tables.writing import check_table_name
 
 if TYPE_CHECKING:
     from kgx.pipeline.spec import RunSpec
+    from kgx.workspace import Workspace
 
 Command = Callable[..., None]
 
@@ -95,7 +96,9 @@ explanations_option = click.option(
     help="Another program's explanations: as `kgx explain` writes them, as uid,pid,path, or from hopwise, "
     "with its tokens.json in the same folder.",
 )
-recommender_option = click.option("--recommender", help="The recommender.  [default: ease]")
+recommender_option = click.option(
+    "--recommender", help="The recommender.  [default: ease, or ease-approx on large data]"
+)
 k_option = click.option("-k", default=5, type=click.IntRange(min=1), help="Items in each list.")
 out_option = click.option(
     "--out",
@@ -206,11 +209,11 @@ def typed_only(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if source(name) is not ParameterSource.DEFAULT}
 
 
-def one_recommender(recommender: str | None, listed: list[str], explained: Sequence[str]) -> str:
+def one_recommender(
+    workspace: Workspace, recommender: str | None, listed: list[str], explained: Sequence[str]
+) -> str:
     """The one source of lists that --recommender or --lists names, or else the first --explanations file."""
-    from kgx.recommenders import DEFAULT_RECOMMENDER
-
     named = [recommender, *listed] if recommender else listed
     if len(named) > 1:
         raise click.UsageError("Give either --recommender or one --lists file.")
-    return [*named, *explained, DEFAULT_RECOMMENDER][0]
+    return next(iter([*named, *explained]), None) or workspace.default_recommender()

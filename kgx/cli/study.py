@@ -95,7 +95,7 @@ def create(
 
     store.check_free(out)  # now, not after the work
     wording = read_changes(questionnaire) if questionnaire else None
-    name = one_recommender(recommender, listed, explained)
+    name = one_recommender(workspace, recommender, listed, explained)
     made = build.create(
         workspace, [*(explainers or []), *explained], recommender=name, wording=wording, **plan
     )

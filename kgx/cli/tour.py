@@ -82,7 +82,7 @@ def add(
     from kgx.talks.capture import capture
     from kgx.talks.tours import labelled
 
-    source = one_recommender(recommender, listed, explained)
+    source = one_recommender(workspace, recommender, listed, explained)
     methods = list(dict.fromkeys([*(explainer or []), *explained]))
     workspace.components.pairs([source], methods)
     page, key = ("side_by_side", "explainers") if len(methods) > 1 else ("explore", "explainer")

@@ -16,7 +16,7 @@ from kgx.pipeline.components import Components
 from kgx.pipeline.reranking import ExplainReranked, Judge, Rerank, RerankedFaithfulness
 from kgx.pipeline.spec import RunSpec
 from kgx.pipeline.stages import Accuracy, Data, Explain, Faithfulness, Fit, Measure, Recommend
-from kgx.recommenders import DEFAULT_RECOMMENDER
+from kgx.recommenders import default_recommender
 from kgx.recommenders.accuracy import CUTOFFS
 from kgx.reranking.settings import MEANS, RerankSettings
 from kgx.storage.fingerprint import code_fingerprint, fingerprint
@@ -53,11 +53,12 @@ class Pipeline:
     def recommender(self, name: str) -> Fit:
         return Fit(self.data, self.components.recommender(name))
 
-    def explainer(self, name: str, recommender: str = DEFAULT_RECOMMENDER) -> Fit:
+    def explainer(self, name: str, recommender: str | None = None) -> Fit:
         """`recommender` matters only to an explainer that asks it."""
         component = self.components.explainer(name)
         if not getattr(component.kind, "asks_recommender", False):
             return Fit(self.data, component)
+        recommender = recommender or default_recommender(self.dataset)
         self.components.pairs([recommender], [name])
         return Fit(self.data, component, self.recommender(recommender))
 

@@ -1,5 +1,6 @@
 """Recommenders: one module and one line here for each."""
 
+from kgx.core.dataset import Dataset
 from kgx.core.registry import Registry
 from kgx.recommenders.base import AnyRecommender, Recommender
 from kgx.recommenders.ranking import Queries
@@ -10,6 +11,7 @@ RECOMMENDERS: Registry[type[AnyRecommender]] = Registry(
         "popular": "kgx.recommenders.popular:Popular",
         "userknn": "kgx.recommenders.userknn:UserKNN",
         "ease": "kgx.recommenders.ease:Ease",
+        "ease-approx": "kgx.recommenders.ease_approx:ApproximateEase",
         "pagerank": "kgx.recommenders.pagerank:PageRank",
         "bpr": "kgx.recommenders.bpr:Bpr",
         "ncf": "kgx.recommenders.ncf:Ncf",
@@ -23,7 +25,17 @@ RECOMMENDERS: Registry[type[AnyRecommender]] = Registry(
 
 # The six that Zanon et al. compare.
 PAPER_RECOMMENDERS = ("popular", "userknn", "pagerank", "bpr", "ease", "ncf")
-DEFAULT_RECOMMENDER = "ease"
+DEFAULT_RECOMMENDER, LARGE_DATA_RECOMMENDER = "ease", "ease-approx"
+# Up to here, exact EASE fits in a few seconds: its matrix has the smaller of users and items for a side.
+_EXACT_SIDE, _EXACT_INTERACTIONS = 5000, 2_000_000
+
+
+def default_recommender(dataset: Dataset) -> str:
+    """The recommender to use if none is named. It depends on the data's size, and not on its split."""
+    n_interactions = len(dataset.train) + len(dataset.test)
+    is_small = min(dataset.train.shape) <= _EXACT_SIDE and n_interactions <= _EXACT_INTERACTIONS
+    return DEFAULT_RECOMMENDER if is_small else LARGE_DATA_RECOMMENDER
+
 
 __all__ = [
     "DEFAULT_RECOMMENDER",
@@ -32,4 +44,5 @@ __all__ = [
     "AnyRecommender",
     "Queries",
     "Recommender",
+    "default_recommender",
 ]

@@ -90,7 +90,7 @@ class Ease(Recommender[EaseSettings]):
             raise KgxError(
                 f"EASE needs {gigabytes:,.1f} GB for {len(self.dataset.users):,} users and "
                 f"{len(self.dataset.items):,} items, and ease.memory_limit is {self.settings.memory_limit:g}. "
-                "Use userknn or bpr instead, or raise the limit."
+                "Use ease-approx, userknn or bpr instead, or raise the limit."
             )
         gram, transposed = np.empty((size, size), precision), csr_array(vectors.T)
         for rows in in_batches(size, size):

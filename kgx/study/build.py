@@ -13,7 +13,6 @@ from kgx.core import version
 from kgx.errors import KgxError
 from kgx.explainers.explained import ExplainedList
 from kgx.io.folders import known_datasets, locate
-from kgx.recommenders import DEFAULT_RECOMMENDER
 from kgx.settings import as_text
 from kgx.storage.fingerprint import fingerprint
 from kgx.study import assignment
@@ -49,7 +48,7 @@ def create(
     explainers: Sequence[str],
     participants: int | None = None,
     *,
-    recommender: str = DEFAULT_RECOMMENDER,
+    recommender: str | None = None,
     design: Design = "within",
     k: int = 5,
     n_personas: int | None = None,
@@ -74,6 +73,7 @@ def create(
     """
     explainers = list(dict.fromkeys(explainers))
     _check_plan(explainers, design, picture_address, pictures)
+    recommender = recommender or workspace.default_recommender()
     if workspace.pipeline.reranking.weight:
         raise KgxError("A study compares explainers on the same lists, so it can't have a rerank.weight.")
     has_control, explaining = CONTROL in explainers, [name for name in explainers if name != CONTROL]

@@ -11,7 +11,7 @@ from kgx.experiments.experiment import Experiment
 from kgx.pipeline.scheduler import Scheduler
 from kgx.pipeline.spec import RunSpec
 from kgx.pipeline.stages import Stage
-from kgx.recommenders import DEFAULT_RECOMMENDER
+from kgx.recommenders import default_recommender
 from kgx.talks import store
 from kgx.talks.capture import state_of
 from kgx.talks.rehearsal import filled, launch_of, rehearse
@@ -54,7 +54,8 @@ def prepare(
             )
             ready += [] if step.skipped else [name]
 
-    traced = DEFAULT_RECOMMENDER if DEFAULT_RECOMMENDER in sources else next(iter(sources), None)
+    usual = default_recommender(workspace.dataset)
+    traced = usual if usual in sources else next(iter(sources), None)
     for source in sources:
         title, spec = components.title(source), pipeline.spec.changed(recommenders=[source], k=k)
         # The lists may be cached without the model, which "What if?" needs.

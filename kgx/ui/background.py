@@ -13,7 +13,6 @@ from kgx import progress
 from kgx.pipeline import jobs
 from kgx.pipeline.jobs import Job
 from kgx.pipeline.stages import Stage
-from kgx.recommenders import DEFAULT_RECOMMENDER
 from kgx.storage.fingerprint import fingerprint
 from kgx.ui import text
 from kgx.workspace import Workspace
@@ -108,7 +107,7 @@ def train(workspace: Workspace, recommender: str | None, explainers: Sequence[st
     """End the page at a progress bar until these are fitted."""
     pipeline = workspace.pipeline
     stages = [pipeline.recommender(recommender)] if recommender else []
-    stages += [pipeline.explainer(name, recommender or DEFAULT_RECOMMENDER) for name in explainers]
+    stages += [pipeline.explainer(name, recommender) for name in explainers]
     started = [start(Job.of(stage)) for stage in stages if not stage.is_stored()]
     _stop_while_unfinished(started)
     for job in started:
@@ -178,14 +177,4 @@ def _progress(
         st.html('<div class="kgx-busy kgx-unseen"></div>')
         return
     steps = dict.fromkeys(job.step() for job in going)
-    st.html(
-        Markup().join(
-            _BAR.format(job.status, _time_left(job.seconds_left), job.fraction) for job in list(steps)[:3]
-        )
-    )
-
-
-def _time_left(seconds: float | None) -> str:
-    if seconds is None or seconds < 5:
-        return ""
-    return f"about {5 * round(seconds / 5)} s left" if seconds < 90 else f"about {seconds / 60:,.0f} min left"
+    st.html(Markup().join(_BAR.format(job.status, str(job.pace), job.fraction) for job in list(steps)[:3]))

@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from kgx.errors import KgxError
 from kgx.pipeline.components import MAX_SEED
+from kgx.recommenders import DEFAULT_RECOMMENDER, default_recommender
 from kgx.settings import as_text
 from kgx.storage import locations
 from kgx.talks.tours import pages
@@ -45,6 +46,8 @@ def choose(*, recommender: bool = True, explainer: bool = True) -> PageState:
     state = state_of(url.page())
     url.restate(state.parameters)
     workspace, components = state.workspace, state.components
+    defaults = st.session_state.setdefault("sidebar.default_recommenders", {})  # by dataset, as last found
+    state.assumed_default = defaults.get(state.spec.dataset, DEFAULT_RECOMMENDER)
     with st.sidebar:
         if fold := state.parameters.get("fold"):
             text.notice(f"This is fold {fold} of the {state.repeats('folds')} that Compare measured.")
@@ -73,6 +76,9 @@ def choose(*, recommender: bool = True, explainer: bool = True) -> PageState:
         with panel:
             _settings(state, names)
     dataset = background.wait(background.key_of(workspace, "dataset"), lambda: workspace.dataset)
+    defaults[state.spec.dataset] = default_recommender(dataset)
+    if defaults[state.spec.dataset] != state.assumed_default:
+        st.rerun()
     recording().of_dataset(dataset.name, dataset.notice)
     if panel.open:
         excluded, relations = list(components.settings_of("data").exclude), list(dataset.graph.relations.ids)

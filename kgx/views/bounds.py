@@ -16,7 +16,7 @@ _FREE = {
 }
 # These cost more, the higher they are.
 _AT_MOST = {
-    *("size", "layers", "negatives", "memory_limit", "threads"),
+    *("size", "layers", "negatives", "memory_limit", "threads", "passes"),
     *("epochs", "patience", "refit", "warm_start", "validation_users", "random_draws"),
     *("depth", "paths", "runners_up"),
 }

@@ -15,7 +15,7 @@ from kgx.experiments.paper import PAPER_MODELS
 from kgx.explainers import DEFAULT_EXPLAINERS
 from kgx.pipeline.components import MAX_SEED
 from kgx.pipeline.spec import RunSpec
-from kgx.recommenders import DEFAULT_RECOMMENDER
+from kgx.recommenders import default_recommender
 from kgx.views import bounds
 from kgx.views.parameters import (
     LIST_PAGES,
@@ -67,12 +67,19 @@ class PageState:
         self.spec, self.components = self.workspace.spec, self.workspace.components
         if is_shared:
             bounds.check(self.spec, start)
-        self.recommender = self._one("recommender", self.components.recommenders(), DEFAULT_RECOMMENDER)
-        self.explainer = self._one(
-            "explainer",
-            self.components.explainers(self.recommender),
-            self.components.default_explainer(self.recommender),
-        )
+        # The default recommender depends on the data's size. A page that must draw before reading sets a guess.
+        self.assumed_default: str | None = None
+
+    @property
+    def recommender(self) -> str:
+        if (asked := self.parameters.get("recommender", "")) in self.components.recommenders():
+            return asked
+        return self.assumed_default or default_recommender(self.workspace.dataset)
+
+    @property
+    def explainer(self) -> str:
+        asked, offered = self.parameters.get("explainer", ""), self.components.explainers(self.recommender)
+        return asked if asked in offered else self.components.default_explainer(self.recommender)
 
     def changed(self, changes: Changes) -> Self:
         return type(self)(self.start, self.page, changed(self.parameters, changes), self.is_shared)
@@ -110,9 +117,6 @@ class PageState:
         for name, method in own.items():
             spec = spec.with_variant(name, method, {})  # which starts from the algorithm's settings at launch
         return spec
-
-    def _one(self, parameter: str, offered: Sequence[str], default: str) -> str:
-        return asked if (asked := self.parameters.get(parameter, "")) in offered else default
 
     def _several(self, parameter: str, offered: list[str], default: Sequence[str]) -> Menu:
         chosen = [name for name in names(self.parameters, parameter, default) if name in offered]

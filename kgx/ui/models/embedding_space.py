@@ -14,7 +14,7 @@ from kgx.experiments.model_charts import map_of_paths
 from kgx.explainers.embedding import EmbeddingExplainer
 from kgx.figures.table import Column, Table
 from kgx.figures.theme import colour_of
-from kgx.recommenders import DEFAULT_RECOMMENDER
+from kgx.recommenders import default_recommender
 from kgx.ui import person, sidebar, text, url, widgets
 from kgx.workspace import Workspace
 
@@ -72,7 +72,7 @@ def user_map(workspace: Workspace, name: str, explainer: EmbeddingExplainer[Any]
             "Recommender",
             "recommender",
             workspace.components.recommenders(),
-            DEFAULT_RECOMMENDER,
+            default_recommender(workspace.dataset),
             format_func=workspace.components.title,
             width=170,
         )
