@@ -56,7 +56,9 @@ def of_recommenders(grid: Grid) -> Figures:
     figures, pipeline = Figures(), grid.experiment.repeats[0]
     names = [name for name in grid.experiment.recommenders if (name, "") in grid.cells]
     for metric in grid.cells[names[0], ""].summaries if names else ():
-        figures.add(grid.file_stem(f"accuracy-{metric}"), model_charts.accuracy(grid, names, metric))
+        figures.add(
+            grid.file_stem(f"accuracy-{metric}", own_lists=True), model_charts.accuracy(grid, names, metric)
+        )
     # A cluster keeps its models, and a chart is no reason to train one again.
     training = {
         name: model_charts.training_of(pipeline, name)

@@ -184,11 +184,11 @@ class Grid:
         """A sentence on how the lists were re-ranked, if they were."""
         return [self.experiment.pipeline.reranking.note()] * self.experiment.is_reranked
 
-    def file_stem(self, name: str) -> str:
+    def file_stem(self, name: str, own_lists: bool = False) -> str:
         """The name for a download, which says if it is of re-ranked lists, a sample or an incomplete run."""
         return (
             name
-            + "-reranked" * self.experiment.is_reranked
+            + "-reranked" * (self.experiment.is_reranked and not own_lists)
             + "-sample" * bool(self.experiment.pipeline.sample_note())
             + "-incomplete" * bool(self.warnings())
         )

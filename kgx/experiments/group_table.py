@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
-from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
@@ -14,7 +12,7 @@ from kgx.experiments import groups
 from kgx.experiments.grid import Grid
 from kgx.experiments.significance import OWN_LISTS
 from kgx.experiments.tables import MEAN, RECOMMENDER, USERS, annotated
-from kgx.figures.table import Column, Entry, Table, significance_columns, significance_entries
+from kgx.figures.table import Column, Entry, Table, significance_columns
 from kgx.metrics.statistics import ALPHA, CONFIDENCE
 
 _AGAINST_MEAN = " † The test goes by ranks, and the interval of the gap in means does not bear it out."
@@ -42,28 +40,29 @@ def group_table(
             grid.title(row.explainer) or own,
             row.group,
         ]
-        test = SimpleNamespace(
-            **row._asdict() | {"difference": row.gap, "low": row.gap_low, "high": row.gap_high}
-        )
+        is_significant = row.p_holm < ALPHA
         is_borne_out = row.gap_low > 0 if row.effect > 0 else row.gap_high < 0
         rows.append(
             [
                 *(name for name, is_kept in zip(names, kept, strict=True) if is_kept),
                 Entry(row.mean, low=row.low, high=row.high),
-                *significance_entries(test, "†" * (row.p_holm < ALPHA and not is_borne_out)),
+                Entry(row.gap, low=row.gap_low, high=row.gap_high),
+                Entry(row.effect, sign="†" * (is_significant and not is_borne_out)),
+                row.p,
+                Entry(row.p_holm, mark="significant" if is_significant else ""),
                 row.users,
             ]
         )
-    gap, *others = significance_columns("z" + MEAN)
+    of_tests = significance_columns(MEAN)[-3:]
     columns = [one for one, is_kept in zip(labels, kept, strict=True) if is_kept]
     what = ", ".join(grid.describe(metric).title for metric in metrics)
     lists = f" on {grid.title(recommenders[0])}'s lists" * (not kept[0])
-    legend = f"{what}{lists}, by {column}. Each mean has its {CONFIDENCE:.0%} interval."
+    legend = f"{what}{lists}, by {column}. Each mean and gap has its {CONFIDENCE:.0%} interval."
     legend += f" A bold p is significant at {ALPHA}."
     legend += _AGAINST_MEAN * any(row[-4].sign for row in rows)
     found = Table(
         "groups" if len(metrics) > 1 else f"groups-{metrics[0]}",
-        [*columns, Column("Mean", MEAN), replace(gap, heading="Gap"), *others, USERS],
+        [*columns, Column("Mean", MEAN), Column("Gap", f"z{MEAN}"), *of_tests, USERS],
         rows,
         len(columns) - 1,
         legend,

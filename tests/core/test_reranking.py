@@ -11,6 +11,7 @@ from click.testing import CliRunner
 import kgx
 from kgx.cli import main
 from kgx.errors import KgxError
+from kgx.experiments import sections
 from kgx.metrics import METRICS
 from kgx.metrics.base import Case, MetricSettings
 from kgx.reranking.candidates import Candidates, Judging
@@ -141,10 +142,16 @@ def test_accuracy_is_that_of_the_lists_on_show(folder):
     assert "re-ranked" in study.chart("sep").layout.title.text
     assert "(not re-ranked)" in {*study.tests()["first"], *study.tests()["second"]}
 
+    plain = kgx.open(folder).evaluate("ease", ["pem", "explod"], k=3)
+    for run, lists in ((study, ["pem", "explod"]), (plain, ["", ""])):
+        points = sections.trade_off(run, "sep", "ndcg@3").charts[0].figure.data
+        assert [one.y[0] for one in points] == pytest.approx(
+            [frame["mean"][name, "ndcg@3"] for name in lists]
+        )
+
     curves = study.reranking().query("explainer == 'pem'").set_index("weight")
-    plain = kgx.open(folder).evaluate("ease", "pem", k=3).to_frame().set_index("metric")["mean"]
     for metric in ("sep", "ndcg@3"):
-        assert curves[metric][0] == pytest.approx(plain[metric])
+        assert curves[metric][0] == pytest.approx(plain.mean(("ease", "pem"), metric))
         assert curves[metric][0.9] == pytest.approx(frame["mean"]["pem", metric])
 
 
