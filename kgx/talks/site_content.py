@@ -15,7 +15,8 @@ import plotly.graph_objects as go
 
 from kgx import progress
 from kgx.core.explanation import Kind, Path
-from kgx.experiments import breakdowns, paper, sections, significance, tables
+from kgx.core.groups import ACTIVITY
+from kgx.experiments import breakdowns, paper, sections, significance, sweep, tables
 from kgx.experiments.grid import Grid
 from kgx.experiments.sections import Chart, Section
 from kgx.explainers.explained import ExplainedList
@@ -100,7 +101,9 @@ def compare_content(grid: Grid, users: Sequence[str]) -> list[dict[str, Any]]:
         "results": ("Results", [], lambda: [sections.results(grid, shown), sections.accuracy(grid)]),
         "heat-map": ("Heat map", ["metric"], lambda metric: [sections.heat_map(grid, metric)]),
         "trade-off": ("Trade-off", [], lambda: [sections.trade_off(grid, "etd", "sep")]),
+        "reranking": ("Re-ranking", ["recommender"], partial(_reranking, grid)),
         "distributions": ("Distributions", both, partial(_distributions, grid, users)),
+        "groups": ("Groups", both, partial(_by_activity, grid)),
         "significance": ("Significance", both, partial(_differences, grid)),
         "attributes": ("Attributes", ["recommender"], partial(sections.attributes, grid)),
         "users": ("Users", both, partial(_users, grid, users)),
@@ -144,6 +147,19 @@ def _notes(grid: Grid, table: Table) -> Iterator[str]:
     for note in table.notes:
         before, example, _ = note.partition(" such as ")
         yield without_folders(f"{before.rstrip(',')}." if example and note in on_files else note)
+
+
+def _reranking(grid: Grid, recommender: str) -> list[Section]:
+    if not grid.experiment.is_reranked or not grid.row(recommender):
+        return []
+    curves = sweep.reranking_curves(grid.experiment, recommender, jobs=1)
+    return [sections.reranking(grid, recommender, curves, f"ndcg@{grid.experiment.k}")]
+
+
+def _by_activity(grid: Grid, recommender: str, metric: str) -> list[Section]:
+    """The only groups on a site, which publishes nothing from the user table."""
+    is_measured = not breakdowns.per_user(grid, recommender, metric).empty
+    return [sections.by_groups(grid, ACTIVITY, recommender, metric)] if is_measured else []
 
 
 def _distributions(grid: Grid, users: Sequence[str], recommender: str, metric: str) -> list[Section]:
