@@ -116,7 +116,7 @@ class Faithful(Explainer[FaithfulSettings]):
         keys = facts.items[usable].astype(np.int64) * len(self.graph.attributes) + facts.attributes[usable]
         order = np.lexsort((-salience[usable], keys))
         first = order[np.diff(keys[order], prepend=-1) > 0]
-        return np.append(keys[first], np.iinfo(np.int64).max), np.append(usable[first], -1)
+        return np.append(keys[first], [np.iinfo(np.int64).max]), np.append(usable[first], [-1])
 
     def _facts(self, items: Ints, attributes: Ints) -> Ints:
         """The fact that joins each item to each attribute, or -1. The two arrays broadcast."""
@@ -179,7 +179,7 @@ class Faithful(Explainer[FaithfulSettings]):
         )
         if not (people.any() or salience.any()):
             people = 1e-6 * share  # a weak count is still true, and better than no reason
-        return np.append(attributes, _PEOPLE), np.vstack([salience, people])
+        return np.append(attributes, [_PEOPLE]), np.vstack([salience, people])
 
     def _best(self, item: int, options: _Options, used: set[int], limit: int) -> Iterator[Explanation]:
         repeats = np.array([len(used.intersection(pair)) for pair in options.reasons.tolist()])

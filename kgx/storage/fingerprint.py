@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import inspect
 import io
 import json
 import sys
@@ -20,6 +21,8 @@ import numpy as np
 from kgx.settings import Settings
 
 _LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+# Members of a class that differ from run to run. Python 3.14 keeps annotations in a function that holds them all.
+_GENERATED = ("_abc", "__pydantic", "__annotat")
 
 _of_modules: WeakKeyDictionary[Any, str] = WeakKeyDictionary()  # by class or function
 
@@ -107,10 +110,10 @@ def _of_live_code(code: type | Callable[..., Any]) -> str:
             if isinstance(value, type) and (
                 value.__module__ == "__main__" or "<locals>" in value.__qualname__
             ):
-                members = vars(value).items()
                 own = {
-                    name: member for name, member in members if not name.startswith(("_abc", "__pydantic"))
+                    name: member for name, member in vars(value).items() if not name.startswith(_GENERATED)
                 }
+                own["__annotations__"] = inspect.get_annotations(value)
                 return str, (value.__qualname__,), (value.__bases__, own)
             return super().reducer_override(value)
 

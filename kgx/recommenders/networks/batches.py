@@ -30,7 +30,7 @@ class KeySet:
     """A set of integers that tests many at once. A hash table rules most out, and the rest are searched."""
 
     def __init__(self, keys: Ints) -> None:
-        self._keys = np.append(np.sort(keys), np.iinfo(np.int64).max)
+        self._keys = np.append(np.sort(keys), [np.iinfo(np.int64).max])
         self._bits = max(len(keys), 1).bit_length() + 3
         self._maybe = np.zeros(1 << self._bits, bool)
         self._maybe[self._slots(keys)] = True
