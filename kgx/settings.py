@@ -20,6 +20,7 @@ Sizes = Annotated[tuple[pydantic.PositiveInt, ...], pydantic.BeforeValidator(_sp
 Presets = Mapping[str, Mapping[str, Any]]
 
 _FILE: dict[str, Any] = {"path": True}
+_AUTOMATIC: dict[str, Any] = {"automatic": True}
 
 
 class Settings(pydantic.BaseModel):
@@ -35,6 +36,16 @@ class Settings(pydantic.BaseModel):
         """The options that were made with `file_setting`."""
         return [option for option, field in cls.model_fields.items() if field.json_schema_extra == _FILE]
 
+    @classmethod
+    def is_automatic(cls, option: str) -> bool:
+        """Whether the option was made with `automatic`."""
+        return option in cls.model_fields and cls.model_fields[option].json_schema_extra == _AUTOMATIC
+
+    @classmethod
+    def shown(cls, option: str, value: object) -> str:
+        """An option's value as people read it, and can type it."""
+        return "auto" if not value and cls.is_automatic(option) else as_text(value)
+
     def files(self) -> dict[str, str]:
         """The files that these settings name, by option."""
         return {option: file for option in self.file_options() if (file := getattr(self, option))}
@@ -46,6 +57,11 @@ SettingsT = TypeVar("SettingsT", bound=Settings)
 def file_setting(default: str = "", description: str | None = None) -> Any:
     """A setting that names a file. Results are cached by its content, and no visitor can choose it."""
     return pydantic.Field(default, description=description, exclude=True, json_schema_extra=_FILE)
+
+
+def automatic(description: str, most: int | None = None) -> Any:
+    """A count that kgx chooses unless it is given. It then holds 0, and is shown and typed as `auto`."""
+    return pydantic.Field(0, ge=0, le=most, description=description, json_schema_extra=_AUTOMATIC)
 
 
 def default(kind: type[Settings], name: str, value: object) -> Any:
@@ -63,6 +79,7 @@ def resolve(kind: type[SettingsT], name: str, options: Mapping[str, object]) -> 
     }
     if "regularisation" in kind.model_fields and "regularization" in given:  # either spelling will do
         given["regularisation"] = given.pop("regularization")
+    given |= {option: 0 for option, value in given.items() if kind.is_automatic(option) and value == "auto"}
     preset = given.pop("preset", None)
     if preset is not None and str(preset) not in kind.presets:
         raise KgxError(f"{name} has no preset {preset!r}. Its presets: {', '.join(kind.presets) or 'none'}.")

@@ -22,7 +22,7 @@ def settings(names: tuple[str, ...], plugins: tuple[Path, ...]) -> None:
         kind, is_algorithm = components.settings_type(name), components.is_algorithm(name)
         say(click.style(name, bold=True) + (f": {components[name].kind.summary()}" if is_algorithm else ""))
         for option, field in kind.model_fields.items():
-            say(f"  {f'{name}.{option}={as_text(field.default)}':<38} {field.description or ''}")
+            say(f"  {f'{name}.{option}={kind.shown(option, field.default)}':<38} {field.description or ''}")
         for preset, values in kind.presets.items():
             changes = ", ".join(f"{option}={as_text(value)}" for option, value in values.items())
             say(f"  {f'{name}.preset={preset}':<38} Sets {changes}.")

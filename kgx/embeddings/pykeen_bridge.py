@@ -37,6 +37,14 @@ from pykeen.utils import NoRandomSeedNecessary  # noqa: E402
 # These score as ours do, so one matrix product ranks them. PyKEEN's TransE takes the L1 norm, and ours L2.
 _SCORED_AS_OURS = ("RotatE", "ComplEx")
 _SLOW_VALIDATION_TRIPLES, _SLOW_TEST_TRIPLES = 200, 1000  # for the others, which PyKEEN itself must score
+# PyKEEN starts ComplEx from vectors so long that it needs dozens of epochs to get past chance, and its own
+# penalty is too slight to keep them from learning the training triples by heart.
+_FOR_COMPLEX: Record = {
+    "entity_initializer": "xavier_uniform",
+    "relation_initializer": "xavier_uniform",
+    "regularizer": "powersum",
+    "regularizer_kwargs": {"weight": 0.005, "p": 2.0, "normalize": False},
+}
 
 _generator_lock = threading.Lock()
 
@@ -94,8 +102,7 @@ def _model_options(name: str, loss: str) -> Record:
     if loss == "own":
         return {}
     options: Record = {"loss": loss, "loss_kwargs": {"margin": 3.0} if loss == "nssa" else None}
-    # PyKEEN starts ComplEx from vectors so long that it needs dozens of epochs to get past chance.
-    return {**options, "entity_initializer": "xavier_uniform"} if name == "ComplEx" else options
+    return options | _FOR_COMPLEX if name == "ComplEx" else options
 
 
 def real_vectors(model: Any) -> tuple[Tensor, Tensor]:

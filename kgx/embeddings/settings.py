@@ -1,11 +1,11 @@
 """How vectors are trained."""
 
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from kgx.errors import KgxError
-from kgx.settings import Settings
+from kgx.settings import Settings, automatic
 
 # PyKEEN's models that give each entity and each relation one vector, all of one length.
 PykeenModel = Literal[
@@ -22,12 +22,12 @@ _STEPS_PER_EPOCH = {"kgx": 128, "pykeen": 32}  # each of PyKEEN's steps moves ev
 
 
 class TrainingSettings(Settings):
+    pykeen_defaults: ClassVar[dict[str, Any]] = PYKEEN_DEFAULTS
+
     size: int = Field(128, ge=1, le=2048, description="Dimensions of each vector; a complex one counts once.")
-    epochs: int = Field(
-        0, ge=0, le=10_000, description="The most passes over the triples; 0 suits the graph."
-    )
+    epochs: int = automatic("The most passes over the triples; auto suits the graph.", 10_000)
     learning_rate: float = Field(0.15, gt=0, description="The optimiser's step size.")
-    batch_size: int = Field(0, ge=0, le=1_000_000, description="Triples in one step; 0 suits the graph.")
+    batch_size: int = automatic("Triples in one step; auto suits the graph.", 1_000_000)
     negatives: int = Field(64, ge=1, le=2048, description="Wrong answers that each true one is set against.")
     regularisation: float = Field(
         0.1, ge=0, description="Not for PyKEEN: the weight of the L2 penalty on entity vectors."
@@ -55,7 +55,7 @@ class TrainingSettings(Settings):
     @model_validator(mode="before")
     @classmethod
     def _suit_the_trainer(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return {**PYKEEN_DEFAULTS, **given} if given.get("trainer") == "pykeen" else given
+        return {**cls.pykeen_defaults, **given} if given.get("trainer") == "pykeen" else given
 
     @property
     def is_oriented(self) -> bool:

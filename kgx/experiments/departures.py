@@ -14,7 +14,6 @@ from kgx.explainers.sensitive import without_sensitive
 from kgx.metrics import METRICS, PAPER_METRICS
 from kgx.metrics.base import MetricSettings
 from kgx.pipeline.pipeline import Pipeline
-from kgx.settings import as_text
 
 # What a setting does when it is not the authors'. Any other is reported by its name and both values.
 _RULES = {
@@ -127,7 +126,8 @@ def _of_settings(pipeline: Pipeline, name: str, authors: Mapping[str, object]) -
         elif option in _OF_SCHEDULE and pipeline.components[name].method in paper.TRAINED_RECOMMENDERS:
             found[option] = _SCHEDULE
         else:
-            found[option] = f"{option} is {as_text(value)} (the authors': {as_text(getattr(theirs, option))})"
+            own, published = (ours.shown(option, getattr(one, option)) for one in (ours, theirs))
+            found[option] = f"{option} is {own} (the authors': {published})"
     return found
 
 

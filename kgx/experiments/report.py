@@ -24,7 +24,6 @@ from kgx.figures.markup import render
 from kgx.figures.table import notes_html
 from kgx.figures.theme import toolbar
 from kgx.io.tables.writing import csv_bytes
-from kgx.settings import as_text
 from kgx.storage import locations
 from kgx.storage.files import content_digest, without_folders
 
@@ -160,5 +159,7 @@ def _settings(grid: Grid) -> dict[str, str]:
         values = dict(settings) | {option: Path(file).name for option, file in settings.files().items()}
         if name == "data" and experiment.spec.folds:
             values["fold"] = "each"
-        found[name] = ", ".join(f"{key}={as_text(value)}" for key, value in values.items()) or "none"
+        found[name] = (
+            ", ".join(f"{key}={settings.shown(key, value)}" for key, value in values.items()) or "none"
+        )
     return found

@@ -1,6 +1,6 @@
 """The first paper's three embedding explainers, and one for PyKEEN's other models."""
 
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -56,6 +56,7 @@ class ComplExSettings(EmbeddingSettings):
         "paper": {**_PAPER_ADAGRAD, "size": 400, "negatives": 10},
         "paper-lastfm": {**_PAPER_ADAGRAD, "size": 200, "negatives": 1},
     }
+    pykeen_defaults: ClassVar[dict[str, Any]] = {**PYKEEN_DEFAULTS, "learning_rate": 0.01}
 
     size: int = default(EmbeddingSettings, "size", 64)
     learning_rate: float = default(EmbeddingSettings, "learning_rate", 0.2)
@@ -71,6 +72,7 @@ class ComplEx(EmbeddingExplainer[ComplExSettings]):
 
     title = "ComplEx"
     settings_type = ComplExSettings
+    version = 3
 
 
 class PykeenSettings(EmbeddingSettings):
@@ -90,6 +92,7 @@ class Pykeen(EmbeddingExplainer[PykeenSettings]):
 
     title = "PyKEEN"
     settings_type = PykeenSettings
+    version = 3
 
     @property
     def model(self) -> str:

@@ -1,17 +1,16 @@
 import math
 
 import numpy as np
-from pydantic import Field
 from scipy.sparse import csr_array
 
 from kgx.core.arrays import Floats, Ints
 from kgx.recommenders.base import Recommender
 from kgx.recommenders.ranking import Queries, best_columns, in_batches, single
-from kgx.settings import Settings
+from kgx.settings import Settings, automatic
 
 
 class UserKNNSettings(Settings):
-    neighbours: int = Field(0, ge=0, description="How many similar users vote; 0 means ⌊√users⌋ − 1.")
+    neighbours: int = automatic("How many similar users vote; auto means ⌊√users⌋ − 1.")
 
 
 class UserKNN(Recommender[UserKNNSettings]):

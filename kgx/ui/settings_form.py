@@ -104,6 +104,8 @@ def _widget(workspace: Workspace, key: str, field: dict[str, Any], value: object
         st.slider(**scale, **common, **url.bound(key, float(value), write))
     elif kind == "integer":
         lowest = low if "exclusiveMinimum" not in field else field["exclusiveMinimum"] + 1
+        if "automatic" in field:
+            value, common = value or None, common | {"value": None, "placeholder": "Automatic"}
         st.number_input(min_value=lowest, max_value=high, step=1, **common, **url.bound(key, value, write))
     else:
         hint = "None" if value is None else None

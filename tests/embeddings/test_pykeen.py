@@ -12,6 +12,7 @@ from kgx.embeddings.link_prediction import HITS, LinkPrediction, split_triples
 from kgx.embeddings.models import MODELS
 from kgx.embeddings.settings import PykeenModel
 from kgx.errors import Cancelled
+from kgx.experiments.embeddings import Table2
 from tests.embeddings.plain import score
 from tests.embeddings.test_training import fit
 
@@ -114,3 +115,10 @@ def test_divergence_and_cancelling_reach_through_pykeen(small):
         fit(small, "complex", trainer="pykeen", learning_rate=1e6)
     with pytest.raises(Cancelled), progress.listening(cancel):
         fit(small, "pykeen")
+
+
+def test_complex_learns_more_than_the_most_frequent_answer_in_pykeens_loop():
+    model, baseline = Table2.of(
+        kgx.open(settings={"complex.trainer": "pykeen", "complex.epochs": 5}), ["complex"]
+    ).rows
+    assert model["mrr"] > 1.5 * baseline["mrr"]

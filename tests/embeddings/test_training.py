@@ -221,3 +221,15 @@ def test_quality_on_movielens(reference, name):
     workspace = kgx.open(reference / "data" / "movielens", settings={"metrics.sample": 153})
     assert workspace.explainer(name).link_prediction()["hits@10"] >= 0.17
     assert workspace.quality("ease", name).values["specificity"].mean() >= 0.3
+
+
+def test_automatic_counts_are_shown_and_typed_as_auto():
+    settings = kgx.open(settings={"transe.epochs": "auto", "transe.batch_size": 0}).components.settings_of(
+        "transe"
+    )
+    assert settings == type(settings)() and settings.suited_to(1000).epochs == 30
+    assert [settings.shown(option, 0) for option in ("epochs", "batch_size", "patience")] == [
+        "auto",
+        "auto",
+        "0",
+    ]

@@ -4,7 +4,7 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from kgx.settings import Presets, Settings
+from kgx.settings import Presets, Settings, automatic
 
 CURVE_K = 20  # the length of the lists that validation judges
 
@@ -35,9 +35,7 @@ class LoopSettings(Settings):
     learning_rate: float = Field(
         0.012, gt=0, description="Adam's step size. Dense layers take at most 0.005."
     )
-    batch_size: int = Field(
-        0, ge=0, description="Interactions in one step; 0 takes an eighth, or less on large data."
-    )
+    batch_size: int = automatic("Interactions in one step; auto takes an eighth, or less on large data.")
     regularisation: float = Field(0.025, ge=0, description="The weight of the L2 penalty.")
     validation: float = Field(
         0.1, ge=0, le=0.5, description="The share of each history held out to stop on; 0 runs every epoch."
