@@ -12,12 +12,11 @@ from kgx.core.arrays import Ints
 from kgx.core.escaping import unguarded
 
 # Letters whose accent is part of the character, and marks that people type in several ways or leave out.
-_PLAIN = str.maketrans(
-    dict(zip("øłđðħıŧ", "olddhit", strict=True))
-    | {"æ": "ae", "œ": "oe", "þ": "th"}
-    | dict.fromkeys("'‘’‚‛ʼʻ`´′\"“”„«»", "")
-    | dict.fromkeys("-‐‑‒–—―−", " ")
-)
+_LETTERS = dict(zip("øłđðħıŧ", "olddhit", strict=True)) | {"æ": "ae", "œ": "oe", "þ": "th"}
+_MARKS = {"'": "'‘’‚‛ʼʻ`´′", '"': '"“”„«»', "-": "-‐‑‒–—―−"}
+_AS_TYPED = str.maketrans(_LETTERS | {mark: key for key, marks in _MARKS.items() for mark in marks})
+_PLAIN = _AS_TYPED | {ord(mark): " " * (key == "-") for key, marks in _MARKS.items() for mark in marks}
+_OUT_OF_SIGHT = "\u2003" * 80  # wider than any menu
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
@@ -25,6 +24,15 @@ def search_key(text: str) -> str:
     """The text as a search compares it: without case, accents, apostrophes, quotation marks and dashes."""
     text = text.casefold().translate(_PLAIN)
     return text if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()
+
+
+def searchable(label: str) -> str:
+    """The label for a menu that the browser filters letter by letter. Its plain spellings follow it."""
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", label.casefold().translate(_AS_TYPED)))
+    spellings = dict.fromkeys(
+        unicodedata.normalize("NFC", bare).replace("'", mark) for mark in ("'", "’", "")
+    )
+    return _OUT_OF_SIGHT.join([label, *(one for one in spellings if one != label.lower())])
 
 
 def natural_order(id_: str) -> tuple[bool, int, str, str]:

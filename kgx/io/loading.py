@@ -23,10 +23,6 @@ from kgx.storage.files import ChangedError, content_digest, settled_state, uncha
 from kgx.storage.fingerprint import fingerprint
 
 DEMO_NOTICE = "The viewers are simulated and the film facts are model-written."
-NO_TEST_ROWS = (
-    "Users have too few items for this split to hold any out, so accuracy can't be measured. "
-    "Raise data.test_share, or set data.split to kfold."
-)
 _PARTS = ("train", "test", "validation")
 _PARSING = 0.8  # of the time that a first reading takes; the rest goes to the split
 _STORED_FROM = 2_000_000  # interactions; fewer are split sooner than a stored split is read
@@ -177,8 +173,8 @@ def _dataset(
     (train, test, validation), record, has_test_file = parts, content.record, "test" in folder.tables
     is_demo = folder.path == locations.BUNDLED_DATA / DEMO
     notices = [DEMO_NOTICE if is_demo else folder.manifest.notice or "", record["notice"]]
-    if not len(test) and not splits.is_given(settings, has_test_file) and settings.test_share:
-        notices.append(NO_TEST_ROWS)
+    if not splits.is_given(settings, has_test_file) and settings.test_share:
+        notices.append(splits.shortage(train, test, settings))
     accounts = [Account(**account) for account in record["accounts"]]
     named = {account.name for account in accounts}
     accounts += [Account(name, remark=why) for name, why in folder.unread.items() if name not in named]

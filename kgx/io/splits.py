@@ -47,6 +47,17 @@ def held_out(rows: Interactions, given: Bools | None, settings: DataSettings, se
     return np.asarray(keys < first_kept[rows.users])
 
 
+def shortage(train: Interactions, test: Interactions, settings: DataSettings) -> str:
+    """A warning if a split made here gives no user, or only a few, any test rows."""
+    tested, users = np.count_nonzero(test.user_counts), np.count_nonzero(train.user_counts)
+    remedy = "Raise data.test_share, or set data.split to kfold."
+    if not tested:
+        return f"Users have too few items for this split to hold any out, so accuracy can't be measured. {remedy}"
+    if 2 * tested < users and settings.split != "kfold":  # there each user's turn comes in some fold
+        return f"Accuracy covers only {tested:,} of {users:,} users: the rest have too few items. {remedy}"
+    return ""
+
+
 def described(settings: DataSettings, has_test_file: bool) -> str:
     if is_given(settings, has_test_file):
         return "as the files give it"

@@ -10,6 +10,7 @@ from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from kgx import progress
+from kgx.io.folders import contents, locate
 from kgx.pipeline import jobs
 from kgx.pipeline.jobs import Job
 from kgx.pipeline.stages import Stage
@@ -44,8 +45,11 @@ def _cancelled() -> set[Hashable]:
 
 
 def key_of(workspace: Workspace, *what: object) -> str:
-    """A key for work that is no stage: the workspace, and JSON values that say what is asked of it."""
-    return fingerprint(workspace.spec.model_dump(), *what)
+    """A key for work that is no stage: the workspace, and JSON values that say what is asked of it.
+
+    It changes with the dataset's files, so that nobody collects what was worked out before an edit.
+    """
+    return fingerprint(workspace.spec.model_dump(), contents(locate(workspace.spec.dataset)), *what)
 
 
 def start(job: Job[T]) -> Job[T]:

@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 import streamlit as st
 from markupsafe import Markup
 
+from kgx.core.vocabulary import searchable
 from kgx.errors import KgxError
 from kgx.pipeline.components import MAX_SEED
 from kgx.recommenders import DEFAULT_RECOMMENDER, default_recommender
@@ -83,7 +84,9 @@ def choose(*, recommender: bool = True, explainer: bool = True) -> PageState:
     if panel.open:
         excluded, relations = list(components.settings_of("data").exclude), list(dataset.graph.relations.ids)
         binding = url.bound("data.exclude", excluded, as_text)
-        panel.multiselect("Relations to leave out", relations, **MULTISELECT, **binding)
+        panel.multiselect(
+            "Relations to leave out", relations, format_func=searchable, **MULTISELECT, **binding
+        )
     with st.sidebar:
         if dataset.notice:
             text.caption(dataset.notice)

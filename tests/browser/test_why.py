@@ -31,6 +31,8 @@ def test_one_click_takes_the_item_out_and_brings_in_the_one_that_was_named(visit
 def test_any_item_can_be_searched_and_brought_in(visit, server):
     wanted = kgx.open().recommend(user="1", k=9).to_frame().iloc[8]
     page = visit(server, "", {"user": "1", "panel": "why-not"}, size=(1440, 1400))
+    page.get_by_role("combobox", name="Any item").fill("amelie")
+    expect(page.get_by_role("option", name="Amélie")).to_be_visible()
     page.get_by_role("combobox", name="Any item").fill(wanted["label"])
     page.get_by_role("option", name=wanted["label"]).first.click()
     expect(page.locator(".kgx-answer").nth(1)).to_contain_text("is at rank 9, outside the top 5")

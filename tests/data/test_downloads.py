@@ -116,3 +116,9 @@ def test_the_pins_and_checksums_are_the_published_ones(reference):
         assert list(map(asdict, pins.pins())) == list(csv.DictReader(file))
     assert pins.published_as(reference / "data" / "movielens" / "train.dat") == "movielens"
     assert pins.published_as(reference / "data" / "movielens" / "kg.csv") is None
+
+
+def test_an_upload_under_a_downloads_name_does_not_pass_for_it(mirror, tmp_path):
+    lookalike = PAPER_FILMS | {"train.dat": PAPER_FILMS["train.dat"] * 2}
+    kgx("data", "import", write(tmp_path / "movielens", lookalike))
+    assert "is not this download" in kgx("data", "get", "movielens", status=2)

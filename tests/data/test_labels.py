@@ -2,7 +2,7 @@
 
 import pytest
 
-from kgx.core.vocabulary import Vocabulary, in_natural_order
+from kgx.core.vocabulary import Vocabulary, in_natural_order, searchable
 from kgx.io.labels import movielens_title, resource_name
 
 
@@ -77,3 +77,17 @@ def test_a_search_of_marks_alone_finds_only_those():
 )
 def test_ids_sort_as_numbers_and_then_as_text(ids):
     assert in_natural_order(set(ids)) == ids
+
+
+@pytest.mark.parametrize(
+    ("label", "typed"),
+    [
+        ("Pedro Almodóvar", ["almodovar", "almodóvar", "pedro almodo"]),
+        ("Charlotte Brontë", ["bronte"]),
+        ("Ender’s Game", ["ender's", "enders game", "ender’s"]),
+        ("Ender's Game", ["ender's", "enders game", "ender’s"]),
+    ],
+)
+def test_a_menus_label_contains_what_people_type(label, typed):
+    assert searchable(label).startswith(label) and all(text in searchable(label).lower() for text in typed)
+    assert searchable("Heat (1995)") == "Heat (1995)"

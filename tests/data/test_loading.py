@@ -12,8 +12,9 @@ from kgx.errors import KgxError
 from kgx.figures.dataset import about
 from kgx.storage import cache
 from kgx.text.sentences import Wording
+from kgx.workspace import Workspace
 from tests.data.samples import AWKWARD, CLEAN, GRAPH, KGAT, PAPER_ARTISTS, RECBOLE
-from tests.data.support import facts, pairs, read, write
+from tests.data.support import facts, kgx, pairs, read, write
 
 SIZES = {"a": 1, "b": 2, "c": 10, "d": 25, "e": 40}
 LOG = "user,item,timestamp\n" + "".join(
@@ -159,3 +160,34 @@ def test_a_wrong_source_says_what_to_do(folder, tmp_path, home):
 def test_browsing_counts_an_items_users_in_every_part(tmp_path):
     data = read(write(tmp_path, {"train.csv": "user,item\na,1\nb,1\nc,2\n", "test.csv": "user,item\nc,1\n"}))
     assert about(data, Wording.load(None), Node(Kind.ITEM, 0)).startswith("3 users (2 in training)")
+
+
+def test_a_split_that_tests_nobody_or_only_a_few_says_so(tmp_path):
+    four = "user,item\n" + "".join(f"{user},{item}\n" for user in "abc" for item in range(4))
+    folder = write(
+        tmp_path / "four", {"interactions.csv": four, "kg.csv": "item,relation,attribute\n1,genre,drama\n"}
+    )
+    assert "accuracy can't be measured" in read(folder).notice
+    assert "can't be measured" in kgx(
+        "evaluate", "--dataset", folder, "--recommender=popular", "--explainer=none"
+    )
+    assert read(folder, test_share=0.25).notice == read(folder, split="kfold").notice == ""
+    write(folder, {"interactions.csv": four + "a,4\n"})
+    assert "only 1 of 3 users" in read(folder).notice
+
+
+def test_a_stored_file_that_was_cut_short_is_refused(folder, home):
+    kgx("data", "import", folder, "--name", "mine")
+    write(home / "datasets" / "mine", {"interactions.csv": LOG[: LOG.index("\ne,") + 1]})
+    with pytest.raises(KgxError, match=r"interactions\.csv was cut short"):
+        read("mine")
+
+
+def test_work_from_before_an_edit_of_labels_is_not_collected_after_it(folder):
+    from kgx.ui.background import key_of
+
+    write(folder, {"items.csv": "item,label\n1,Old\n"})
+    before = key_of(Workspace(folder), "explain")
+    assert "Old" in read(folder).items.labels and key_of(Workspace(folder), "explain") == before
+    write(folder, {"items.csv": "item,label\n1,Newer\n"})
+    assert "Newer" in read(folder).items.labels and key_of(Workspace(folder), "explain") != before

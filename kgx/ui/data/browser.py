@@ -5,6 +5,7 @@ import streamlit as st
 
 from kgx.core.dataset import Dataset
 from kgx.core.explanation import Kind, Node
+from kgx.core.vocabulary import search_key
 from kgx.figures.dataset import about, facts_table, neighbourhood, node_of, pick_of
 from kgx.figures.markup import render
 from kgx.figures.network import content_of
@@ -81,8 +82,8 @@ def _search(dataset: Dataset, words: str) -> list[Node]:
     entries += [(Node(Kind.ATTRIBUTE, other), attributes) for other in others if other not in listed][
         :_RESULTS
     ]
-    typed = words.strip().casefold()
+    typed = search_key(words.strip())
     entries.sort(
-        key=lambda e: typed not in (e[1].ids[e[0].number].casefold(), e[1].labels[e[0].number].casefold())
+        key=lambda e: typed not in (search_key(e[1].ids[e[0].number]), search_key(e[1].labels[e[0].number]))
     )
     return [node for node, _ in entries]

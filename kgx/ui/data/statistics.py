@@ -19,7 +19,7 @@ from kgx.workspace import Workspace
 
 def show(workspace: Workspace) -> None:
     dataset = workspace.dataset
-    key = background.key_of(workspace, "statistics", id(dataset))  # an edited file makes another dataset
+    key = background.key_of(workspace, "statistics")
     summary, charts = background.wait(
         key, lambda: cache.remember("large", dataset, lambda: _summarise(workspace))
     )

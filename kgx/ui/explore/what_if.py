@@ -8,6 +8,7 @@ from statistics import fmean
 import numpy as np
 import streamlit as st
 
+from kgx.core.vocabulary import searchable
 from kgx.errors import KgxError
 from kgx.explainers.explained import ExplainedList
 from kgx.metrics.faithfulness import falls
@@ -68,7 +69,7 @@ def _or_nothing(items: list[str]) -> list[str] | None:
 def _label(view: View, item: str) -> str:
     data, index = view.workspace.dataset, view.workspace.dataset.item_index(item)
     starts = (data.graph.part_of or data.graph).facts.starts
-    return data.items.labels[index] + ("" if starts[index] < starts[index + 1] else " · no facts")
+    return searchable(data.items.labels[index] + ("" if starts[index] < starts[index + 1] else " · no facts"))
 
 
 def offered_items(view: View) -> list[str]:

@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from kgx.core.vocabulary import searchable
 from kgx.errors import KgxError
 from kgx.explainers.explained import ExplainedList
 from kgx.explainers.why import Why
@@ -34,7 +35,7 @@ def panel(view: View, shown: ExplainedList, chosen: str) -> None:
         menu.selectbox(
             "Any item",
             list(dict.fromkeys([*filter(None, [asked]), *offered])),
-            format_func=lambda item: items.labels[shown.dataset.item_index(item)],
+            format_func=lambda item: searchable(items.labels[shown.dataset.item_index(item)]),
             placeholder="Type or pick a name",
             index=None,
             filter_mode="contains",

@@ -8,7 +8,7 @@ import streamlit as st
 
 from kgx.core.arrays import Ints
 from kgx.core.dataset import Dataset
-from kgx.core.vocabulary import Vocabulary
+from kgx.core.vocabulary import Vocabulary, searchable
 from kgx.embeddings.vectors import Vectors
 from kgx.experiments.model_charts import map_of_paths
 from kgx.explainers.embedding import EmbeddingExplainer
@@ -42,7 +42,9 @@ def neighbours(data: Dataset, models: Sequence[tuple[str, str, Vectors]]) -> Non
     if not offered:
         text.notice(f"Nothing with a vector matches “{typed}”." if typed else "The graph has no triples.")
         return
-    labels = {key: f"{kinds[kind][0].labels[index]} · {kind}" for key, (kind, index) in offered.items()}
+    labels = {
+        key: searchable(f"{kinds[kind][0].labels[index]} · {kind}") for key, (kind, index) in offered.items()
+    }
     kind, index = offered[
         url.one_of(row.selectbox, "Nearest to", "entity", list(offered), format_func=labels.get)
     ]
