@@ -6,12 +6,14 @@ Command modules import the rest of kgx inside their functions, so that `kgx --he
 import atexit
 import gc
 import shlex
+import sys
 from pkgutil import resolve_name
-from typing import Any, cast
+from typing import IO, Any, cast
 
 import click
 
-from kgx.cli.output import standard_error, write_unicode
+from kgx.cli.encoding import suit_the_console
+from kgx.cli.output import standard_error
 from kgx.core import version
 from kgx.errors import KgxError, Remedy, failure_text, worded
 
@@ -38,6 +40,9 @@ COMMANDS = {
 class _Mistake(click.ClickException):
     exit_code = 2
 
+    def show(self, file: IO[Any] | None = None) -> None:
+        super().show(file or sys.stderr)  # in the console's own encoding, as `output.say` explains
+
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -47,7 +52,7 @@ class _Commands(click.Group):
         return cast(click.Command, resolve_name(COMMANDS[cmd_name])) if cmd_name in COMMANDS else None
 
     def main(self, *args: Any, **options: Any) -> Any:
-        write_unicode()  # before --help is printed
+        suit_the_console()  # before --help is printed
         return super().main(*args, **options)
 
     def invoke(self, ctx: click.Context) -> Any:

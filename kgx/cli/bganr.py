@@ -77,7 +77,7 @@ def compare(
     "alphas",
     multiple=True,
     type=click.FloatRange(0, 1),
-    help="A value of α to try; repeat it for more.  [default: 0, 0.25, 0.5, 0.75, 1]",
+    help="A value of alpha to try; repeat it for more.  [default: 0, 0.25, 0.5, 0.75, 1]",
 )
 @click.option("--seeds", default=3, type=click.IntRange(min=1), help=_SEEDS)
 @_curves_option
@@ -91,7 +91,7 @@ def ablate(
     out: Path | None,
     **saving: Any,
 ) -> None:
-    """Train BGANR with α from 0 to 1, and with PReLU on and off."""
+    """Train BGANR with alpha from 0 to 1, and with PReLU on and off."""
     from kgx.experiments import bganr as experiment
     from kgx.experiments.departures import departures
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import logging
 import math
 import sys
@@ -57,7 +56,7 @@ class _Progress:
         if on_terminal:
             self._draw(", ".join(filter(None, (task, str(self._pace)))), fraction)
         elif fraction < 1 and (left := str(self._pace)):
-            click.echo(f"{task}: {fraction:.0%}, {left}", err=True)
+            click.echo(f"{task}: {fraction:.0%}, {left}", sys.stderr)
             self._quiet_until = now + _LOG_SECONDS
 
     def _draw(self, text: str, fraction: float) -> None:
@@ -93,7 +92,7 @@ class _Notes(logging.Handler):
         if (note := self.format(record)) not in self._printed:
             self._printed.add(note)
             _line.clear()
-            click.echo(note, err=True)
+            click.echo(note, sys.stderr)
 
 
 @contextmanager
@@ -107,17 +106,10 @@ def standard_error() -> Iterator[None]:
         log.removeHandler(notes)
 
 
-def write_unicode() -> None:
-    """Make output UTF-8 where it is redirected: Windows would choose a code page that lacks most letters."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
-
-
 def say(text: str = "") -> None:
     """Print to standard output, clear of the progress line."""
     _line.clear()
-    click.echo(text)
+    click.echo(text, sys.stdout)  # left to itself, Click would send UTF-8 to an ASCII terminal
 
 
 def deliver(table: pd.DataFrame, out: Path | None) -> None:

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from kgx.errors import KgxError
 
 if TYPE_CHECKING:
-    from playwright.sync_api import Browser
+    from playwright.sync_api import Browser, Playwright
 
 # Chrome and Edge are Chromium too. On macOS and Windows they are not on PATH.
 _PROGRAMS = (
@@ -52,10 +54,19 @@ def find_chromium() -> str:
 
 
 def _playwrights_own() -> str:
+    with _playwright() as playwright:
+        return playwright.chromium.executable_path
+
+
+@contextmanager
+def _playwright() -> Iterator[Playwright]:
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright:
-        return playwright.chromium.executable_path
+    with ExitStack() as stack:
+        if sys.platform == "win32":  # Jupyter chooses a kind of event loop there that can't start a program
+            stack.callback(asyncio.set_event_loop_policy, asyncio.get_event_loop_policy())
+            asyncio.set_event_loop_policy(asyncio.WindowsProactorEventLoopPolicy())
+        yield stack.enter_context(sync_playwright())
 
 
 @contextmanager
@@ -63,9 +74,9 @@ def started_chromium(*flags: str) -> Iterator[Browser]:
     """A browser without a window, which makes no requests of its own."""
     program = find_chromium()
 
-    from playwright.sync_api import Error, sync_playwright
+    from playwright.sync_api import Error
 
-    with sync_playwright() as playwright:
+    with _playwright() as playwright:
         try:
             browser = playwright.chromium.launch(executable_path=program, args=[*_QUIET, *_EVEN, *flags])
         except Error as error:

@@ -95,11 +95,14 @@ def check_is_download(name: str) -> None:
 
 
 def _is_pinned(pin: Pin, path: Path) -> bool:
-    return (
-        path.is_file()
-        and cache.remember("results", (path, path.stat().st_ctime_ns), lambda: checksum(path))
-        == pin.git_blob_sha1
-    )
+    if not path.is_file():
+        return False
+    state = (
+        path,
+        path.stat().st_mtime_ns,
+        path.stat().st_ctime_ns,
+    )  # on Windows, the second is of its creation
+    return cache.remember("results", state, lambda: checksum(path)) == pin.git_blob_sha1
 
 
 def download(name: str, base: str | None = None) -> Dataset:

@@ -21,8 +21,9 @@ MAX_FILES = 200
 
 
 def safe_name(name: str) -> str:
-    """A name from an upload or an archive, without anything that leads out of its folder."""
-    name = re.sub(r'[\x00-\x1f<>:"|?*]', "_", re.split(r"[/\\]", name)[-1]).lstrip(". ")
+    """A name from an upload or an archive, without anything that leads out of its folder or that Windows refuses."""
+    name = re.sub(r'[\x00-\x1f<>:"|?*]', "_", re.split(r"[/\\]", name)[-1]).strip(". ")
+    name = "_" * bool(store.RESERVED.fullmatch(name.partition(".")[0].rstrip())) + name
     return name.encode(errors="replace")[-150:].decode(errors="ignore") or "unnamed"
 
 

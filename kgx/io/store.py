@@ -14,19 +14,19 @@ from typing import Literal
 from kgx.errors import KgxError, Message, Remedy
 from kgx.io.folders import DEMO, known_datasets, locate, stored_datasets
 from kgx.storage import locations
-from kgx.storage.files import trying_to
+from kgx.storage.files import move, trying_to
 from kgx.storage.fingerprint import fingerprint
 
 Result = Literal["lists", "explanations"]
 RESULTS: tuple[Result, ...] = ("lists", "explanations")
 
 _NAME = re.compile(r"[^\W_][\w-]{0,49}")
-_RESERVED = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)  # Windows keeps these for devices
+RESERVED = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)  # Windows keeps these for devices
 _ABANDONED_AFTER = 24 * 3600
 
 
 def check_name(name: str) -> str:
-    if not _NAME.fullmatch(name) or _RESERVED.fullmatch(name):
+    if not _NAME.fullmatch(name) or RESERVED.fullmatch(name):
         raise KgxError(f"{name!r} can't be a name. Use up to 50 letters, digits, hyphens and underscores.")
     return name
 
@@ -71,7 +71,7 @@ def new_dataset(name: str) -> Iterator[Path]:
         yield draft
         check_unused(name)
         stored_datasets().mkdir(exist_ok=True)
-        draft.rename(stored_datasets() / name)  # fails harmlessly if another import just took the name
+        move(draft, stored_datasets() / name)  # fails harmlessly if another import just took the name
 
 
 def remove_dataset(name: str) -> None:
@@ -83,7 +83,7 @@ def remove_dataset(name: str) -> None:
             if folder.is_symlink():
                 folder.unlink()
             elif folder.is_dir():  # hidden first, so that half a dataset is never listed
-                shutil.rmtree(folder.rename(folder.with_name(f".{uuid.uuid4().hex}")))
+                shutil.rmtree(move(folder, folder.with_name(f".{uuid.uuid4().hex}")))
 
 
 def check_removable(name: str) -> None:

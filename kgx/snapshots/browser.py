@@ -28,7 +28,7 @@ def running_app(arguments: Sequence[str] = (), environment: Mapping[str, str] | 
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [sys.executable, "-m", "kgx", "app", "--no-browser", f"--port={port}", *arguments]
-    with tempfile.TemporaryFile("w+") as log:
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
         server = subprocess.Popen(command, env={**os.environ, **(environment or {})}, stdout=log, stderr=log)
         try:
             deadline = time.monotonic() + _START_SECONDS

@@ -13,7 +13,9 @@ from typing import BinaryIO
 
 from kgx.errors import KgxError
 
-_FOLDERS = re.compile(r"(?<![^\s'\"(=“])(/|[A-Z]:\\)([^\s/\\][^/\\:\n]*[/\\])+")
+_FOLDERS = re.compile(r"(?<![^\s'\"(=“])(/|[A-Za-z]:[/\\]+|\\\\)([^\s/\\][^/\\:\n]*(/|\\+))+")
+# Windows won't move or replace what is open, as a file is for a moment in a reader or a virus scanner.
+_PAUSES = (0.01, 0.03, 0.1, 0.3, 1) if os.name == "nt" else ()
 
 
 @contextmanager
@@ -23,6 +25,16 @@ def trying_to(action: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise KgxError(f"Could not {action}: {error.strerror or error}.") from error
+
+
+def move(source: Path, target: Path) -> Path:
+    """Give a file or folder another name in one step. A file replaces any that has that name."""
+    for seconds in _PAUSES:
+        try:
+            return source.replace(target)
+        except PermissionError:
+            time.sleep(seconds)
+    return source.replace(target)
 
 
 @contextmanager
@@ -36,7 +48,7 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(path)
+            move(draft, path)
         finally:
             draft.unlink(missing_ok=True)
 

@@ -85,12 +85,12 @@ def _write_whole(folder: Path, contents: Files) -> None:
                 else:
                     (draft / name).write_bytes(content)
             if not existed:
-                draft.rename(folder)  # fails, and harms nothing, if another study just took the name
+                files.move(draft, folder)  # fails, and harms nothing, if another study just took the name
             elif set(folder.iterdir()) != set(_partial_folders(folder, "")):
                 raise KgxError(f"Something else was written to {folder} meanwhile. Name another folder.")
             else:
                 for entry in sorted(draft.iterdir()):
-                    entry.rename(folder / entry.name)
+                    files.move(entry, folder / entry.name)
             # They hold participants' likes. Only now is it certain that no other writer can still finish.
             for abandoned in _partial_folders(place, prefix):
                 shutil.rmtree(abandoned, ignore_errors=True)

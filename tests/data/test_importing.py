@@ -104,9 +104,7 @@ def test_a_full_disk_changes_nothing(mine, home, monkeypatch):
 
 
 def test_a_killed_import_leaves_no_dataset_and_is_swept_up_later(mine, home):
-    script = (
-        "import os, pathlib; from kgx.cli import main; pathlib.Path.rename = lambda *_: os._exit(9); main()"
-    )
+    script = "import os, kgx.io.store; from kgx.cli import main; kgx.io.store.move = lambda *_: os._exit(9); main()"
     assert (
         subprocess.run([sys.executable, "-c", script, "data", "import", mine, "--name=second"]).returncode
         == 9

@@ -11,6 +11,7 @@ import kgx
 from kgx import progress
 from kgx.errors import Cancelled
 from kgx.recommenders import Queries
+from kgx.training import device
 from tests.folders import write_folder
 from tests.trained.conftest import TRAINED, fitted, same_arrays
 
@@ -89,6 +90,26 @@ def test_asking_for_a_missing_gpu_says_so(camps, monkeypatch):
     with pytest.raises(kgx.KgxError, match="no GPU"):
         fitted("bpr", camps, device="cuda")
     assert fitted("bpr", camps, device="auto", epochs=1).learnt["device"] == "cpu"
+
+
+def test_a_gpu_whose_kernels_fail_is_passed_over_with_one_note(camps, monkeypatch, caplog):
+    def ones(*sizes, device=None, **options):
+        if device == "cuda":
+            raise RuntimeError("CUDA error: no kernel image is available\nCompile with TORCH_USE_CUDA_DSA")
+        return real(*sizes, device=device, **options)
+
+    real = torch.ones
+    monkeypatch.setattr(torch, "ones", ones)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(device, "_gpu_fault", device._gpu_fault.__wrapped__)
+    for _ in range(2):
+        with device.torch_device("auto", 1) as chosen:
+            assert chosen.type == "cpu"
+    assert caplog.messages == [
+        "The GPU can't be used (CUDA error: no kernel image is available), so training runs on the CPU."
+    ]
+    with pytest.raises(kgx.KgxError, match="no kernel image"):
+        fitted("bpr", camps, device="cuda")
 
 
 @pytest.mark.parametrize("name", TRAINED)

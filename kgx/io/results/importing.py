@@ -14,7 +14,7 @@ from kgx.errors import KgxError
 from kgx.io import store
 from kgx.io.results.reading import ID_LISTS, NOTES_KEY, SOURCE_KEY, read_explanations, read_lists
 from kgx.io.tables.typed_files import FORMAT, FORMAT_KEY
-from kgx.storage.files import atomic_write
+from kgx.storage.files import atomic_write, move
 
 T = TypeVar("T")
 
@@ -62,5 +62,5 @@ def keep_result(
         target.parent.mkdir(parents=True, exist_ok=True)
         if os.path.lexists(target):
             raise KgxError(f"Another import has just taken the name {name}. Choose another.")
-        draft.rename(target)
+        move(draft, target)
     return outcome
