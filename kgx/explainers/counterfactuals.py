@@ -80,7 +80,7 @@ class _Search:
         self.model, self.history, self.item, self.k = model, history, item, k
         others = best_items(scores, k + _WATCHED + 1)
         self.columns = np.append(
-            item, others[others != item]
+            [item], others[others != item]
         )  # the scores that are followed, the item's first
         self.start = scores[self.columns].astype(float)
 
