@@ -14,6 +14,7 @@ from kgx.errors import KgxError
 from kgx.experiments import sections
 from kgx.metrics import METRICS
 from kgx.metrics.base import Case, MetricSettings
+from kgx.recommenders.ease import Ease
 from kgx.reranking.candidates import Candidates, Judging
 from kgx.reranking.selection import relevance, select
 from kgx.reranking.settings import RerankSettings
@@ -293,3 +294,17 @@ def test_it_seeks_the_definitions_that_are_measured(folder):
         for one in workspace.recommend("ease", k=1, explainer="pem").reranked.people
     ]
     assert workspace.quality("ease", "pem", k=1).values["sep"].tolist() == pytest.approx(sought)
+
+
+def test_it_chooses_among_a_models_own_paths(folder):
+    pem = kgx.open(folder).explainer("pem")
+
+    class Walker(Ease):
+        def paths(self, history, items):
+            return pem.candidates(history, items, 3)
+
+    def sentences(recommender, explainer, **settings):
+        workspace = opened(folder, weight=0.7, depth=8, **settings)
+        return workspace.explain(recommender, explainer).to_frame()["sentence"].tolist()
+
+    assert sentences(Walker, "paths") == sentences("ease", "pem", runners_up=2) != sentences("ease", "pem")
