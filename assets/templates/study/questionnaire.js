@@ -160,6 +160,7 @@ function runPicker() {
   const isLiked = (id) => state.likes.some((like) => like.id === id);
   const boxes = () => [...matches.querySelectorAll("input")];
   let waiting;
+  let searches = 0;
 
   function choose(item, wanted) {
     const isFull = wanted && state.likes.length >= live.most;
@@ -189,9 +190,9 @@ function runPicker() {
 
   async function showMatches() {
     clearTimeout(waiting);
-    const typed = search.value.trim();
+    const [typed, number] = [search.value.trim(), ++searches];
     const reply = await ask(`search?${new URLSearchParams({ text: typed, id: live.id })}`);
-    if (!reply || typed !== search.value.trim()) return;
+    if (!reply || number !== searches) return; // replies can overtake each other
     complain("");
     element("found").textContent = !typed ? words.suggested : reply.items.length ? words.found : words.not_found;
     const labels = reply.items.map((item) => {

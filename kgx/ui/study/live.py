@@ -84,16 +84,17 @@ def _start(name: str, options: Options) -> None:
 def _serving(study: Study, answers: Path, options: Options, address: str) -> None:
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
-            link = f"{address}?{options.id_parameter}=" * options.needs_id
-            st.code(f"{link}pilot-1" if link else address, None)
-            if not study.has_named_people:
-                st.link_button(
-                    "Open it", f"{link}pilot-1" if link else address, icon=":material/open_in_new:"
-                )
+            link = f"{address}?{options.id_parameter}=pilot-1" if options.needs_id else address
+            if study.has_named_people:
+                text.hint(f"Serving at {address}")
+            else:
+                st.code(link, None)
+                st.link_button("Open it", link, icon=":material/open_in_new:")
             is_stopped = st.button("Stop serving", icon=":material/stop:")
         onward = options.completion_address or "a page of thanks"
         text.hint(
-            f"The platform's id goes in the link as ?{options.id_parameter}=… Those who finish go to {onward}. "
+            f"A platform puts each person's id after ?{options.id_parameter}=. Those who finish go to {onward}. "
+            "A trial of your own counts until you delete it below. "
             "The server goes on when the dashboard is closed, until you stop it."
         )
         if study.has_named_people:
@@ -120,15 +121,22 @@ def _recruitment(found: Recruitment, answers: Path) -> None:
     with right:
         widgets.table(found.balance())
     # In a fold, which a saved view leaves out, since these ids are personal data.
-    with st.expander("Participants, their ids, and deleting someone's data"):
-        people = found.participants()
-        columns = [Column(str(name), ".1f" if name == "minutes" else "") for name in people]
-        widgets.sortable_table(Table.of("participants", people, *columns))
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            who = st.text_input("Id or participant code", key="study.forget", width=280).strip()
-            if st.button("Delete their data", icon=":material/delete:") and who:
-                confirm.deletion(
-                    f"All that {who} saw and answered will be deleted for good, and their place is given again.",
-                    lambda: results.forget(found.study, answers, who),
-                )
-            widgets.download("Each page's words and time", lambda: csv_bytes(found.pages()), "pages.csv")
+    label = "Participants, their ids, and deleting someone's data"
+    if (fold := st.expander(label, key="study.people", on_change="rerun")).open:
+        with fold:
+            _people(found, answers)
+
+
+def _people(found: Recruitment, answers: Path) -> None:
+    people = found.participants()
+    columns = [Column(str(name), ".1f" if name == "minutes" else "") for name in people]
+    widgets.sortable_table(Table.of("participants", people, *columns))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        who = st.text_input("Id or participant code", key="study.forget", width=280).strip()
+        if st.button("Delete their data", icon=":material/delete:") and who:
+            confirm.deletion(
+                f"All that {who} saw and answered will be deleted for good, and their place is given again.",
+                lambda: results.forget(found.study, answers, who),
+            )
+        st.space("stretch")
+        widgets.download("Each page's words and time", lambda: csv_bytes(found.pages()), "pages.csv")

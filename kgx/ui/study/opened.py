@@ -183,6 +183,9 @@ def _answers(study: Study, stored: Path | None) -> None:
     drawn = news()
     if stores:
         live.follow(lambda: news() != drawn)
+        text.hint(
+            "Recruit the number that you planned: stopping at the first small p makes false findings likely."
+        )
     slot = f"study.answers.{study.id}"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         label = "The questionnaire's files, exports from Qualtrics or LimeSurvey, or a zip of them. None is stored."
