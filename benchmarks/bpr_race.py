@@ -1,6 +1,6 @@
 """`bpr` at MovieLens-25M's size: `python -m benchmarks.bpr_race [defaults] [race]`.
 
-Each part takes five to ten minutes. Both sides run on one thread, and times are CPU seconds. `race` needs
+Each part takes five to ten minutes. Both sides train on one thread, and times are CPU seconds. `race` needs
 KGX_PEERS_PYTHON, an interpreter that has implicit.
 """
 
@@ -10,7 +10,6 @@ import sys
 import time
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 import kgx
 from benchmarks import synthetic
@@ -58,6 +57,6 @@ def race(data):
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (defaults, race)}
-    with empty_store(), synthetic.large("movielens-25m") as folder, threadpool_limits(1):
+    with empty_store(), synthetic.large("movielens-25m") as folder:
         for part in sys.argv[1:] or parts:
             parts[part](kgx.open(folder).dataset)

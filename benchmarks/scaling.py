@@ -23,7 +23,15 @@ def first_user(source):
 
 
 def one_user(source):
-    explain = ["explain", "--explainer=balanced", "--dataset", source, "--user", first_user(source)]
+    explain = [
+        "explain",
+        "--recommender=ease",
+        "--explainer=balanced",
+        "--dataset",
+        source,
+        "--user",
+        first_user(source),
+    ]
     show("command: explain one user with userknn", command(*explain, "--recommender=userknn")[0], "s")
     seconds, gigabytes = command(*explain)
     show("command: fit EASE, explain one user", seconds, "s")
@@ -34,16 +42,22 @@ def one_user(source):
 def all_users(source, scratch):
     lists, explanations = scratch / "lists.csv", scratch / "explanations.csv"
     for title, arguments in {
-        "recommend for all users, to a file": ["recommend", "--out", lists],
+        "recommend for all users, to a file": ["recommend", "--recommender=ease", "--out", lists],
         "evaluate that file": ["evaluate", "--lists", lists, "--explainer=none"],
-        "explain all users, to a file": ["explain", "--explainer=balanced", "--out", explanations],
+        "explain all users, to a file": [
+            "explain",
+            "--recommender=ease",
+            "--explainer=balanced",
+            "--out",
+            explanations,
+        ],
         "score that file": ["score", "--explanations", explanations],
     }.items():
         show(f"command: {title}", command(*arguments, "--dataset", source)[0], "s")
 
 
 def app(browser, source):
-    """In one browser, as a visitor who goes from page to page. EASE is fitted, and nothing else is cached."""
+    """In one browser, as a visitor who goes from page to page. Only exact EASE is fitted."""
 
     def first_visit(title, path, shows):
         started = time.perf_counter()

@@ -33,7 +33,12 @@ def _how_many(_context: click.Context, _option: click.Parameter, value: str | No
     metavar="DIR",
     help="A new or empty folder, or an earlier site.",
 )
-@click.option("--recommender", callback=comma_list, metavar="R,...", help="[default: ease,userknn]")
+@click.option(
+    "--recommender",
+    callback=comma_list,
+    metavar="R,...",
+    help="[default: ease,userknn; on large data, ease-approx,userknn]",
+)
 @click.option("--explainer", callback=comma_list, metavar="E,...", help="[default: those that train nothing]")
 @click.option(
     "--users", callback=_how_many, metavar="N|all", help="How many, drawn at random.  [default: 20]"

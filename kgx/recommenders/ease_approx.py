@@ -1,8 +1,10 @@
 """An approximation of EASE for data that is too large for its inverse."""
 
+import logging
 import os
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from pydantic import Field
@@ -17,6 +19,9 @@ from kgx.settings import Settings
 from kgx.storage.cache import Record
 
 _COLUMNS = 32  # multiplied at once: few enough that they stay in the processor's cache
+_MOST_NUMBERS = 100_000_000  # in one table of users or items by directions
+
+_log = logging.getLogger("kgx")
 
 
 class ApproximateEaseSettings(Settings):
@@ -26,7 +31,7 @@ class ApproximateEaseSettings(Settings):
     pairs_up_to: int = Field(
         2_000_000,
         ge=0,
-        description="With at most this many interactions, counts of pairs stand in for the other directions.",
+        description="Use counts of pairs for the other directions, if a query then walks at most so many rows.",
     )
 
 
@@ -38,8 +43,8 @@ class ApproximateEase(Recommender[ApproximateEaseSettings]):
 
         (I + C)⁻¹ ≈ Q = I − V diag(m / (1 + m)) Vᵀ − α (C − V diag(m) Vᵀ),    α = 1 / (1 + the least m).
 
-    Item h then adds −S[h] Q[h, i] / (S[i] Q[i, i]) to the score of i. The last term walks the interactions
-    for every query, so α is 0 where they are many.
+    Item h then adds −S[h] Q[h, i] / (S[i] Q[i, i]) to the score of i. For the last term, each query walks
+    the histories of all who share an item with it, so α is 0 where those are long and many.
     """
 
     title = "Approximate EASE"
@@ -53,7 +58,7 @@ class ApproximateEase(Recommender[ApproximateEaseSettings]):
 
     def fit(self) -> Record:
         values, vectors = self._leading_eigenvectors()
-        alpha = 1 / (1 + max(values[0], 0)) if len(self.dataset.train) <= self.settings.pairs_up_to else 0.0
+        alpha = 1 / (1 + max(values[0], 0)) if self._walk_length() <= self.settings.pairs_up_to else 0.0
         weights = single(values / (1 + values) - alpha * values)
         diagonal = 1 - np.einsum("ij,j,ij->i", vectors, weights, vectors)
         return {"vectors": vectors, "weights": weights, "alpha": float(alpha), "diagonal": diagonal}
@@ -63,7 +68,7 @@ class ApproximateEase(Recommender[ApproximateEaseSettings]):
             return self._sums(queries.histories)
         base, changes = queries.edits
         sums = self._sums(csr_array(vstack([base, changes])))
-        return sums[1:] + sums[0]
+        return np.asarray(sums[1:] + sums[0])
 
     def score_changes(self, history: History, toggled: Ints, items: Ints) -> Floats:
         learnt, scale, by_item = self.learnt, self._scale, self.dataset.train.by_item
@@ -96,28 +101,59 @@ class ApproximateEase(Recommender[ApproximateEaseSettings]):
         scores /= learnt["diagonal"]
         return scores
 
+    def _walk_length(self) -> float:
+        """About how many interactions one query walks: its items' users' histories, and at most all."""
+        train = self.dataset.train
+        from_items = train.by_item @ train.user_counts.astype(np.float32)
+        return min(float(train.item_counts @ from_items) / len(self.dataset.active_users), len(train))
+
     def _leading_eigenvectors(self) -> tuple[Floats, Floats]:
         """C's, in rising order of their values, by randomised subspace iteration (Halko et al., 2011)."""
         from scipy.linalg import qr
 
-        train, scale, passes = self.dataset.train, self._scale[:, None], self.settings.passes
-        size = min(self.settings.size, train.shape[1])
-        of_users = np.random.default_rng(0).random((train.shape[0], size), np.float32) - np.float32(0.5)
-        for done in range(0, 2 * passes, 2):
-            with progress.part(done / (2 * passes), (done + 1) / (2 * passes)):
-                of_items = scale * self._product(train.matrix.T, of_users)
-            basis = qr(of_items, mode="economic", check_finite=False)[0]
-            with progress.part((done + 1) / (2 * passes), (done + 2) / (2 * passes)):
-                of_users = self._product(train.matrix, scale * basis)
+        train, scale, random = self.dataset.train, self._scale[:, None], np.random.default_rng(0)
+        n_users, n_items = train.shape
+        size = min(self.settings.size, n_items)
+        if size * n_items > _MOST_NUMBERS:
+            size = max(_MOST_NUMBERS // n_items, 1)
+            _log.warning(
+                f"With {n_items:,} items, {self.title} keeps {size} directions, to bound its memory."
+            )
+        step = _MOST_NUMBERS // size
+        groups = [train.matrix[first : first + step] for first in range(0, n_users, step)]
+        products = _Products(f"Fitting {self.title}", 2 * self.settings.passes * len(groups))
+
+        # Each pass multiplies by XᵀX, a group of users at a time. The first starts from random users' vectors.
+        of_users: Iterator[Floats] = (
+            random.random((group.shape[0], size), np.float32) - np.float32(0.5) for group in groups
+        )
+        for _ in range(self.settings.passes):
+            of_items = np.zeros((n_items, size), np.float32)
+            for group, vectors in zip(groups, of_users, strict=True):
+                of_items += products(group.T, vectors)
+            basis = qr(scale * of_items, mode="economic", check_finite=False)[0]
+            of_users = map(partial(products, table=scale * basis), groups)
         own_counts = single(train.item_counts[:, None] * scale**2)  # on the diagonal, where C has 0
-        values, turn = np.linalg.eigh((of_users.T @ of_users - basis.T @ (own_counts * basis)).astype(float))
+        projected = sum(vectors.T @ vectors for vectors in of_users) - basis.T @ (own_counts * basis)
+        values, turn = np.linalg.eigh(projected.astype(float))
         return values, single(basis @ single(turn))
 
-    def _product(self, matrix: csr_array | csc_array, table: Floats) -> Floats:
-        """`matrix @ table` on all cores, since SciPy's sparse products use only one."""
-        blocks, products = np.split(table, range(_COLUMNS, table.shape[1], _COLUMNS), axis=1), []
+
+class _Products:
+    """Makes a known number of sparse products on all cores, where SciPy would use one, and reports progress."""
+
+    def __init__(self, task: str, count: int) -> None:
+        self._task, self._count, self._done = task, count, 0.0
+
+    def __call__(self, matrix: csr_array | csc_array, table: Floats) -> Floats:
+        blocks = [slice(first, first + _COLUMNS) for first in range(0, table.shape[1], _COLUMNS)]
+        product = np.empty((matrix.shape[0], table.shape[1]), np.float32)
+
+        def fill(columns: slice) -> None:
+            product[:, columns] = matrix @ table[:, columns]
+
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            for product in pool.map(matrix.dot, blocks):
-                products.append(product)
-                progress.report(f"Fitting {self.title}", len(products) / len(blocks))
-        return np.hstack(products)
+            for _ in pool.map(fill, blocks):
+                self._done += 1 / len(blocks)
+                progress.report(self._task, self._done / self._count)
+        return product

@@ -30,7 +30,7 @@ from kgx.views.view import MAX_K, sampled
 from kgx.workspace import Workspace
 
 SAMPLE = 20
-RECOMMENDERS = ("ease", "userknn")  # these are quick to fit, and quick to ask again
+_SECOND_RECOMMENDER = "userknn"  # like the default one, it is quick to fit and quick to ask again
 
 _MANIFEST = "kgx-site.json"
 
@@ -73,7 +73,8 @@ class Site:
         if k > MAX_K:
             raise KgxError(f"A site's lists have at most {MAX_K} items.")
         spec = sampled(workspace).spec.choosing(
-            recommenders=recommenders or RECOMMENDERS, explainers=explainers or QUICK_EXPLAINERS
+            recommenders=recommenders or [workspace.default_recommender(), _SECOND_RECOMMENDER],
+            explainers=explainers or QUICK_EXPLAINERS,
         )
         workspace, sources = Workspace.of(spec), spec.recommenders or []
         components = workspace.components

@@ -10,6 +10,7 @@ import kgx
 from kgx import recommenders
 from kgx.cli import main
 from kgx.io import loading
+from kgx.recommenders import ease_approx
 from kgx.storage import cache, locations
 from kgx.views.state import PageState
 
@@ -41,6 +42,16 @@ def test_counts_of_pairs_bring_a_few_directions_near_to_exact_ease():
         return (items[:, :, None] == exact[:, None]).any(axis=2).mean()
 
     assert shared(10**9) > shared(0) + 0.15
+
+
+def test_many_users_and_items_are_fitted_in_bounded_tables(monkeypatch, caplog):
+    data = kgx.open().dataset
+    whole = ease_approx.ApproximateEase(data, ease_approx.ApproximateEaseSettings(size=8)).fit()
+    monkeypatch.setattr(ease_approx, "_MOST_NUMBERS", 8 * len(data.items))
+    assert len(data.users) > len(data.items)  # so that the users come in groups
+    bounded = ease_approx.ApproximateEase(data, ease_approx.ApproximateEaseSettings()).fit()
+    assert bounded["diagonal"] == pytest.approx(whole["diagonal"], abs=1e-5)
+    assert "keeps 8 directions" in caplog.text
 
 
 def test_the_default_on_large_data_is_named_and_exact_ease_stays_on_offer(monkeypatch):

@@ -115,7 +115,7 @@ class Network(Learner):
             fit = self._fit(some.requires_grad_(), real, unseen) / batch.size
             slopes += torch.autograd.grad(fit, some)
             fits.append(fit.detach())
-        sloped = ((scores - scores.detach()) * torch.cat(slopes)).sum()  # 0, but with those slopes
+        sloped: Tensor = ((scores - scores.detach()) * torch.cat(slopes)).sum()  # 0, but with those slopes
         return torch.stack(fits).sum() + sloped + self.settings.regularisation * self.penalty()
 
     def _fit(self, scores: Tensor, real: Tensor, unseen: Tensor) -> Tensor:
