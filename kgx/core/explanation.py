@@ -117,6 +117,7 @@ class Reason(Enum):
     PATH_NOT_SHOWN = "path_not_shown"
     HISTORY_PLAYED_NO_PART = "history_played_no_part"
     NO_INFLUENCE = "no_influence"
+    NOT_REACHED = "not_reached"
 
 
 @dataclass(frozen=True)

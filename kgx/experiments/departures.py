@@ -29,10 +29,12 @@ _RULES = {
     "hardness": "the loss gives more weight to the negatives that score highest",
     "sharing": "a user's interactions pool their negatives",
     "warm_start": "training starts from BPR's vectors",
+    "through_users": "no path runs through another user",
     "min_links": "attributes with fewer than {} triples are left out",
 }
 _SCHEDULE = "the learning rate, batches, penalty and stopping are kgx's own, not the authors'"
 _OF_SCHEDULE = {"learning_rate", "batch_size", "regularisation", "epochs", "patience", "refit", "time_budget"}
+_OF_SCHEDULE |= {"embedding_epochs", "embedding_rate", "epoch_paths"}
 _OF_SCHEDULE |= {"validation", "validation_users", "validate_every"}
 _WITHOUT_EFFECT = {"device", "threads", "memory_limit"}
 
@@ -48,6 +50,18 @@ _ALWAYS: Mapping[str, Sequence[str]] = {
         "bganr",
     ),
     "α and the aggregator, which the paper does not state, are kgx's choice": ("bganr",),
+    "items that no path reaches fill a list that would be too short": ("pgpr", "pearlm"),
+    "a path may leave a node by another relation than it came by, and a node's actions are ordered by score": (
+        "pgpr",
+    ),
+    "the embedding is trained by Adam, with uniform negatives and a vector for each inverse relation": (
+        "pgpr",
+    ),
+    "each softmax is over one kind of token, and in training is estimated from a sample": ("pearlm",),
+    "paths are drawn anew for each epoch, and each also teaches the user's other items that could begin or end it": (
+        "pearlm",
+    ),
+    "there is no dropout, and the search is a plain beam search that keeps every last item": ("pearlm",),
     "IDF weighs both terms, where the printed formula leaves one outside": ("explod", "explod2"),
     "counts reach two levels down the hierarchy, as in the authors' code": ("pem",),
     "a shared attribute comes before any longer path, as in the authors' code": _SYNTACTIC,

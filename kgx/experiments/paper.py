@@ -29,9 +29,9 @@ PRESETS = {
     "The vectors come from kgx's quick trainer.",
     "paper-recipe": "Also their recipe for training the vectors, in PyKEEN. On a CPU that takes hours.",
 }
-# Zanon et al. have two trained recommenders, and the others are Ning et al.'s.
+# Zanon et al. have two trained recommenders. Five are Ning et al.'s, and the last two have papers of their own.
 TRAINED_RECOMMENDERS = {"bpr": "zanon", "ncf": "zanon"} | dict.fromkeys(
-    ("nfm", "cke", "cfkg", "kgat", "bganr"), "paper"
+    ("nfm", "cke", "cfkg", "kgat", "bganr", "pgpr", "pearlm"), "paper"
 )
 ALGORITHMS = {*PAPER_RECOMMENDERS, *TRAINED_RECOMMENDERS, *PAPER_EXPLAINERS, "pykeen"}  # those from a paper
 WHY_THEY_DIFFER = (

@@ -23,6 +23,7 @@ EXPLAINERS: Registry[type[AnyExplainer]] = Registry(
 
 # The six that Zanon et al. compare.
 PAPER_EXPLAINERS = ("explod", "explod2", "pem", "transe", "rotate", "complex")
-DEFAULT_EXPLAINERS = ("faithful", "balanced")  # the first that applies; the last applies to any list
+# The first that applies; the last applies to any list.
+DEFAULT_EXPLAINERS = ("paths", "faithful", "balanced")
 
 __all__ = ["DEFAULT_EXPLAINERS", "EXPLAINERS", "PAPER_EXPLAINERS", "AnyExplainer", "Explainer", "Explanation"]

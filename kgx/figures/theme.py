@@ -46,6 +46,7 @@ _ORDERS = (
     ("ease", "userknn", "pagerank", "bpr", "ncf", "nfm", "bganr", "cke", "cfkg", "kgat", "popular"),
 )
 _COLOURS = {name: colour for order in _ORDERS for name, colour in zip(order, _PALETTE, strict=False)}
+_COLOURS |= {"pgpr": "#0e7f96", "pearlm": "#b04fb8"}
 _OTHERS = ("#2aa1b3", "#b8487f", "#6b7fa3", "#5fa052", "#b58900", "#9d6bc2")
 _uses = Counter[str]()
 # Not the page's own font: a saved SVG lacks that, and labels in a wider one would outgrow their margins.

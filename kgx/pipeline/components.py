@@ -212,6 +212,10 @@ class Components:
         method = self._method(recommender)
         return method in self._recommenders and self._recommenders[method].serves_new_histories
 
+    def is_slow_to_ask(self, recommender: str) -> bool:
+        method = self._method(recommender)
+        return method in self._recommenders and self._recommenders[method].is_slow_to_ask
+
     def check_serves(self, recommender: str) -> None:
         """Refuse a recommender that can't serve a new history, and name those that can."""
         title = self.recommender(recommender).title

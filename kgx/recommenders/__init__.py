@@ -20,6 +20,8 @@ RECOMMENDERS: Registry[type[AnyRecommender]] = Registry(
         "cfkg": "kgx.recommenders.cfkg:Cfkg",
         "kgat": "kgx.recommenders.kgat:Kgat",
         "bganr": "kgx.recommenders.kgat:Bganr",
+        "pgpr": "kgx.recommenders.pgpr:Pgpr",
+        "pearlm": "kgx.recommenders.pearlm:Pearlm",
     },
 )
 

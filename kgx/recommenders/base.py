@@ -22,6 +22,7 @@ class Recommender(Algorithm[SettingsT], ABC):
     uses_graph: ClassVar[bool] = True
     serves_new_histories: ClassVar[bool] = True  # if not, `scores` only sees queries that are `as_trained`
     is_linear: ClassVar[bool] = False  # whether each history item adds to a score, whatever the others are
+    is_slow_to_ask: ClassVar[bool] = False  # if so, what asks it very often is computed only on request
 
     @abstractmethod
     def scores(self, queries: Queries) -> Floats:

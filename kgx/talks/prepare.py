@@ -35,7 +35,8 @@ def prepare(
 ) -> Iterator[Step]:
     """Compute every recommender with every explainer that applies, or those named. Yields each step as it ends.
 
-    An algorithm that refuses the data is skipped, unless it was named.
+    An algorithm that refuses the data is skipped, unless it was named. A recommender that is slow to ask gets
+    only its default explainer, unless anything was named.
     """
     components, pipeline = workspace.components, (workspace := sampled(workspace)).pipeline
     sources = components.recommenders() if recommenders is None else recommenders
@@ -61,7 +62,11 @@ def prepare(
         # The lists may be cached without the model, which "What if?" needs.
         goals = partial(_run, [pipeline.recommender(source)], spec)
         yield (step := _attempt(title, goals, recommenders is None))
-        for name in [] if step.skipped else [name for name in ready if components.applies(source, name)]:
+        paired = [] if step.skipped else [name for name in ready if components.applies(source, name)]
+        if paired and recommenders is None and explainers is None and components.is_slow_to_ask(source):
+            paired = [components.default_explainer(source)]
+            yield Step(f"{title} with other explainers", f"They are slow. Ask with --recommender {source}.")
+        for name in paired:
             goals = partial(
                 _run, View(workspace, source, name, k, None).populations(), spec.changed(explainers=[name])
             )

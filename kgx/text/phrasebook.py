@@ -128,6 +128,7 @@ class Reasons(Table):
     path_not_shown: Unexplained
     history_played_no_part: Annotated[Template, takes("noun plural history count of verb object")]
     no_influence: Unexplained
+    not_reached: Unexplained
 
 
 Answer = Annotated[Template, takes("item items instead rank k most noun plural verb history")]

@@ -32,6 +32,7 @@ from kgx.workspace import Workspace
 
 _MOST_REPEATS, _MOST_SHARED_REPEATS = 10, 2  # of seeds, and of folds: each repeat trains every model again
 QUICK_EXPLAINERS = ("explod", "explod2", "pem", "balanced", "faithful")  # these train nothing
+_FEW_EXPLAINERS = ("paths", "pem", "balanced")  # for a recommender that is slow to ask about necessity
 _STUDY_EXPLAINERS = ("explod2", "pem")  # the first ExpLOD often says just what PEM says
 
 # The parameters that name algorithms: one each, and several each.
@@ -168,7 +169,9 @@ class PageState:
         if self.page == "compare":
             sources, every = self.recommenders().chosen, self.components.explainers()
             offered = [name for name in every if any(self.components.applies(r, name) for r in sources)]
-            return self._several("explainers", offered, [*QUICK_EXPLAINERS, *self.spec.explanations])
+            is_slow = any(map(self.components.is_slow_to_ask, sources))
+            usual = [name for name in (_FEW_EXPLAINERS if is_slow else QUICK_EXPLAINERS) if name in offered]
+            return self._several("explainers", offered, [*usual, *self.spec.explanations])
         if self.page == "study":
             return self._several("compared", offered, _STUDY_EXPLAINERS)
         if self.page == "models":

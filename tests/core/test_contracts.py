@@ -20,7 +20,7 @@ KNOWN = Workspace().components
 def workspace(tmp_path_factory):
     brief = {
         f"{name}.epochs": 2 for name in KNOWN.owners() if "epochs" in KNOWN.settings_type(name).model_fields
-    }
+    } | {"pgpr.embedding_epochs": 2}
     return kgx.open(write_folder(tmp_path_factory.mktemp("contract"), **random_tables(1)), settings=brief)
 
 

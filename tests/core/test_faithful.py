@@ -24,7 +24,7 @@ from tests.core.test_plugins import Walker
 from tests.folders import random_tables, write_folder
 
 TRAINED = ("bpr", "ncf", "nfm", "cke", "cfkg", "kgat", "bganr")
-BRIEF = {f"{name}.epochs": 4 for name in TRAINED}
+BRIEF = {f"{name}.epochs": 4 for name in (*TRAINED, "pgpr", "pearlm")} | {"pgpr.embedding_epochs": 4}
 
 
 @pytest.fixture(scope="module")

@@ -37,13 +37,15 @@ def test_nothing_is_computed_on_stage(folder, go_on_stage):
     kinds = {**{name: RECOMMENDERS[name] for name in RECOMMENDERS}, **{e: EXPLAINERS[e] for e in EXPLAINERS}}
     quick = {
         f"{name}.epochs": 1 for name, kind in kinds.items() if "epochs" in kind.settings_type.model_fields
-    }
+    } | {"pgpr.embedding_epochs": 1}
     output = run_kgx("prepare", "--dataset", folder, *(f"--set={key}=1" for key in quick))
-    assert [line.split()[1] for line in output.splitlines() if line.startswith("skipped")] == ["PyKEEN:"]
+    skipped = [line.split()[1] for line in output.splitlines() if line.startswith("skipped")]
+    assert skipped == ["PyKEEN:", "PGPR", "PEARLM"]  # those two with explainers other than their own paths
     go_on_stage()
     workspace = Workspace(folder, settings=quick)
     for recommender in workspace.components.recommenders():
         explainers = [name for name in workspace.components.explainers(recommender) if name != "pykeen"]
+        explainers = ["paths"] if recommender in ("pgpr", "pearlm") else explainers
         workspace.evaluate(recommender, explainers)
         for explainer in explainers:
             view = PageState(

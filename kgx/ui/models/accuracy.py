@@ -102,7 +102,8 @@ def _curves(grid: Grid, training: Mapping[str, Record]) -> None:
             widgets.chart(model_charts.learning_curves(grid, training, name), f"{name}-by-epoch")
     legend = "Validation data is a part of the training data, so these values are not those of the test."
     text.caption(
-        f"{legend} A ring marks the epoch that was kept. NFM, KGAT and BGANR start from BPR's vectors by default."
+        f"{legend} A ring marks the epoch that was kept. NFM, KGAT and BGANR start from BPR's vectors by default, "
+        "and PGPR from its embedding. For PGPR and PEARLM only the items that a path reaches count."
     )
     columns = [Column(title, ".4f") for title in (describe("loss").title, *titles.values())]
     rows = [
