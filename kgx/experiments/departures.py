@@ -40,7 +40,7 @@ _WITHOUT_EFFECT = {"device", "threads", "memory_limit"}
 
 _SYNTACTIC, _EMBEDDING = ("explod", "explod2", "pem"), ("transe", "rotate", "complex", "pykeen")
 _ALWAYS: Mapping[str, Sequence[str]] = {
-    _SCHEDULE: ("bpr", "ncf"),  # even under a preset: Zanon et al. do not state theirs
+    _SCHEDULE: ("bpr", "ncf", "pearlm"),  # even under a preset, which holds no schedule for these
     "the whole catalogue is ranked, where the authors' runs rank a sample of it": ("ncf",),
     "there is no dropout or batch normalisation": ("nfm", "kgat", "bganr"),
     "each step samples some triples, in place of separate passes over the graph": (
@@ -54,7 +54,7 @@ _ALWAYS: Mapping[str, Sequence[str]] = {
     "a path may leave a node by another relation than it came by, and a node's actions are ordered by score": (
         "pgpr",
     ),
-    "the embedding is trained by Adam, with uniform negatives and a vector for each inverse relation": (
+    "the embedding is trained by Adam, with a penalty, uniform negatives and a vector for each inverse relation": (
         "pgpr",
     ),
     "each softmax is over one kind of token, and in training is estimated from a sample": ("pearlm",),
@@ -91,7 +91,7 @@ def departures(pipeline: Pipeline, names: Iterable[str], bpr_of_ning: bool = Fal
         always = (
             [] if method == "bpr" and bpr_of_ning else [text for text in _ALWAYS if method in _ALWAYS[text]]
         )
-        if method in paper.ALGORITHMS:
+        if method in paper.ALGORITHMS and pipeline.components.is_built_in(name):
             found[pipeline.components.title(name)] = [
                 *_of_settings(pipeline, name, authors).values(),
                 *always,

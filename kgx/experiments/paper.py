@@ -75,11 +75,20 @@ def preset_settings(preset: str, pipeline: Pipeline) -> dict[str, str]:
         recipe = EXPLAINERS[name].settings_type.presets[presets.pop(name)]
         settings |= {f"{name}.{option}": as_text(recipe[option]) for option in (*ALL_FACTS, "size")}
     settings |= {f"{name}.preset": chosen for name, chosen in presets.items()}
-    return settings | {
+    of_variants = {
         f"{variant}.{key.partition('.')[2]}": value
         for variant, method in pipeline.spec.variants.items()
         for key, value in settings.items()
         if key.partition(".")[0] == method
+    }
+    own = {
+        key: value for key, value in settings.items() if key.partition(".")[0] not in pipeline.spec.variants
+    }
+    # A user's file, variant or plug-in may have the name of a built-in recommender.
+    return {
+        key: value
+        for key, value in (own | of_variants).items()
+        if pipeline.components.is_built_in(key.partition(".")[0])
     }
 
 

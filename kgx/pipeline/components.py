@@ -155,11 +155,20 @@ class Components:
 
     def is_algorithm(self, name: str) -> bool:
         """Whether this names a recommender or an explainer that is not a file."""
-        return self._method(name) in self._recommenders or self._method(name) in self._explainers
+        return not self._is_file(name) and self._names_algorithm(name)
+
+    def is_built_in(self, name: str) -> bool:
+        """Whether this names one of kgx's own algorithms, or a variant of one."""
+        method = self._method(name)
+        return self.is_algorithm(name) and any(
+            method in registry.built_in and method not in registry.added
+            for registry in (self._recommenders, self._explainers)
+        )
 
     def owners(self) -> list[str]:
         """Every name that has settings."""
-        return [*_GENERAL, *self._recommenders, *self._explainers, *self._spec.variants]
+        names = dict.fromkeys([*self._recommenders, *self._explainers, *self._spec.variants])
+        return [*_GENERAL, *(name for name in names if not self._is_file(name))]
 
     def settings_type(self, name: str) -> type[Settings]:
         if name in _GENERAL:
@@ -209,12 +218,15 @@ class Components:
         return pairs
 
     def serves_new_histories(self, recommender: str) -> bool:
-        method = self._method(recommender)
-        return method in self._recommenders and self._recommenders[method].serves_new_histories
+        return (
+            self._is_recommender(recommender)
+            and self._kind(self._recommenders, recommender).serves_new_histories
+        )
 
     def is_slow_to_ask(self, recommender: str) -> bool:
-        method = self._method(recommender)
-        return method in self._recommenders and self._recommenders[method].is_slow_to_ask
+        return (
+            self._is_recommender(recommender) and self._kind(self._recommenders, recommender).is_slow_to_ask
+        )
 
     def check_serves(self, recommender: str) -> None:
         """Refuse a recommender that can't serve a new history, and name those that can."""
@@ -222,6 +234,15 @@ class Components:
         if not self.serves_new_histories(recommender):
             able = ", ".join(filter(self.serves_new_histories, self.recommenders()))
             raise KgxError(f"{title} can't serve a history it was not trained on. These can: {able}.")
+
+    def _is_file(self, name: str) -> bool:
+        return name in self._spec.lists or name in self._spec.explanations
+
+    def _is_recommender(self, name: str) -> bool:
+        return not self._is_file(name) and self._method(name) in self._recommenders
+
+    def _names_algorithm(self, name: str) -> bool:
+        return self._method(name) in self._recommenders or self._method(name) in self._explainers
 
     def _method(self, name: str) -> str:
         return self._spec.variants.get(name, name)
@@ -259,12 +280,12 @@ class Components:
         if not 0 <= spec.seed <= MAX_SEED:
             raise KgxError(f"The seed must be between 0 and {MAX_SEED}; it is {spec.seed}.")
         for name in (*spec.lists, *spec.explanations):
-            if self.is_algorithm(name):
+            if self._names_algorithm(name) and (name not in RECOMMENDERS.yielding or name in spec.variants):
                 raise KgxError(f"{name!r} is an algorithm's name. Give the outside file another.")
         for name, method in spec.variants.items():
             if name in (
                 *_GENERAL,
-                *self._recommenders,
+                *(known for known in self._recommenders if known not in RECOMMENDERS.yielding),
                 *self._explainers,
                 *OTHER_METRICS,
                 *self._metrics,

@@ -115,7 +115,7 @@ def test_a_folded_in_stranger_is_served_better_than_by_popularity(name):
 @pytest.mark.parametrize("name", ["ease", "userknn", "pagerank", "kgat", "walker"])
 def test_it_cites_only_items_that_help_and_necessity_counts_who_leaves(small, name):
     model, expected = small.recommender(name), []
-    for shown in small.explain(name):
+    for shown in small.explain(name, "faithful"):
         items = [found.item for found in shown.explanations]
         on_lead, on_score = (influence(model, shown.history, np.array(items), n).pushes for n in (3, 0))
         pushes = np.where(

@@ -271,5 +271,5 @@ def test_a_recommenders_own_paths_are_an_explainer_for_it_alone():
         shown.history, np.array([one.item for one in shown.explanations])
     )
     assert list(shown.explanations) == [found[0] for found in own]
-    with pytest.raises(kgx.KgxError, match=r"can't explain ease.*: walker"):
+    with pytest.raises(kgx.KgxError, match=r"can't explain ease.*: pgpr, pearlm, walker"):
         workspace.explain("ease", "paths")

@@ -305,6 +305,7 @@ def test_it_chooses_among_a_models_own_paths(folder):
 
     def sentences(recommender, explainer, **settings):
         workspace = opened(folder, weight=0.7, depth=8, **settings)
-        return workspace.explain(recommender, explainer).to_frame()["sentence"].tolist()
+        table = workspace.explain(recommender, explainer).to_frame()
+        return table["sentence"].where(table["attributes"] != "", "unexplained").tolist()
 
     assert sentences(Walker, "paths") == sentences("ease", "pem", runners_up=2) != sentences("ease", "pem")

@@ -57,11 +57,11 @@ def changes(name):
         elif isinstance(value, bool):
             yield option, not value
         elif isinstance(value, int | float) and field.get("type") == "integer":
-            yield option, value - 1 if value > 1 else value + 1
+            yield option, value // 2 if value > 1 else value + 1
         elif isinstance(value, int | float):
             yield option, value / 2 or 0.25
         elif isinstance(value, tuple):
-            yield option, (*value, 2)
+            yield option, (*value[:-1], value[-1] + 1) if value else (2,)
 
 
 @pytest.mark.parametrize("name", sorted(paper.ALGORITHMS - {"pykeen", "popular"}))
@@ -76,8 +76,9 @@ def test_no_change_of_a_setting_goes_unnamed(name, small):
     allowed = {"device", "threads", "memory_limit", "sensitive", "namesakes"}  # the last two: not on the demo
     if name in paper.PAPER_MODELS:
         allowed |= {"rarity", "regularisation"}  # PyKEEN reads neither
-    if name in ("bpr", "ncf"):  # their whole schedule is named as kgx's own
+    if name in ("bpr", "ncf", "pearlm"):  # their whole schedule is named as kgx's own
         allowed |= {
+            "epoch_paths",
             "learning_rate",
             "batch_size",
             "regularisation",

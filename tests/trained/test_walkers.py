@@ -18,6 +18,7 @@ from kgx.recommenders import Queries
 from kgx.recommenders.accuracy import accuracy
 from kgx.recommenders.networks.batches import split
 from kgx.recommenders.policy import Environment
+from kgx.recommenders.popular import Popular
 from kgx.recommenders.walks import STAY, Askers
 from kgx.views.state import PageState
 from tests.folders import random_tables, write_folder
@@ -306,3 +307,21 @@ def test_settings_departures_and_defaults(small):
     assert "beam is 10|5|100 (the authors': 25|5|1)" in notes and "size is 32 (the authors': 768)" in notes
     compared = PageState(workspace.spec, "compare", {"recommenders": "pgpr"}).explainers().chosen
     assert "paths" in compared and "faithful" not in compared
+
+
+def test_a_users_own_file_variant_or_plug_in_keeps_the_name(tmp_path):
+    class Pearlm(Popular):
+        """A user's own."""
+
+    folder = write_folder(tmp_path, **random_tables(1))
+    kgx.open(folder).explain("popular", "pem").to_frame().to_csv(
+        file := tmp_path.parent / "theirs.csv", index=False
+    )
+    workspace = kgx.open(folder, explanations={"pgpr": file}, variants={"ours": "pgpr"}, plugins=[Pearlm])
+    components = workspace.components
+    assert components.recommender("pgpr").is_file and not components.serves_new_histories("pgpr")
+    assert (components["ours"].method, components["pearlm"].kind) == ("pgpr", Pearlm)
+    assert components.default_explainer("ours") == "paths" and components.recommenders().count("pgpr") == 1
+    assert not departures(workspace.pipeline, ["pgpr", "pearlm"]) and departures(workspace.pipeline, ["ours"])
+    assert not workspace.evaluate(["pgpr", "pearlm"], "pem", preset="paper").failures
+    assert kgx.open(folder, variants={"pgpr": "bpr"}).components["pgpr"].method == "bpr"
