@@ -200,8 +200,7 @@ class Components:
     def applies(self, recommender: str, explainer: str) -> bool:
         if explainer in self._spec.explanations:
             return True
-        is_file = recommender in self._spec.lists or recommender in self._spec.explanations
-        kind = ListsFile if is_file else self._kind(self._recommenders, recommender)
+        kind = ListsFile if self._is_file(recommender) else self._kind(self._recommenders, recommender)
         return bool(self._kind(self._explainers, explainer).applies_to(kind))
 
     def pairs(self, recommenders: Sequence[str], explainers: Sequence[str]) -> list[tuple[str, str]]:
