@@ -190,6 +190,14 @@ def test_a_version_1_study_keeps_all_it_held_and_calls_its_oriented_vectors_so(t
     assert list(key.key_table(opened)["A_title"]) == ["TransE (oriented)", "ExpLOD"]
 
 
+def test_a_version_2_study_keeps_all_it_held_and_gains_the_words_of_a_live_one():
+    file = VERSION_1.with_name("version-2") / "study.json"
+    opened, stored = study.read(file), json.loads(file.read_bytes())
+    assert opened.model_dump(mode="json", exclude_unset=True) == stored | {"format": 3}
+    assert opened.questionnaire.live.finish == "Finish" and not opened.questionnaire.item_questions
+    assert study.Study.from_bytes(opened.to_bytes(), "again").to_bytes() == opened.to_bytes()
+
+
 def test_pictures_do_not_mark_an_outside_explainers_unverified_links(demo, tmp_path):
     rows = demo.explain("ease", "pem", user="1").to_frame()[["user", "rank", "item", "history_items"]]
     rows.assign(attributes="Moonbeams").to_csv(tmp_path / "mine.csv", index=False)

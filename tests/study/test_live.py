@@ -309,7 +309,6 @@ def test_a_released_study_is_served_without_its_jargon_and_its_files_still_count
         assert "<p>Danke!</p>" in browser.finish().source
     assert "The answers of 2 of 3" in run("analyse", tmp_path, HERE / "version-1" / "answers-P001.json")
     assert json.loads((tmp_path / "study.json").read_bytes()) == stored
-    assert study.read(HERE / "version-2").participants[1].code == "P002"
 
 
 def test_labels_stay_text_and_changed_data_is_refused(awkward, tmp_path):

@@ -198,8 +198,10 @@ class Flow:
             answers = {name: points.get(sent.answers.get(name, "")) for name in asked}
             if None in answers.values():
                 raise Unacceptable(self._survey.text.words.missing)
-        else:
+        elif sent.step == "comment":
             answers = {"comment": sent.answers.get("comment", "").strip()}
+        else:
+            raise OutOfStep
         self._database.answer(person.code, sent.step, answers, sent.seconds)
         if sent.step == self._steps[-1]:
             self._database.finish(person.code)

@@ -83,9 +83,9 @@ def _plan(state: PageState) -> tuple[dict[str, Any], dict[str, Upload]]:
         hint = "Within: each person compares explainers side by side. Between: each rates just one."
         plan["design"] = _menu("Design", "design", _DESIGNS, hint)
         hint = "Personas are users of the dataset, drawn evenly by their history's length and popularity."
-        # A visitor can't serve a study, and so has no use for one that is only served.
+        # Such a study holds the path of its dataset, which visitors must not see.
         offered = {
-            id_: one for id_, one in _PROFILES.items() if id_ != "pick" or not launch.current().read_only
+            id_: one for id_, one in _PROFILES.items() if id_ != "pick" or not launch.current().is_shared
         }
         profiles = _menu("Profiles", "profiles", offered, hint)
         pages = max(comb(len(plan["explainers"]), 2), 1) if plan["design"] == "within" else 1

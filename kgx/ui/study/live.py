@@ -32,6 +32,8 @@ def show(study: Study, name: str) -> None:
     options = found.options if found else Options()
     if address := server.address(study, answers):
         _serving(study, answers, options, address)
+    elif study.picking and launch.current().is_shared:  # it names files, which a visitor must never choose
+        text.notice("This study reads the server's data, so its owner starts it, with kgx study serve.")
     else:
         _start(name, options)
     if found:
