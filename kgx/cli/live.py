@@ -7,8 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from kgx.cli.options import EXISTING_FILE, OUTPUT_FILE, out_option, plugin_option, table_file, typed_only
-from kgx.cli.output import deliver, say
+from kgx.cli.options import (
+    EXISTING_FILE,
+    OUTPUT_FILE,
+    figure_options,
+    out_option,
+    plugin_option,
+    table_file,
+    typed_only,
+)
+from kgx.cli.output import deliver, say, write_figures
 from kgx.cli.overwriting import protect
 
 if TYPE_CHECKING:
@@ -109,7 +117,8 @@ def stop(source: str) -> None:
 @click.option(
     "--pages", type=OUTPUT_FILE, callback=table_file, help="Write each page's words and time to a table file."
 )
-def participants(source: str, out: Path | None, pages: Path | None) -> None:
+@figure_options
+def participants(source: str, out: Path | None, pages: Path | None, **saving: Any) -> None:
     """List those who have come to a live study, with their ids, for paying them."""
     from kgx.io.tables.writing import write_table
     from kgx.study import store
@@ -123,6 +132,7 @@ def participants(source: str, out: Path | None, pages: Path | None) -> None:
     deliver(found.participants(), out)
     if pages:
         write_table(found.pages(), pages)
+    write_figures(found.figures, **saving)
 
 
 @click.command()

@@ -16,7 +16,7 @@ _LETTERS = dict(zip("øłđðħıŧ", "olddhit", strict=True)) | {"æ": "ae", "�
 _MARKS = {"'": "'‘’‚‛ʼʻ`´′", '"': '"“”„«»', "-": "-‐‑‒–—―−"}
 _AS_TYPED = str.maketrans(_LETTERS | {mark: key for key, marks in _MARKS.items() for mark in marks})
 _PLAIN = _AS_TYPED | {ord(mark): " " * (key == "-") for key, marks in _MARKS.items() for mark in marks}
-_OUT_OF_SIGHT = "\u2003" * 80  # wider than any menu
+_OUT_OF_SIGHT = "\n" + " " * 300  # a menu shows one line, and its text field, which has no lines, is narrower
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
@@ -32,7 +32,8 @@ def searchable(label: str) -> str:
     spellings = dict.fromkeys(
         unicodedata.normalize("NFC", bare).replace("'", mark) for mark in ("'", "’", "")
     )
-    return _OUT_OF_SIGHT.join([label, *(one for one in spellings if one != label.lower())])
+    others = "\n".join(one for one in spellings if one != label.lower())
+    return label + (others and _OUT_OF_SIGHT + others)
 
 
 def natural_order(id_: str) -> tuple[bool, int, str, str]:

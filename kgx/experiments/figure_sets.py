@@ -35,7 +35,7 @@ def _beyond_the_report(grid: Grid, metrics: Sequence[str]) -> Iterator[tuple[str
     experiment = grid.experiment
     if not experiment.explainers:
         return
-    for x, y in combinations(metrics, 2):
+    for x, y in combinations([*metrics, f"ndcg@{experiment.k}"], 2):
         if {x, y} != {"sep", "etd"}:
             yield f"{y}-{x}", sections.trade_off(grid, x, y)
     for traced in sweep.traceable(experiment):

@@ -22,7 +22,7 @@ def test_table_2_shows_what_the_command_prints_and_vectors_download(visit, serve
     with page.expect_download() as download:
         page.get_by_role("button", name="CSV").first.click()
     assert str(explainer.link_prediction()["hits@10"]) in download.value.path().read_text()
-    expect(page.get_by_text("MRR is the mean reciprocal rank")).to_be_visible()
+    expect(page.get_by_text("Mean reciprocal rank: the mean")).to_be_visible()
     page.get_by_role("button", name="Training settings").click()
     epochs = page.get_by_role("spinbutton", name="Epochs", exact=True)
     expect(epochs).to_have_attribute("placeholder", "Automatic")

@@ -32,7 +32,7 @@ def test_explore_exports_what_it_shows(visit, server):
         3
     ]
     assert download(page, page, "SVG").read_text().count("<path") == graph.number_of_edges()
-    assert "Inception" in PdfReader(download(page, page, "PDF")).pages[0].extract_text()
+    assert "Batman Begins" in PdfReader(download(page, page, "PDF")).pages[0].extract_text()
     assert Image.open(download(page, page, "PNG")).width > 2000
     assert pd.read_csv(download(page, page, "CSV"))["sentence"].tolist() == shown.sentences()
     assert b"kgxPlayer" in download(page, page, "Web page").read_bytes()

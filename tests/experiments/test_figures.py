@@ -51,7 +51,7 @@ def test_an_experiment_has_every_chart_of_its_report_under_a_name_of_its_own(eva
     wanted = (
         "bars-sep heat-map-etd ease-differences-sep popular-distributions-etd accuracy-ndcg-5 training-time"
     )
-    assert set(wanted.split()) <= figures.keys()
+    assert {"ndcg-5-sep-trade-off", *wanted.split()} <= figures.keys()
     assert figures["ease-history-length-etd"].layout.title.text == "ETD (Zanon et al.) by length of history"
 
 

@@ -21,6 +21,7 @@ from kgx import KgxError, study
 from kgx.study import key, store
 from kgx.study.live import results
 from kgx.study.live.app import BROWSER_RATE, LARGEST_BODY
+from kgx.study.live.results import recruitment
 from kgx.study.model import text_of
 from tests.study import people
 from tests.study.conftest import AWKWARD
@@ -98,6 +99,8 @@ def test_a_crowd_of_200_outlasts_kill_9_and_its_planted_effect_is_found(demo, ru
             assert Browser(address, "worker200").open().notice == "full"
     assert len(everything := stored()) == 200 and confirmed.items() <= everything.items()
 
+    agreed, finished = recruitment(study.read(folder), folder / "study.sqlite").figures()["recruitment"].data
+    assert max(agreed.y) == max(finished.y) == 200
     assert "200 of 200" in run("analyse", folder, "--out", tmp_path / "tests.csv")
     tests = pd.read_csv(tmp_path / "tests.csv").set_index("question")
     assert tests["favours"].dropna().to_dict() == {"understanding": "pem", "familiarity": "explod"}

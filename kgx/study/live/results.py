@@ -11,6 +11,8 @@ import pandas as pd
 
 from kgx.core.escaping import join_ids
 from kgx.errors import KgxError
+from kgx.figures.saving import Figures
+from kgx.figures.study import recruitment_chart
 from kgx.figures.table import Column, Table
 from kgx.study.answers import Exclusion, Response, passes_checks
 from kgx.study.live import database
@@ -116,6 +118,11 @@ class Recruitment:
             "agreed": sorted(_time(one.arrived) for one in self.people),
             "finished": sorted(_time(one.finished) for one in self.people if one.finished),
         }
+
+    def figures(self) -> Figures:
+        """The chart of `times`, to save as PDF or SVG, once someone has come."""
+        places = len(self.study.participants)
+        return Figures(recruitment=recruitment_chart(self.times(), places)) if self.people else Figures()
 
     def balance(self) -> Table:
         """The people in each condition, or within subjects, with each pair of sides."""

@@ -121,8 +121,7 @@ def _links_table(tested: Table2) -> Table:
     ]
     legend = (
         "A tenth of the triples is held out. Each is asked for its tail and for its head, and every entity "
-        "is ranked, less the other true answers. Hits@n is the share of right answers among the first n. "
-        "MRR is the mean reciprocal rank: the mean of 1 / the right answer's rank."
+        "is ranked, less the other true answers. Hits@n is the share of right answers among the first n."
     )
     return Table("link-prediction", columns, rows, 0, legend, tested.notes, departures=tested.departures)
 

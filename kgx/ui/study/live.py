@@ -6,7 +6,6 @@ from typing import Any
 
 import streamlit as st
 
-from kgx.figures.study import recruitment_chart
 from kgx.figures.table import Column, Table
 from kgx.io.tables.writing import csv_bytes
 from kgx.study import store
@@ -119,7 +118,7 @@ def _recruitment(found: Recruitment, answers: Path) -> None:
         return
     left, right = st.columns([2, 3], gap="medium")
     with left:
-        widgets.chart(recruitment_chart(found.times(), len(found.study.participants)), "recruitment")
+        widgets.chart(found.figures()["recruitment"], "recruitment")
     with right:
         widgets.table(found.balance())
     # In a fold, which a saved view leaves out, since these ids are personal data.
