@@ -111,7 +111,7 @@ def test_a_table_has_only_the_departures_that_affect_it(small):
     workspace = kgx.open(small, settings={"userknn.neighbours": 2, "transe.rarity": 1})
     evaluation = workspace.evaluate("userknn", "pem")
     assert "explainer_title" not in evaluation.to_frame()
-    assert tables.accuracy_table(evaluation).departures == ["UserKNN: neighbours is 2 (the authors': 0)."]
+    assert tables.accuracy_table(evaluation).departures == ["UserKNN: neighbours is 2 (the authors': auto)."]
     (training,) = of_training(workspace, ["transe"])
     assert training.startswith("TransE (oriented): size is 128") and "avoided" not in training
     assert Table2.of(workspace, ["transe"]).rows[0]["model"] == "TransE (oriented)"

@@ -25,6 +25,10 @@ from kgx.views.launch import listen
 LOOPBACK = "127.0.0.1"
 
 _MOST_CONNECTIONS, _STOP_SECONDS = 1000, 5
+# Out of reach of the terminal's Ctrl-C, and of its closing.
+_DETACHED: dict[str, Any] = {"start_new_session": True}
+if sys.platform == "win32":
+    _DETACHED = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
 
 
 @contextmanager
@@ -134,7 +138,7 @@ def start(source: str | Path, changes: Mapping[str, Any], plugins: Sequence[str]
     log = answers.with_suffix(".log")
     with trying_to(f"write {log}"), log.open("wb") as output:
         process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
+            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **_DETACHED
         )
     while not address(study, answers):
         if process.poll() is not None:
