@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any, NamedTuple, TypeVar
 
+from kgx.errors import KgxError
 from kgx.figures.markup import render
 from kgx.figures.network import network_data
 from kgx.talks.content import AnyExhibit, Cell, Chart, Paragraph, Picture, PrintedTable, Screen
@@ -17,6 +18,7 @@ T = TypeVar("T")
 _ACROSS, _LINES = 118, 11  # of a table: characters, and lines below its head
 _UNWRAPPED, _PADDING = 26, 3  # characters; a longer entry wraps
 _TEXT_LINES, _TEXT_ACROSS = 14, 105
+_MOST_PIECES = 500
 _LEAD = 220  # characters of text that may share a frame with a chart or table
 _CAPTION, _CAPTION_ACROSS = 500, 135  # characters in all, and on a line
 
@@ -32,8 +34,12 @@ def screen_frames(view: SavedView, screen: Screen, graphs: list[dict[str, Any]])
     if len(warning) > _LEAD:  # too long to repeat in every frame
         exhibits[:0] = [Paragraph(title="Before you read on", parts=[Part("\n".join(screen.warnings))])]
         warning = "The warnings at the start of this view apply."
-    frames = []
-    for lead, shown in _packed([piece for exhibit in exhibits for piece in _pieces(exhibit)]):
+    frames, pieces = [], list(islice((piece for one in exhibits for piece in _pieces(one)), _MOST_PIECES + 1))
+    if len(pieces) > _MOST_PIECES:
+        raise KgxError(
+            f"The view “{view.name}” would take over {_MOST_PIECES} screens. Delete it from the tour."
+        )
+    for lead, shown in _packed(pieces):
         first = len(graphs)
         graphs += [network_data(one.graph.diagram()) for one in shown if isinstance(one, Picture)]
         about = view.content.person if view.content else screen.about

@@ -102,3 +102,8 @@ def test_an_imported_chart_can_not_link_or_load():
 def test_a_bad_exhibit_gets_one_message(exhibit, message):
     with pytest.raises(KgxError, match=message):
         Tour.from_bytes(with_exhibit(**exhibit), "x")
+
+
+def test_a_view_too_long_to_play_is_named():
+    with pytest.raises(KgxError, match="“x” would take over 500 screens"):
+        deck(Tour.from_bytes(with_exhibit(kind="text", parts=[["a\n" * 9000, "text"]]), "x"))

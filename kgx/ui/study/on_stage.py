@@ -19,5 +19,5 @@ def record_form(survey: Survey, form: Form) -> None:
         if side.picture:
             record.heading(title)
             record.graph(side.picture)
-    questions = [[prompt.text] for prompt in survey.prompts[0]]
+    questions = [[text] for text in dict.fromkeys(prompt.text for prompt in survey.prompts[0])]
     record.table(Table("questions", [Column("Questions")], questions, legend=" · ".join(survey.text.scale)))

@@ -19,6 +19,7 @@ from kgx.study.live import results, server
 from kgx.study.model import Study
 from kgx.study.report import report_html
 from kgx.ui import confirm, text, url, widgets
+from kgx.ui.screen import recording
 from kgx.ui.study import live, parts, uploads
 from kgx.views import launch
 
@@ -114,6 +115,7 @@ def show(name: str) -> None:
     if name != UNSTORED and st.sidebar.button("Delete this study", icon=":material/delete:"):
         _delete(name)
     study: Study = st.session_state[_HELD] if name == UNSTORED else _stored(name)
+    recording().of_dataset(study.dataset, study.summary())
     with about:
         text.heading(study.questionnaire.title)
         text.caption(study.summary())
