@@ -74,7 +74,7 @@ class Site:
             raise KgxError(f"A site's lists have at most {MAX_K} items.")
         spec = sampled(workspace).spec.choosing(
             recommenders=recommenders or [workspace.default_recommender(), _SECOND_RECOMMENDER],
-            explainers=explainers or QUICK_EXPLAINERS,
+            explainers=explainers or [*QUICK_EXPLAINERS, "paths"],
         )
         workspace, sources = Workspace.of(spec), spec.recommenders or []
         components = workspace.components
@@ -175,7 +175,11 @@ def _chosen(workspace: Workspace, recommenders: Sequence[str], users: Users) -> 
     listed = reduce(np.intersect1d, map(workspace.pipeline.listed_users, recommenders))
     if users is None or isinstance(users, int):
         size = min(SAMPLE, max(len(listed) // 2, 1)) if users is None else max(users, 0)
-        listed = np.sort(np.random.default_rng(workspace.spec.seed).permutation(listed)[:size])
+        order = np.random.default_rng(workspace.spec.seed).permutation(listed)
+        # On a large dataset, those whom Compare measures come first, so that its charts can show them.
+        if (measured := workspace.pipeline.measured_lists(recommenders[0]).users) is not None:
+            order = order[np.argsort(~np.isin(order, measured), kind="stable")]
+        listed = np.sort(order[:size])
     elif users != "all":
         named = np.unique(
             [data.user_index(str(user)) for user in ([users] if isinstance(users, str) else users)]

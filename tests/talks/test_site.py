@@ -79,6 +79,12 @@ def test_a_sample_is_published_unless_all_are_asked_for(folder, tmp_path):
     assert not (tmp_path / "site").exists()
 
 
+def test_the_published_users_are_among_those_measured():
+    workspace = kgx.open(settings={"metrics.sample": 30}, seed=5)
+    measured = workspace.accuracy("popular", 5).users.tolist()
+    assert set(map(workspace.dataset.user_index, Site.of(workspace).users)) < set(measured)
+
+
 def test_the_papers_data_is_credited(reference):
     site = Site.of(kgx.open(reference / "data" / "lastfm"), recommenders=["popular"], explainers=["pem"])
     assert "HetRec 2011" in site.credit and "non-commercial" in site.credit
