@@ -36,9 +36,10 @@ def place(page):
     ).first.get_attribute("data-drawn")
 
 
-def test_presenting_the_current_view(visit, server):
+def test_presenting_saving_ordering_playing_and_deleting(visit, server):
     shown = Workspace().explain("ease", "pem", user=2)[0]
-    page = visit(server, "", {"user": "2", "explainer": "pem", "item": shown.item_ids[1]}, size=PROJECTOR)
+    choices = {"user": "2", "explainer": "pem", "item": shown.item_ids[1], "tour": "In order"}
+    page = visit(server, "", choices, size=PROJECTOR)
     button(page, "Present").click()
     sentence = page.locator(".kgx-player .kgx-sentence")
     expect(sentence).to_have_text(shown.sentences()[1])
@@ -62,12 +63,12 @@ def test_presenting_the_current_view(visit, server):
     expect(page.get_by_test_id("stSidebar")).to_be_visible()
     assert "present" not in page.url
 
-
-def test_saving_ordering_playing_and_deleting(visit, server):
     store.add_view(
         "In order", capture(Workspace(), "explore", {"k": "1"}).model_copy(update={"name": "First"})
     )
-    page = visit(server, "side_by_side", {"user": "3", "tour": "In order"})
+    page.get_by_role("link", name="Side by side").click()
+    expect(page.locator(".kgx-matrix")).to_be_visible()
+    wait_until_drawn(page)
     button(page, "Save view").click()
     page.get_by_role("textbox", name="Name").fill("M*A*S*H")
     page.get_by_role("textbox", name="Note").fill(MARKUP)
@@ -92,7 +93,7 @@ def test_saving_ordering_playing_and_deleting(visit, server):
     in_dialog(page, "Delete")
     expect(names).to_have_text(["M*A*S*H"])
     button(page, "Open in the app").click()
-    expect(page.locator(".kgx-matrix")).to_have_attribute("data-user", "3")
+    expect(page.locator(".kgx-matrix")).to_have_attribute("data-user", "2")
 
 
 def test_an_old_tour_is_imported_and_completed_and_a_damaged_one_deleted_on_a_phone(visit, server):
