@@ -23,18 +23,30 @@ from kgx.settings import default
 from kgx.storage.cache import Record
 
 MOST_PATHS = 10  # for one item
+_TERMS = ("log p of the first hop", "of the second", "of the third")
 
 
 class WalkSettings(LoopSettings):
     validation_users: int = default(LoopSettings, "validation_users", 200)
     min_links: int = default(GraphSettings, "min_links", 2)
+    commonplace: float = Field(
+        0.5,
+        ge=0,
+        le=1,
+        description="Walk no attribute that more than this share of items have; 1 allows all.",
+    )
     through_users: bool = Field(True, description="Allow paths that run through another user.")
 
     def edges(self, graph: KnowledgeGraph, train: Interactions) -> Edges:
         """What walks follow after their first hop. Every user has a node, even if no edge leads there."""
-        return entity_edges(graph, self.min_links).with_users(
-            train if self.through_users else train.select(np.empty(0, int))
+        edges, first = entity_edges(graph, self.min_links), graph.n_items
+        is_barred = np.zeros(edges.n_nodes, bool)
+        is_barred[first:] = graph.reach().df[edges.entities[first:]] > self.commonplace * graph.n_described
+        kept = ~(is_barred[edges.heads] | is_barred[edges.tails])
+        edges = replace(
+            edges, heads=edges.heads[kept], relations=edges.relations[kept], tails=edges.tails[kept]
         )
+        return edges.with_users(train if self.through_users else train.select(np.empty(0, int)))
 
 
 WalkT = TypeVar("WalkT", bound=WalkSettings)
@@ -133,8 +145,13 @@ class PathReasoner(FoldingIn[WalkT]):
         hops, told = walks.hops(rows)[1:], set[Path]()
         relations = np.column_stack([hop.relations for hop in hops]).tolist()
         nodes = np.column_stack([hop.nodes for hop in hops]).tolist()
-        for place, logarithm in enumerate(walks.log_probabilities[rows].tolist()):
+        for place, parts in enumerate(np.diff(walks.log_probabilities_so_far(rows)).tolist()):
             path = as_path(self._search.edges, relations[place], nodes[place])
             if path not in told:
                 told.add(path)
-                yield Explanation(item, (path,), logarithm, (("log probability of the path", logarithm),))
+                yield Explanation(
+                    item,
+                    (path,),
+                    float(walks.log_probabilities[rows[place]]),
+                    tuple(zip(_TERMS, parts, strict=True)),
+                )

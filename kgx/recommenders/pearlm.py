@@ -20,7 +20,14 @@ _RIDGE = 0.1  # the penalty in the regression that folds in, as a share of its i
 
 class PearlmSettings(WalkSettings):
     presets: ClassVar[Presets] = {
-        "paper": {"size": 768, "depth": 6, "heads": 12, "learning_rate": 2e-4, "min_links": 1}
+        "paper": {
+            "size": 768,
+            "depth": 6,
+            "heads": 12,
+            "learning_rate": 2e-4,
+            "min_links": 1,
+            "commonplace": 1,
+        }
     }
 
     size: int = default(WalkSettings, "size", 32)

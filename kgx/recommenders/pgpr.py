@@ -24,14 +24,19 @@ class PgprSettings(WalkSettings):
         "paper": {
             **{"size": 100, "layers": (512, 256), "beam": (25, 5, 1), "dropout": 0.5, "action_dropout": 0.5},
             **{"epochs": 50, "batch_size": 32, "learning_rate": 1e-4, "validation": 0, "entropy": 0.001},
-            **{"negatives": 5, "sharing": 1, "graph_weight": 1, "min_links": 1},
+            **{"negatives": 5, "sharing": 1, "graph_weight": 1, "min_links": 1, "commonplace": 1},
         }
     }
 
-    epochs: int = Field(10, ge=1, le=10_000, description="The most episodes for each user, before the refit.")
+    epochs: int = Field(20, ge=1, le=10_000, description="The most episodes for each user, before the refit.")
     learning_rate: float = Field(0.001, gt=0, description="Adam's step size for the policy; at most 0.005.")
     batch_size: int = Field(64, ge=1, description="Episodes in one step.")
     regularisation: float = Field(0.02, ge=0, description="The weight of the embedding's L2 penalty.")
+    validate_every: int = default(WalkSettings, "validate_every", 4)
+    # Under a wide beam the curve is nearly flat, and its best epoch by chance could be an untrained policy's.
+    patience: int = Field(
+        0, ge=0, description="Stop after this many validations without a new best; 0 keeps the last epoch."
+    )
     beam: Sizes = Field(
         (10, 5, 100),
         min_length=HOPS,

@@ -74,6 +74,13 @@ class Walks:
         last = self.last.take(rows)
         return [*(self.before.hops(last.walks) if self.before is not None else ()), last]
 
+    def log_probabilities_so_far(self, rows: Ints) -> Floats:
+        """These walks by their log probability at the start, and after each hop."""
+        earlier = (
+            () if self.before is None else (self.before.log_probabilities_so_far(self.last.walks[rows]),)
+        )
+        return np.column_stack([*earlier, self.log_probabilities[rows]])
+
 
 def order_within(groups: Ints, scores: Floats) -> Ints:
     """The positions by group, and within each from the highest score down."""

@@ -86,6 +86,7 @@ def test_every_path_is_real_and_none_walks_a_held_out_or_removed_edge(name, seed
                 assert bool(found) == (scores[item] > 0)
                 assert [one.score for one in found] == sorted((one.score for one in found), reverse=True)
                 for one in found:
+                    assert sum(part for _, part in one.terms) == pytest.approx(one.score)
                     assert_real(graph, data, history, item, *one.paths)
                     middles.add(one.paths[0].nodes[1].kind)
     assert middles >= {Kind.USER, Kind.ATTRIBUTE}
@@ -283,7 +284,9 @@ def test_an_item_leaves_with_the_only_history_item_that_leads_to_it(name, tmp_pa
 def test_a_path_through_a_sensitive_fact_is_shown_only_on_request(allowed, tmp_path):
     tables = {"train": [("ann", "a"), ("bob", "b")], "test": [("ann", "b")]}
     folder = write_folder(tmp_path, **tables, kg=[("a", "religion", "R"), ("b", "religion", "R")])
-    workspace = kgx.open(folder, settings={**BRIEF_SETTINGS, "paths.sensitive": allowed})
+    workspace = kgx.open(
+        folder, settings={**BRIEF_SETTINGS, "paths.sensitive": allowed, "pgpr.commonplace": 1}
+    )
     (found,) = workspace.explain("pgpr", user="ann")[0].explanations
     assert found.reason is (None if allowed else Reason.NO_PATH_IN_FACTS_USED)
     with pytest.raises(kgx.KgxError, match="no path to learn from"):
@@ -295,6 +298,21 @@ def test_paths_can_keep_to_attributes(small):
         model = scrambled(name, small, through_users=False)[0]
         found = model.paths(small.train.history(0), np.arange(len(small.items)))
         assert {one.paths[0].nodes[1].kind for own in found for one in own} == {Kind.ATTRIBUTE}
+
+
+@pytest.mark.parametrize(("share", "middles"), [(0.5, {"Mann"}), (1, {"Mann", "English"})])
+def test_a_commonplace_attribute_is_walked_only_on_request(share, middles, tmp_path):
+    kg = [
+        ("a", "director", "Mann"),
+        ("b", "director", "Mann"),
+        *((item, "language", "English") for item in "abcd"),
+    ]
+    train = [("ann", "a"), ("bob", "b"), ("bob", "c")]
+    data = kgx.open(write_folder(tmp_path, train=train, test=[("ann", "b")], kg=kg)).dataset
+    for name in WALKERS:
+        model = scrambled(name, data, commonplace=share)[0]
+        (found,) = model.paths(data.train.history(data.user_index("ann")), np.array([data.item_index("b")]))
+        assert {one.paths[0].key.label(data) for one in found} == middles
 
 
 def test_settings_departures_and_defaults(small):
