@@ -31,12 +31,16 @@ def open(
     variants: Mapping[str, str] | None = None,
     plugins: Iterable[str | Path | Plugin] = (),
 ) -> Workspace:
-    """Open a dataset by name or folder.
+    """Open a dataset, and return the `Workspace` that recommends, explains and evaluates on it.
 
-    `settings` look like `{"ease.regularisation": 200}`. `lists` and `explanations` give names to other
-    programs' output files, for use wherever a recommender or an explainer is named. `variants`, such as
-    `{"varied": "balanced"}`, give an algorithm a second name with settings of its own. `plugins` are your own
-    classes and metrics, or Python files of them.
+    Args:
+        dataset: The name of a stored dataset, or a folder.
+        settings: Changes to the defaults, such as `{"ease.regularisation": 200}`.
+        seed: Seeds the split and all training.
+        lists: Other programs' files of ranked lists, by the names that they will have as recommenders.
+        explanations: Their files of explanations, each of which is both a recommender and an explainer.
+        variants: Further names for algorithms, such as `{"varied": "balanced"}`, with settings of their own.
+        plugins: Your own recommenders, explainers and metrics, or Python files of them.
     """
     from kgx.workspace import Workspace  # here, so that `kgx --help` needs no NumPy
 

@@ -42,7 +42,7 @@ def worded(message: str, word: Callable[[Remedy], str | Remedy]) -> Message:
 
 
 class KgxError(Exception):
-    """Something the user can put right. It is shown without a traceback, and `str` gives its `Message`."""
+    """A mistake that the user can put right. Its message says how, and is shown without a traceback."""
 
     def __init__(self, *parts: str | Remedy) -> None:
         super().__init__(Message(*parts))

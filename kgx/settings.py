@@ -24,7 +24,7 @@ _AUTOMATIC: dict[str, Any] = {"automatic": True}
 
 
 class Settings(pydantic.BaseModel):
-    """The options of one algorithm. The app builds its widgets from each field's bounds and description."""
+    """The options of one algorithm, as a pydantic model. Each field's bounds and description make its widget."""
 
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
@@ -55,7 +55,10 @@ SettingsT = TypeVar("SettingsT", bound=Settings)
 
 
 def file_setting(default: str = "", description: str | None = None) -> Any:
-    """A setting that names a file. Results are cached by its content, and no visitor can choose it."""
+    """A field of `Settings` that names a file.
+
+    Results are cached by the file's content, the file travels to a cluster, and no visitor can choose it.
+    """
     return pydantic.Field(default, description=description, exclude=True, json_schema_extra=_FILE)
 
 

@@ -36,9 +36,11 @@ Choice = str | Plugin  # a name, a variant written `NAME=ALGORITHM`, or a class 
 
 
 class Workspace:
-    """A dataset with settings and a seed. Cheap to make, never changed, and safe to share between threads.
+    """A dataset with settings and a seed, and all that can be asked of it. It takes the arguments of `kgx.open`.
 
-    Results are computed on demand and cached. Users and items are given by id. For the arguments, see `kgx.open`.
+    Results are computed on demand and cached. A workspace is cheap to make, never changes, and is safe to share
+    between threads. Users and items are given by id. A recommender or an explainer is given by name, as a variant
+    written `NAME=ALGORITHM`, or as a class of your own.
     """
 
     def __init__(
@@ -81,10 +83,11 @@ class Workspace:
 
     @property
     def dataset(self) -> Dataset:
+        """The interactions, their split and the knowledge graph."""
         return self.pipeline.dataset
 
     def changed(self, settings: Mapping[str, object] | None = None, seed: int | None = None) -> Self:
-        """The same data under further settings or another seed."""
+        """A new workspace on the same data, with further settings or another seed."""
         return self.of(
             self.spec.changed(settings=settings or {}, seed=self.spec.seed if seed is None else seed)
         )
@@ -102,12 +105,12 @@ class Workspace:
         return name
 
     def recommender(self, recommender: Choice) -> AnyRecommender:
-        """The fitted recommender."""
+        """The fitted recommender, which is trained now unless the cache has it."""
         pipeline, name, _ = self._choosing(recommender)
         return cast(AnyRecommender, pipeline.recommender(name).result())
 
     def explainer(self, explainer: Choice, recommender: Choice | None = None) -> AnyExplainer:
-        """The fitted explainer. `recommender` matters only to one that asks it."""
+        """The fitted explainer. `recommender` matters only to one that asks the model, as `faithful` does."""
         pipeline, asked, name = self._choosing(recommender or default_recommender(self.dataset), explainer)
         return cast(AnyExplainer, pipeline.explainer(name, asked).result())
 
@@ -121,11 +124,15 @@ class Workspace:
         k: int = 5,
         explainer: Choice | None = None,
     ) -> Recommendations:
-        """The top `k` of one user, or of all.
+        """The top `k` items of one user, or of all users.
 
-        `history` (item ids, oldest first) asks for a new person, or with `user`, for that user if these
-        were their items. With a history, `exclude` keeps items off the list. Under `rerank.weight` the lists
-        are re-ranked by the explanations of `explainer`, whose default is that of `explain`.
+        Args:
+            recommender: By default `ease`, or `ease-approx` on large data.
+            user: Whose list is wanted. With neither this nor `history`, everyone's.
+            history: Item ids or labels, oldest first. They describe a new person, or replace the items of `user`.
+            exclude: Items to keep off the list of a `history`.
+            k: The length of each list.
+            explainer: The one whose explanations re-rank the lists, if `rerank.weight` is set.
         """
         check_length(k)
         pipeline, name, judge = self._choosing(recommender, explainer)
@@ -177,10 +184,10 @@ class Workspace:
         exclude: Sequence[str] = (),
         k: int = 5,
     ) -> Explanations:
-        """The lists of `recommend`, each item with its paths and sentence.
+        """The lists that `recommend` gives for the same arguments, with paths and a sentence for each item.
 
-        The default explainer is `faithful`, or `balanced` where the recommender can't be asked again. A file
-        of explanations explains its own lists.
+        The default explainer is `faithful`, or `balanced` where the recommender can't be asked about an edited
+        history. A file of explanations explains its own lists.
         """
         recommender = recommender or self.default_recommender()
         pipeline, source, name = self._choosing(recommender, explainer)
@@ -204,7 +211,8 @@ class Workspace:
     ) -> Why:
         """Why `item`, an id or a label, is in one person's top `k`, or why not.
 
-        The answer is about the recommender's own ranking, and says what any re-ranking does to the item.
+        Give a `user` or a `history`, as for `recommend`. The answer is about the recommender's own ranking, and
+        says what any re-ranking does to the item.
         """
         if user is None and history is None:
             raise KgxError("Say whose list is meant: give a user, or a history.")
@@ -236,12 +244,12 @@ class Workspace:
     def quality(
         self, recommender: Choice, explainer: Choice, k: int = 5, metrics: Iterable[Choice] = ()
     ) -> Measurements:
-        """Every explanation metric, user by user. `metrics` adds your own."""
+        """Every explanation metric, such as LIR, SEP and ETD, user by user. `metrics` adds your own."""
         pipeline, source, name = self._choosing(recommender, explainer, list(metrics))
         return pipeline.quality(source, name, k).result()
 
     def faithfulness(self, recommender: Choice, explainer: Choice, k: int = 5) -> Measurements:
-        """What happens to each item without the history that its explanation cites, user by user."""
+        """Necessity, user by user: whether items leave the list without the history items that are cited."""
         pipeline, source, name = self._choosing(recommender, explainer)
         return pipeline.faithfulness(source, name, k).result()
 
@@ -260,10 +268,22 @@ class Workspace:
         jobs: int | None = None,
         scheduler: str | None = None,
     ) -> Evaluation:
-        """Each recommender's accuracy, and every metric for each explainer that applies to it.
+        """Measure each recommender's accuracy, and every metric of each explainer that applies to it.
 
-        The options are those of `kgx evaluate`. `seeds` is a list of them, or how many. `metrics` are those
-        that tables show, and may include your own.
+        If any pair fails, this raises `KgxError`.
+
+        Args:
+            recommenders: One or several. By default, the six of Zanon et al.
+            explainers: The same. An empty list measures only accuracy.
+            metrics: Those that tables and tests show, which may include your own.
+            k: The length of each list.
+            seeds: The seeds to repeat the run for, or how many, counting up from the workspace's.
+            folds: Repeat the run for each fold of a split into this many.
+            preset: `paper` for the settings of Zanon et al., or `paper-recipe` for their slow training too.
+            faithfulness: Also measure necessity.
+            by: A column of the user table, or `activity`, to break every metric down by.
+            jobs: How many processes to use. By default, one for each core, up to four.
+            scheduler: The address of a Dask cluster to run on.
         """
         from kgx.experiments.evaluation import Evaluation
         from kgx.experiments.experiment import Experiment
@@ -277,7 +297,7 @@ class Workspace:
         return Evaluation.run(experiment, jobs, scheduler).complete()
 
     def score(self, explanations: str | Path) -> pd.DataFrame:
-        """Every metric of a file of explanations, as `metric,mean,std,users`."""
+        """Measure a file of explanations, and return a data frame of `metric,mean,std,users`."""
         if self.pipeline.reranking.weight:
             raise KgxError(f"A file is scored as it is. To re-rank it, use evaluate; or leave out {WEIGHT}.")
         name = str(Path(explanations).absolute())  # no algorithm can have this name
@@ -287,13 +307,13 @@ class Workspace:
         return with_sources(summary_frame(summaries), pipeline.components)
 
     def dataset_figures(self) -> Figures:
-        """The Data page's distributions by name, to save as PDF or SVG."""
+        """Charts of the dataset's distributions, as on the Data page."""
         from kgx.experiments.figure_sets import of_dataset
 
         return of_dataset(self)
 
     def embedding_figures(self, models: Sequence[str] = ("transe", "rotate", "complex")) -> Figures:
-        """The link prediction and the learning curves of these models, which are trained if need be."""
+        """Charts of these models' link prediction and learning curves. They are trained if need be."""
         from kgx.experiments.figure_sets import of_embeddings
 
         return of_embeddings(self, [models] if isinstance(models, str) else models)
@@ -307,7 +327,7 @@ class Workspace:
         history: Sequence[str] | None = None,
         k: int = 5,
     ) -> Figures:
-        """The graphs and charts of one person's list."""
+        """The graphs and charts of one person's list. Give a `user` or a `history`."""
         from kgx.experiments.figure_sets import of_list
         from kgx.figures.reranking import lists_by_weight
 

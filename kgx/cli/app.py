@@ -17,19 +17,33 @@ from kgx.cli.options import (
 
 @click.command()
 @click.option(
-    "--dataset", "datasets", multiple=True, metavar="NAME|FOLDER", help="Open this first; repeatable."
+    "--dataset",
+    "datasets",
+    multiple=True,
+    metavar="NAME|FOLDER",
+    help="Open this dataset first. Repeat it to offer several.",
 )
 @click.option(
-    "--tour", "tours", multiple=True, metavar="NAME", help="Show this tour when read-only; repeatable."
+    "--tour",
+    "tours",
+    multiple=True,
+    metavar="NAME",
+    help="Offer this stored tour on a read-only server; repeatable.",
 )
 @lists_option
 @explanations_option
 @set_option
 @seed_option
 @plugin_option
-@click.option("--port", type=click.IntRange(1, 65535), help="[default: 8501, or the next free one]")
 @click.option(
-    "--host", default="127.0.0.1", help="The address to listen on. Any other machine may then visit."
+    "--port",
+    type=click.IntRange(1, 65535),
+    help="The port to listen on.  [default: 8501, or the next free one]",
+)
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    help="The address to listen on. Any but loopback lets other machines visit, with no login.",
 )
 @click.option(
     "--read-only/--writable",
@@ -46,7 +60,10 @@ def app(
     browser: bool,
     **options: Any,
 ) -> None:
-    """Open the dashboard."""
+    """Open the dashboard.
+
+    Files of lists and explanations belong to the first dataset. Visitors start from the settings given here.
+    """
     from kgx.io.folders import DEMO, known_datasets, locate
     from kgx.talks import store
     from kgx.ui.server import serve

@@ -35,7 +35,7 @@ def bganr() -> None:
     "--recommender",
     callback=comma_list,
     metavar="R,...",
-    help="Beside kgat and bganr.  [default: bpr,nfm,cke,cfkg]",
+    help="The baselines to train beside kgat and bganr.  [default: bpr,nfm,cke,cfkg]",
 )
 @click.option(
     "--paper", is_flag=True, help="Train every model with the paper's settings, which is far slower."

@@ -134,9 +134,15 @@ def remove(name: str, kind: Result | None, dataset: str, yes: bool) -> None:
     help="The folder for kg.csv, hierarchy.csv and items.csv.",
 )
 @click.option("--contact", required=True, help="Your email address or web page, which Wikidata asks for.")
-@click.option("--properties", default="film", help="film or artist for the paper's, or ids such as P50,P136.")
+@click.option(
+    "--properties",
+    default="film",
+    help="The properties to fetch: film or artist for those of Zanon et al., or ids such as P50,P136.",
+)
 @click.option("--levels", default=3, type=click.IntRange(0, 20), help="Levels of broader classes to fetch.")
-@click.option("--endpoint", default="https://query.wikidata.org/sparql", help="The SPARQL service.")
+@click.option(
+    "--endpoint", default="https://query.wikidata.org/sparql", help="The URL of the SPARQL service."
+)
 @click.option("--encoding", default="utf-8", help="The encoding of IDS.")
 def wikidata(
     ids: Path, out: Path, contact: str, properties: str, levels: int, endpoint: str, encoding: str

@@ -32,8 +32,8 @@ _FILES = {
 }
 _SHORTCUTS = {
     "threshold": "The lowest rating that counts as an interaction.",
-    "split": "given, random, time or kfold.",
-    "encoding": "Of the text files, as cp1252, or of some, as items.csv:cp1252|kg.csv:utf-16.",
+    "split": "How test items are chosen: given, random, time or kfold.",
+    "encoding": "The encoding of the text files, such as cp1252, or of some, as in items.csv:cp1252|kg.csv:utf-16.",
 }
 
 
@@ -53,7 +53,11 @@ def _source_options(command: Command) -> Command:
         ),
         click.option("--fact", "facts", multiple=True, metavar="HEADER", help="Read this column as facts."),
         click.option(
-            "--not-fact", "not_facts", multiple=True, metavar="HEADER", help="Don't read it as facts."
+            "--not-fact",
+            "not_facts",
+            multiple=True,
+            metavar="HEADER",
+            help="Don't read this column as facts.",
         ),
         *(click.option(f"--{name}", help=about) for name, about in _SHORTCUTS.items()),
         click.option("--kind", help="What sentences call an item: film, artist, book or item."),

@@ -28,16 +28,18 @@ def _axes(context: click.Context, option: click.Parameter, values: tuple[str, ..
     "--model",
     callback=comma_list,
     metavar="M,...",
-    help="transe, rotate, complex, or a PyKEEN model such as distmult.  [default: the first three]",
+    help="The models: transe, rotate, complex, or a PyKEEN model such as distmult.  [default: the first three]",
 )
 @click.option("--out", type=OUTPUT_FILE, help="Write one model's vectors to this .npz file.")
 @click.option(
     "--table",
     type=OUTPUT_FILE,
     callback=table_file,
-    help="Write the results, or a search's trials, to a table file too.",
+    help="Also write the results, or a search's trials, to a .csv, .json or .parquet file.",
 )
-@click.option("--search", is_flag=True, help="First find the best size, rate, batch and negatives.")
+@click.option(
+    "--search", is_flag=True, help="First search for the best size, learning rate, batch size and negatives."
+)
 @click.option(
     "--try",
     "axes",

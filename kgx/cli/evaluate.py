@@ -53,14 +53,16 @@ def _seeds(_context: click.Context, _option: click.Parameter, value: str | None)
     "recommenders",
     callback=comma_list,
     metavar="R,...",
-    help="Names, or NAME=ALGORITHM for a variant with its own settings.  [default: the paper's six]",
+    help="The recommenders. NAME=ALGORITHM makes a variant with its own settings.  "
+    "[default: the six of Zanon et al.]",
 )
 @click.option(
     "--explainer",
     "explainers",
     callback=comma_list,
     metavar="E,...|none",
-    help="The same, as in plain=balanced,varied=balanced.  [default: the paper's six]",
+    help="The explainers, which may be variants too. With none, only accuracy is measured.  "
+    "[default: the six of Zanon et al.]",
 )
 @lists_option
 @explanations_option
@@ -69,13 +71,18 @@ def _seeds(_context: click.Context, _option: click.Parameter, value: str | None)
 @click.option(
     "--preset",
     metavar="paper|paper-recipe",
-    help="The authors' settings; or also their slow training of vectors.",
+    help="Use the settings of Zanon et al. With paper-recipe, also train embeddings their slow way.",
 )
 @seed_option
 @click.option(
     "--seeds", callback=_seeds, metavar="N|S,...", help="Repeat for N seeds from --seed on, or for these."
 )
-@click.option("--folds", type=int, metavar="N", help="Repeat for each fold of an N-fold split.")
+@click.option(
+    "--folds",
+    type=int,
+    metavar="N",
+    help="Repeat for each fold of an N-fold split. Outside files were made for one split, so they rule it out.",
+)
 @click.option(
     "--faithfulness",
     is_flag=True,
@@ -96,10 +103,14 @@ def _seeds(_context: click.Context, _option: click.Parameter, value: str | None)
     "--metrics",
     callback=comma_list,
     metavar="M,...",
-    help="For all but --out.  [default: lir,sep,etd]",
+    help="The metrics of the tests, the LaTeX table, the report and the figures.  [default: lir,sep,etd]",
 )
-@click.option("--jobs", type=click.IntRange(min=1), help="Processes.  [default: one for each core, up to 4]")
-@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    help="How many processes to use. Each holds the dataset in memory.  [default: one for each core, up to 4]",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
 def evaluate(config: Path | None, jobs: int | None, scheduler: str | None, **chosen: Any) -> None:
     """Compare recommenders and explainers over all users.
 

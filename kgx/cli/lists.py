@@ -26,7 +26,9 @@ if TYPE_CHECKING:
     from kgx.workspace import Workspace
 
 user_option = click.option("--user", help="One user's id.  [default: all users]")
-explainer_option = click.option("--explainer", help="[default: faithful, or balanced for a file's lists]")
+explainer_option = click.option(
+    "--explainer", help="The explainer's name.  [default: faithful, or balanced for a file's lists]"
+)
 history_option = click.option(
     "--history",
     multiple=True,
@@ -38,7 +40,7 @@ history_option = click.option(
 @click.command()
 @with_workspace
 @recommender_option
-@click.option("--explainer", help="The one whose explanations re-rank the lists, under --set rerank.weight.")
+@click.option("--explainer", help="The explainer to re-rank the lists by, if rerank.weight is set.")
 @user_option
 @history_option
 @k_option

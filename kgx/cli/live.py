@@ -28,11 +28,19 @@ study_argument = click.argument("source", metavar="STUDY")
 
 @click.command()
 @study_argument
-@click.option("--port", type=click.IntRange(0, 65535), help="0 takes any free one.  [default: 8600]")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    help="The port to listen on; 0 takes any free one.  [default: 8600]",
+)
 @click.option(
     "--host", default="127.0.0.1", help="The address to listen on. Prefer a reverse proxy with TLS."
 )
-@click.option("--id-parameter", metavar="NAME", help="Holds the id in the link.  [default: PROLIFIC_PID]")
+@click.option(
+    "--id-parameter",
+    metavar="NAME",
+    help="The query parameter that holds a participant's id.  [default: PROLIFIC_PID]",
+)
 @click.option(
     "--require-id/--no-require-id",
     default=None,
@@ -42,13 +50,17 @@ study_argument = click.argument("source", metavar="STUDY")
     "--completion-address", metavar="URL", help="Where people go at the end; may hold {id} and {code}."
 )
 @click.option("--refusal-address", metavar="URL", help="Where people go who do not consent.")
-@click.option("--idle-minutes", type=float, help="A place is given again after so long.  [default: 15]")
+@click.option(
+    "--idle-minutes",
+    type=float,
+    help="Give an idle person's place to someone else after this long.  [default: 15]",
+)
 @click.option(
     "--replace-failed/--no-replace-failed",
     default=None,
     help="Give the place of someone who fails an attention check again.  [default: no]",
 )
-@click.option("--rate", type=int, help="Requests in a minute from one IP address.  [default: 1200]")
+@click.option("--rate", type=int, help="The most requests in a minute from one IP address.  [default: 1200]")
 @click.option("--proxy", metavar="ADDRESS", help="The IP address of a reverse proxy on another machine.")
 @click.option("--questionnaire", type=EXISTING_FILE, help="A file whose [live] words replace the study's.")
 @click.option("--dataset", default="", metavar="NAME|FOLDER", help="The data to pick from, if it has moved.")

@@ -63,16 +63,18 @@ def comma_list(_context: click.Context, _option: click.Parameter, value: str | N
     return None if value is None else list(dict.fromkeys(filter(None, map(str.strip, value.split(",")))))
 
 
-dataset_option = click.option("--dataset", default="demo", metavar="NAME|FOLDER", help="The data to use.")
+dataset_option = click.option(
+    "--dataset", default="demo", metavar="NAME|FOLDER", help="A stored dataset, or a folder of tables."
+)
 set_option = click.option(
     "--set",
     "settings",
     multiple=True,
     callback=_pairs,
     metavar="NAME.OPTION=VALUE",
-    help="Change a setting; `kgx settings` lists them.",
+    help="Change a setting; repeatable. `kgx settings` lists them.",
 )
-seed_option = click.option("--seed", default=0, help="Seeds the split and all training.")
+seed_option = click.option("--seed", default=0, help="The seed of the split and of all training.")
 plugin_option = click.option(
     "--plugin",
     "plugins",
@@ -97,9 +99,9 @@ explanations_option = click.option(
     "with its tokens.json in the same folder.",
 )
 recommender_option = click.option(
-    "--recommender", help="The recommender.  [default: ease, or ease-approx on large data]"
+    "--recommender", help="The recommender's name.  [default: ease, or ease-approx on large data]"
 )
-k_option = click.option("-k", default=5, type=click.IntRange(min=1), help="Items in each list.")
+k_option = click.option("-k", default=5, type=click.IntRange(min=1), help="The length of each list.")
 out_option = click.option(
     "--out",
     type=OUTPUT_FILE,
@@ -139,14 +141,17 @@ def figure_options(command: Command) -> Command:
             help="Write every chart to this folder, sized for a paper.",
         ),
         click.option(
-            "--figure-format", type=click.Choice(["pdf", "svg"]), default="pdf", help="Of --figures."
+            "--figure-format",
+            type=click.Choice(["pdf", "svg"]),
+            default="pdf",
+            help="The format of --figures.",
         ),
         click.option(
             "--figure-width",
             type=float,
             metavar="MM",
             callback=_figure_width,
-            help="Of --figures.  [default: 84, or 177 for a graph or a crowded chart]",
+            help="The width of --figures.  [default: 84, or 177 for a graph or a crowded chart]",
         ),
     ]
     for option in reversed(options):

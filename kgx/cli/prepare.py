@@ -16,9 +16,16 @@ if TYPE_CHECKING:
 
 @click.command()
 @with_workspace
-@click.option("--recommender", callback=comma_list, metavar="R,...", help="[default: all]")
-@click.option("--explainer", callback=comma_list, metavar="E,...|none", help="[default: all but pykeen]")
-@click.option("--tour", metavar="NAME|FILE", help="Only what this tour's views need.")
+@click.option(
+    "--recommender", callback=comma_list, metavar="R,...", help="Only these recommenders.  [default: all]"
+)
+@click.option(
+    "--explainer",
+    callback=comma_list,
+    metavar="E,...|none",
+    help="Only these explainers.  [default: all but pykeen]",
+)
+@click.option("--tour", metavar="NAME|FILE", help="Compute only what this tour's views need.")
 @k_option
 def prepare(
     workspace: Workspace,

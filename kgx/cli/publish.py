@@ -37,13 +37,21 @@ def _how_many(_context: click.Context, _option: click.Parameter, value: str | No
     "--recommender",
     callback=comma_list,
     metavar="R,...",
-    help="[default: ease,userknn; on large data, ease-approx,userknn]",
+    help="The recommenders to show.  [default: ease,userknn]",
 )
-@click.option("--explainer", callback=comma_list, metavar="E,...", help="[default: those that train nothing]")
 @click.option(
-    "--users", callback=_how_many, metavar="N|all", help="How many, drawn at random.  [default: 20]"
+    "--explainer",
+    callback=comma_list,
+    metavar="E,...",
+    help="The explainers to show.  [default: those that train nothing]",
 )
-@click.option("--user", callback=comma_list, metavar="ID,...", help="These users, in place of a sample.")
+@click.option(
+    "--users",
+    callback=_how_many,
+    metavar="N|all",
+    help="How many users to show, drawn at random.  [default: 20]",
+)
+@click.option("--user", callback=comma_list, metavar="ID,...", help="Show these users, in place of a sample.")
 @k_option
 @click.option("--title", default="", help="The site's heading.")
 @click.option("--credit", default="", help="Whose data it is. kgx knows that of its downloads.")

@@ -12,7 +12,7 @@ from kgx.cli.output import say
 @click.argument("names", nargs=-1)
 @plugin_option
 def settings(names: tuple[str, ...], plugins: tuple[Path, ...]) -> None:
-    """List the algorithms, and what --set can change."""
+    """List the algorithms, and the settings that --set can change. NAMES limits the list to those."""
     from kgx.pipeline.components import Components
     from kgx.pipeline.spec import RunSpec
     from kgx.settings import as_text

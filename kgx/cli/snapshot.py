@@ -37,18 +37,36 @@ def _size(_context: click.Context, _option: click.Parameter, value: str) -> tupl
 @click.option("--out", type=_FOLDER, metavar="DIR", help="Save a snapshot in this folder.")
 @click.option("--check", type=_FOLDER, metavar="DIR", help="Take this folder's snapshot again, and compare.")
 @click.option("--update", is_flag=True, help="With --check: accept the changes.")
-@click.option("--report", type=OUTPUT_FILE, help="[default: DIR/report.html]")
-@click.option("--tour", metavar="NAME|FILE", help="Take this tour's views.  [default: every page]")
+@click.option(
+    "--report", type=OUTPUT_FILE, help="Where a failed check writes its report.  [default: DIR/report.html]"
+)
+@click.option(
+    "--tour", metavar="NAME|FILE", help="Take this tour's views, computed afresh.  [default: every page]"
+)
 @dataset_option
 @lists_option
 @set_option
 @seed_option
 @plugin_option
-@click.option("--size", default="1440x900", callback=_size, help="The window.")
-@click.option("--scale", default=1.0, help="Pixels for each of the window's; 2 is sharp in print.")
-@click.option("--theme", default="light", type=click.Choice(["light", "dark"]))
-@click.option("--whole-page/--window", default=True, help="All of each page, or what the window shows.")
-@click.option("--pictures/--no-pictures", default=True, help="Without them, no browser is needed.")
+@click.option(
+    "--size",
+    default="1440x900",
+    callback=_size,
+    metavar="WIDTHxHEIGHT",
+    help="The size of the browser's window.",
+)
+@click.option("--scale", default=1.0, help="The pixel density; 2 is sharp in print.")
+@click.option(
+    "--theme", default="light", type=click.Choice(["light", "dark"]), help="The colours of the pages."
+)
+@click.option(
+    "--whole-page/--window", default=True, help="Take all of each page, or only what the window shows."
+)
+@click.option(
+    "--pictures/--no-pictures",
+    default=True,
+    help="Without pictures, only the explanations are kept, and no browser is needed.",
+)
 def snapshot(
     out: Path | None, check: Path | None, update: bool, report: Path | None, tour: str | None, **choices: Any
 ) -> None:

@@ -58,20 +58,28 @@ for command in live.COMMANDS:
     "explainers",
     callback=comma_list,
     metavar="A,B",
-    help="Two or more, with any --explanations. `none` is the list without explanations.",
+    help="Two to six explainers, counting any --explanations. `none` is the list without explanations.",
 )
 @design_option
-@click.option("--participants", type=int, help="How many, each with a persona unless they --pick.")
+@click.option(
+    "--participants", type=int, help="How many people take part. Each gets a persona, unless they --pick."
+)
 @click.option("--personas", "n_personas", type=click.IntRange(min=1), help="Use no more personas than this.")
-@click.option("--random-personas", is_flag=True, help="Don't prefer those whose explanations differ.")
+@click.option("--random-personas", is_flag=True, help="Don't prefer personas for whom the explainers differ.")
 @click.option("--likes", type=EXISTING_FILE, help="A table of participant,item, in place of personas.")
 @click.option(
     "--pick", type=int, metavar="N", help="Participants pick N or more likes, in `kgx study serve`."
 )
 @click.option("--skip-unknown", is_flag=True, help="Leave out likes that the dataset does not know.")
-@click.option("--lowest-rating", type=float, help="The lowest of the likes' ratings that is a like.")
-@click.option("--encoding", default="utf-8", help="Of the likes, such as cp1252.")
-@click.option("--questionnaire", type=EXISTING_FILE, help="Your changes to `kgx study questionnaire`.")
+@click.option(
+    "--lowest-rating", type=float, help="The lowest rating in the --likes file that counts as a like."
+)
+@click.option("--encoding", default="utf-8", help="The encoding of the --likes file, such as cp1252.")
+@click.option(
+    "--questionnaire",
+    type=EXISTING_FILE,
+    help="A TOML file of your changes to what `kgx study questionnaire` prints.",
+)
 @click.option("--rate-items", is_flag=True, help="Ask about each item too, and not only about the list.")
 @click.option("--pictures/--no-pictures", default=True, help="Show the paths under the sentences.")
 @click.option(
@@ -89,7 +97,7 @@ def create(
     out: Path,
     **plan: Any,
 ) -> None:
-    """Write what participants see to DIR/participants, and the key beside it."""
+    """Build a study: what participants see goes to DIR/participants, and the key beside it."""
     from kgx.study import build, store
     from kgx.study.questionnaire import read_changes
 
@@ -138,7 +146,7 @@ def _write(made: Study, out: Path) -> None:
     "--scores", type=OUTPUT_FILE, callback=table_file, help="Write every answer, unblinded, to a table file."
 )
 @click.option("--report", type=OUTPUT_FILE, help="Write the charts and tables to an .html file.")
-@click.option("--encoding", default="utf-8", help="Of the answers, such as utf-16.")
+@click.option("--encoding", default="utf-8", help="The encoding of the answer files, such as utf-16.")
 @figure_options
 def analyse(
     source: str,
@@ -188,11 +196,13 @@ def analyse(
 
 @study.command()
 @design_option
-@click.option("--explainers", default=2, type=click.IntRange(min=2), help="How many are compared.")
+@click.option("--explainers", default=2, type=click.IntRange(min=2), help="How many explainers are compared.")
 @click.option("--effect", default=0.5, help="The smallest difference worth finding, as Cohen's d.")
 @click.option("--alpha", default=0.05, help="The significance level.")
 @click.option("--power", "wanted", default=0.9, help="The chance of finding the difference.")
-@click.option("--questions", default=6, type=click.IntRange(min=1), help="How many are tested for each pair.")
+@click.option(
+    "--questions", default=6, type=click.IntRange(min=1), help="How many questions are tested for each pair."
+)
 @figure_options
 def power(
     design: Design, explainers: int, effect: float, alpha: float, wanted: float, questions: int, **saving: Any

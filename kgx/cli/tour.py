@@ -58,11 +58,13 @@ def list_(name: str | None) -> None:
 @click.argument("name")
 @with_workspace
 @recommender_option
-@click.option("--explainer", callback=comma_list, metavar="E,...", help="Several are set side by side.")
+@click.option(
+    "--explainer", callback=comma_list, metavar="E,...", help="The explainer, or several to set side by side."
+)
 @click.option("--user", help="One user's id.  [default: the first]")
 @click.option("--item", help="The item to start at.  [default: the first]")
-@click.option("-k", default=5, help="Items in the list.")
-@click.option("--note", default="", help="Shown under the slide.")
+@click.option("-k", default=5, help="The length of the list.")
+@click.option("--note", default="", help="A note to show under the slide.")
 def add(
     workspace: Workspace,
     listed: list[str],

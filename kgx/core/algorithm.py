@@ -13,27 +13,32 @@ from kgx.storage.fingerprint import note_definition
 class Algorithm(Generic[SettingsT]):
     """The base of recommenders and explainers. The app shows the first line of a subclass's docstring."""
 
-    title: ClassVar[str] = ""  # as people write the name; the registered name if empty
+    title: ClassVar[str] = ""  #: The name on screen. If it is empty, the registered name is shown.
+    #: A subclass of `Settings`. Its fields become settings and widgets, and are read from `self.settings`.
     settings_type: ClassVar[type[Settings]] = Settings
-    version: ClassVar[int] = 1  # raise it when results change, so that cached ones are not reused
-    input_files: ClassVar[
-        Sequence[str | Path]
-    ] = ()  # files that it reads; a change in one renews its results
+    version: ClassVar[int] = 1  #: Raise it when results change, so that cached ones are not reused.
+    #: The files that it reads. A change in one renews its results.
+    input_files: ClassVar[Sequence[str | Path]] = ()
     is_slow: ClassVar[bool] = True  # whether `fit`, if there is one, takes a place among the trainings
 
-    learnt: Record  # what `fit` returned, now or in an earlier run
+    learnt: Record  #: What `fit` returned, now or in an earlier run.
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         note_definition(cls)
 
     def __init__(self, dataset: Dataset, settings: SettingsT, seed: int = 0) -> None:
-        self.dataset = dataset
-        self.settings = settings
-        self.seed = seed
+        self.dataset = dataset  #: The `Dataset` that it works on.
+        self.settings = settings  #: An instance of `settings_type`.
+        self.seed = seed  #: The seed for anything random.
 
     def fit(self) -> Record:
-        """Do the slow work and return its result, which is cached: NumPy arrays and JSON values."""
+        """Do any slow work, and return its result as a dictionary of NumPy arrays and JSON values.
+
+        The result is cached, and comes back as `learnt`. Anything that would come back altered, such as a
+        dictionary with numbers as keys, is refused. Call `kgx.progress.report` now and then, which also lets
+        the work be cancelled.
+        """
         return {}
 
     @classmethod

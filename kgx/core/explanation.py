@@ -24,11 +24,13 @@ from kgx.core.vocabulary import Vocabulary
 
 
 class Kind(StrEnum):
-    HISTORY = "history"  # an item of the user's, and so cited
-    ITEM = "item"  # the recommended item, or a catalogue item on the way to it
-    MISCITED = "miscited"  # an outside file cites it as the user's, and it is not in their history
-    ATTRIBUTE = "attribute"
-    USER = "user"  # another user
+    """What a node is to the path that it is on."""
+
+    HISTORY = "history"  #: An item of the user's, and so cited.
+    ITEM = "item"  #: The recommended item, or a catalogue item on the way to it.
+    MISCITED = "miscited"  #: An outside file cites it as the user's, and it is not in their history.
+    ATTRIBUTE = "attribute"  #: An attribute, or a broader class of one.
+    USER = "user"  #: Another user.
 
 
 ITEM_KINDS = (Kind.HISTORY, Kind.ITEM, Kind.MISCITED)
@@ -36,14 +38,18 @@ _KINDS = {kind.value: kind for kind in Kind}  # far quicker than calling Kind
 
 
 class Node(NamedTuple):
-    kind: Kind
-    number: int  # its index among the dataset's items, attributes or users
+    """An item, an attribute or a user on a path."""
+
+    kind: Kind  #: Its part in the path.
+    number: int  #: Its index among the dataset's items, attributes or users.
     foreign_id: str = ""  # for a node that an outside file names and the dataset lacks; its number is -1
 
     def id(self, dataset: Dataset) -> str:
+        """The node's id in the dataset's files."""
         return self.foreign_id or self._vocabulary(dataset).ids[self.number]
 
     def label(self, dataset: Dataset) -> str:
+        """The node's name on screen."""
         return self.foreign_id or self._vocabulary(dataset).labels[self.number]
 
     def _vocabulary(self, dataset: Dataset) -> Vocabulary:
@@ -67,8 +73,8 @@ class Edge(NamedTuple):
     marks one stored the other way. A BROADER edge climbs along the path, or descends if `reversed`.
     """
 
-    relation: int
-    reversed: bool = False
+    relation: int  #: Its index among the graph's relations, or `BROADER`, `INTERACTED` or `UNVERIFIED`.
+    reversed: bool = False  #: Whether the triple is stored the other way.
     weights: tuple[float, float] | None = None  # attention along the path, and against it
     written: str = ""  # what an outside file calls the relation, if that is not the graph's id for it
 
@@ -82,8 +88,10 @@ class Edge(NamedTuple):
 
 
 class Path(NamedTuple):
-    nodes: tuple[Node, ...]  # from a history item to the recommended one
-    edges: tuple[Edge, ...]
+    """A chain of nodes from a history item to a recommended one, and the edges between them."""
+
+    nodes: tuple[Node, ...]  #: The history item comes first, and the recommended item last.
+    edges: tuple[Edge, ...]  #: One for each two neighbouring nodes.
 
     @property
     def shared_class(self) -> Node | None:
@@ -122,10 +130,12 @@ class Reason(Enum):
 
 @dataclass(frozen=True)
 class Explanation:
-    item: int
-    paths: tuple[Path, ...] = ()
-    score: float = float("nan")
-    terms: tuple[tuple[str, float], ...] = ()  # the named parts of the score, for "Why this path?"
+    """The paths that explain one recommended item."""
+
+    item: int  #: The index of the recommended item.
+    paths: tuple[Path, ...] = ()  #: Empty if the item is unexplained.
+    score: float = float("nan")  #: The explainer's own score.
+    terms: tuple[tuple[str, float], ...] = ()  #: The named parts of the score, for "Why this path?".
     reason: Reason | None = None  # set exactly when there are no paths
 
     @cached_property

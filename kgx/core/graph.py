@@ -36,9 +36,11 @@ class Reach:
     """Which items have which attributes: directly, or also through broader classes."""
 
     def __init__(self, matrix: csr_array, n_described: int) -> None:
-        self.matrix = csr_array(matrix > 0).astype(np.float32)  # items by attributes
+        self.matrix = csr_array(matrix > 0).astype(np.float32)  #: Sparse, of items by attributes.
         self.matrix.sort_indices()
+        #: For each attribute, how many items have it.
         self.df: Ints = np.bincount(self.matrix.indices, minlength=matrix.shape[1])
+        #: For each attribute, its inverse document frequency.
         self.idf: Floats = np.log(max(n_described, 1) / np.maximum(self.df, 1))
         self.specificity: Floats = self.idf / np.log(max(n_described, 2))
         # Explaining one history asks about its items several times in a row.
@@ -80,8 +82,8 @@ class KnowledgeGraph:
     RecBole layouts an item's entity is an attribute too, and two items may share one.
     """
 
-    attributes: Vocabulary  # broader classes included
-    relations: Vocabulary
+    attributes: Vocabulary  #: The attributes' ids and labels, broader classes included.
+    relations: Vocabulary  #: The relations' ids and labels.
     triples: Ints  # distinct sorted rows of (head, relation, tail)
     item_entities: Ints
     hierarchy: Ints  # distinct sorted rows of (attribute, broader class), without self-loops
@@ -153,7 +155,7 @@ class KnowledgeGraph:
         return {0: Reach(direct, self.n_described)}
 
     def reach(self, levels: int = 0) -> Reach:
-        """Items by the attributes they have, and the classes up to `levels` above those."""
+        """Which items have which attributes, and the broader classes up to `levels` above those."""
         levels = levels if len(self.hierarchy) else 0
         if levels not in self._reaches:
             below = self.reach(levels - 1).matrix

@@ -17,9 +17,9 @@ _COLUMNS, _INDICES = ("users", "items", "times"), ("starts", "item_counts")
 class History:
     """One person's distinct items, most recent first. Times are Unix seconds, or NaN."""
 
-    items: Ints
-    times: Floats
-    user: int | None = None  # None for a person who is not in the data
+    items: Ints  #: The items' indices.
+    times: Floats  #: When the person had each item.
+    user: int | None = None  #: The user's index, or None for a person who is not in the data.
     excluded: tuple[int, ...] = ()  # further items that are kept off this person's list
 
     def __len__(self) -> int:
@@ -67,7 +67,7 @@ class Interactions:
 
     @cached_property
     def matrix(self) -> csr_array:
-        """Users by items, 1 where they met."""
+        """A sparse matrix of users by items, with 1 for each interaction."""
         starts = self.starts.astype(np.int32)
         return csr_array((np.ones(len(self), np.float32), self.items, starts), shape=self.shape)
 

@@ -33,8 +33,8 @@ def _no_reasons() -> Ints:
 class Measurements:
     """The accuracy of some users' lists, or the quality of their explanations."""
 
-    users: Ints
-    values: dict[str, Floats]  # by metric, in the order of `users`; NaN where undefined
+    users: Ints  #: The indices of the users who were measured.
+    values: dict[str, Floats]  #: For each metric, an array in the order of `users`, with NaN where undefined.
     overall: dict[str, float] = field(default_factory=dict)  # metrics that are not a mean over users
     # Of explanations, as users by ranks: the key attribute (-1 if the graph lacks it), and its `Edge`'s relation.
     keys: Ints = field(default_factory=_no_reasons)
@@ -42,6 +42,7 @@ class Measurements:
     note: str = ""  # why some metrics are n/a for everyone
 
     def summary(self) -> dict[str, Summary]:
+        """The `mean`, `std` and number of `users` of each metric, by its name."""
         overall = {name: Summary(value, math.nan, len(self.users)) for name, value in self.overall.items()}
         return {name: summarise(values) for name, values in self.values.items()} | overall
 

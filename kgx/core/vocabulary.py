@@ -52,10 +52,10 @@ def in_natural_order(ids: set[str]) -> list[str]:
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """Distinct ids in `natural_order`, each with a label that tells it from the others on screen."""
+    """The distinct ids of users, items or attributes in `natural_order`, each with a label of its own."""
 
-    ids: Sequence[str]
-    labels: Sequence[str]
+    ids: Sequence[str]  #: The ids as the files have them, by index.
+    labels: Sequence[str]  #: The names on screen, by index.
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -46,7 +46,7 @@ class Contest:
         return bootstrap_interval(100 * (own - base) / (np.nanmean(base) or np.nan))
 
     def verdict(self) -> str:
-        """A difference counts if its interval over users leaves out zero and every seed points its way."""
+        """Whether BGANR beats KGAT, in words. The interval over users must leave out zero, and all seeds agree."""
         gain = self.gain(self.challenger, PAPER_RECALL)
         if np.isnan(gain.low):
             return "There are too few test hits to compare BGANR with KGAT."
@@ -65,7 +65,7 @@ class Contest:
         )
 
     def to_frame(self) -> pd.DataFrame:
-        """On test data. Intervals are over users, and `seed_std` is the spread between seeds."""
+        """Accuracy on test data. Intervals are over users, and `seed_std` is the spread between seeds."""
         rows = [
             (
                 name,
@@ -116,14 +116,14 @@ class Contest:
 
 
 def compare(workspace: Workspace, seeds: int = 1, models: Sequence[str] = MODELS) -> Contest:
-    """The `models`, with KGAT and BGANR always among them, under the workspace's seed and the next ones."""
+    """Train and test the `models`, KGAT and BGANR always among them, under the workspace's seed and the next."""
     return Contest(
         _run(workspace.spec.choosing(recommenders=[*models, "kgat", "bganr"]), seeds), "kgat", "bganr"
     )
 
 
 def ablate(workspace: Workspace, seeds: int = 3, alphas: Sequence[float] = ALPHAS) -> Contest:
-    """Each α with and without PReLU, under `bganr`'s other settings. α = 1 without it is KGAT."""
+    """Train and test `bganr` at each α, with and without PReLU. At α = 1 without PReLU, it is KGAT."""
     kgat, bganr, spec, names = KgatSettings(), BganrSettings(), workspace.spec, []
     for like in (kgat, bganr):
         for alpha in sorted({*alphas, like.alpha}):

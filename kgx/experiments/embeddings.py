@@ -179,13 +179,14 @@ def _results(stages: Sequence[Stage[Record]]) -> list[Record]:
 
 @dataclass(frozen=True)
 class Table2:
-    """Filtered link prediction on the test triples."""
+    """Filtered link prediction on the test triples, as in Table 2 of Zanon et al."""
 
     rows: Sequence[Record]
     departures: Sequence[str] = ()
 
     @classmethod
     def of(cls, workspace: Workspace, names: Sequence[str] = PAPER_MODELS) -> Table2:
+        """The results of these embedding models, which are trained if need be, and of the baseline."""
         data, titles = workspace.pipeline.data, [*(title(workspace, name) for name in names), BASELINE]
         tested = _results([*(Test(data, embedding(workspace, name)) for name in names), Test(data)])
         rows = [{"model": model, **row} for model, row in zip(titles, tested, strict=True)]
@@ -197,6 +198,7 @@ class Table2:
         return list(dict.fromkeys(row["note"] for row in self.rows if "note" in row))
 
     def to_frame(self) -> pd.DataFrame:
+        """A data frame with each model's Hits@n, MRR, epochs and training time."""
         return _frame(self.rows, ["model", *METRICS, "queries", "epochs", "seconds"])
 
 

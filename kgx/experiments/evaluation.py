@@ -32,13 +32,14 @@ _UNDEFINED = Summary(math.nan, math.nan, 0)
 
 
 class Evaluation(Grid):
-    """An experiment's results as data frames, tables, charts and a report.
+    """What `Workspace.evaluate` returns: an experiment's results as data frames, tables, charts and a report.
 
     Where a method takes `metrics`, the default is LIR, SEP and ETD, and necessity if it was measured.
+    A notebook shows the results table.
     """
 
     def to_frame(self) -> pd.DataFrame:
-        """`recommender,explainer,metric,mean,std,users`. Accuracy rows have an empty explainer.
+        """All results, as `recommender,explainer,metric,mean,std,users`. Accuracy rows have an empty explainer.
 
         With several seeds or folds, `repeat_std` is the deviation of the mean between them. If settings
         make an explainer another method, such as "TransE (oriented)", `explainer_title` says so. Re-ranked
@@ -83,7 +84,7 @@ class Evaluation(Grid):
         return self.titled(pd.DataFrame(rows, columns=["seed", "fold", *_NAMES, *Summary._fields]))
 
     def per_user(self) -> pd.DataFrame:
-        """`recommender,explainer,user` and a column for each explanation metric."""
+        """Each user's values, as `recommender,explainer,user` and a column for each explanation metric."""
         parts = [
             pd.DataFrame({"recommender": r, "explainer": e, "user": self.dataset.users.ids, **cell.values})
             for (r, e), cell in self.cells.items()
@@ -127,10 +128,11 @@ class Evaluation(Grid):
         return tables.results_table(self, self.experiment.shown(metrics))
 
     def latex(self, metrics: Metrics = None) -> str:
+        """The results table as a LaTeX `tabular`, which needs only `booktabs`."""
         return self.table(metrics).latex()
 
     def chart(self, metric: str = PAPER_METRICS[0]) -> go.Figure:
-        """Bars with confidence intervals."""
+        """A Plotly bar chart of one metric, with 95% confidence intervals."""
         from kgx.experiments.sections import bars  # Plotly is slow to import
 
         return bars(self, *self.experiment.shown(metric)).figure
@@ -142,7 +144,7 @@ class Evaluation(Grid):
         return of_experiment(self, self.experiment.shown(metrics))
 
     def report(self, file: str | Path, metrics: Metrics = None) -> None:
-        """Write one HTML file that needs nothing else."""
+        """Write the tables, charts, tests and settings to one HTML file that needs nothing else."""
         from kgx.experiments.report import report_html
 
         page = report_html(self, self.experiment.shown(metrics), self.to_frame())

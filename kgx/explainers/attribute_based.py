@@ -25,6 +25,8 @@ _BITS = 40  # scores that agree in this many are ties: they differ only by round
 
 
 class AttributeSettings(PostHocSettings):
+    """The base of an `AttributeExplainer`'s settings, with `citations`, `commonplace` and `sensitive`."""
+
     citations: int = Field(3, ge=1, le=3, description="The most history items that an explanation cites.")
 
 
@@ -40,8 +42,8 @@ class HierarchySettings(AttributeSettings):
 class Scored(NamedTuple):
     """Scores of some attributes, and the named terms they were made from."""
 
-    scores: Floats
-    terms: dict[str, Floats | Ints]
+    scores: Floats  #: One for each attribute. The highest is chosen.
+    terms: dict[str, Floats | Ints]  #: Arrays of the same length, which "Why this path?" shows by name.
 
 
 class Shared(NamedTuple):
@@ -90,7 +92,7 @@ class AttributeExplainer(Explainer[AttributeSettingsT], ABC):
 
     @abstractmethod
     def scorer(self, history: History, items: Ints) -> Scorer:
-        """A function that scores any attributes for this history and list."""
+        """A function that takes an array of attribute indices and returns their `Scored`, for this list."""
 
     def narrow(self, shared: Shared, history: History) -> Shared:
         """The candidates that the method admits."""

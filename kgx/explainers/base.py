@@ -38,12 +38,10 @@ class PostHocSettings(ExplainerSettings):
 
 
 class Explainer(Algorithm[SettingsT], ABC):
-    """Finds paths from a history to each item of a list."""
+    """The base of explainers, which find paths from a history to each item of a list, in `candidates`."""
 
-    asks_recommender: ClassVar[bool] = (
-        False  # if so, `recommender` is the fitted model whose lists it explains
-    )
-    recommender: AnyRecommender
+    asks_recommender: ClassVar[bool] = False  #: Make it True to get `recommender`.
+    recommender: AnyRecommender  #: The fitted model whose lists it explains.
     is_quick: ClassVar[bool] = False  # if so, explaining again costs no more than the cache would
     levels: ClassVar[int] = 0  # how far up the hierarchy it looks for classes
 
@@ -54,7 +52,7 @@ class Explainer(Algorithm[SettingsT], ABC):
 
     @cached_property
     def graph(self) -> KnowledgeGraph:
-        """The facts that it may give as reasons."""
+        """The facts that it may give as reasons: the dataset's graph, by default less its sensitive facts."""
         if isinstance(self.settings, ExplainerSettings) and not self.settings.sensitive:
             return without_sensitive(self.dataset.graph)
         return self.dataset.graph

@@ -42,7 +42,7 @@ class ExplainedList:
     wording: Wording
     history: History
     scores: Floats  # the recommender's
-    explanations: Sequence[Explanation]
+    explanations: Sequence[Explanation]  #: One for each item, best item first.
     counted: Reach  # the items that the explainer counted for each attribute
     influence: Influence | None = None  # of the history on each item, if the recommender was asked
     moves: Moves | None = None  # if the list is re-ranked
@@ -54,6 +54,7 @@ class ExplainedList:
 
     @property
     def item_ids(self) -> list[str]:
+        """The ids of the recommended items, best first."""
         return [self.dataset.items.ids[found.item] for found in self.explanations]
 
     def chosen(self, asked: str) -> str:
@@ -82,6 +83,7 @@ class ExplainedList:
         return (*COLUMNS, *(RERANKED_COLUMNS if self.moves else ()))
 
     def sentences(self) -> list[str]:
+        """Each item's explanation in words, best item first."""
         return [self.wording.sentence(self.dataset, found) for found in self.explanations]
 
     def rows(self) -> Iterator[tuple[object, ...]]:

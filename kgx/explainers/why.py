@@ -12,20 +12,24 @@ from kgx.text.phrasebook import Part
 
 @dataclass(frozen=True, eq=False)
 class Why:
-    """One item's rank, its paths, and the fewest changes found that move it out of the top `k` or into it."""
+    """One item's rank, its paths, and the fewest changes found that move it out of the top `k` or into it.
 
-    explained: ExplainedList  # of this item alone; empty if it can't be recommended
+    Printing it gives the answer in words.
+    """
+
+    explained: ExplainedList  #: The explanation of this item alone; empty if it can't be recommended.
     found: Counterfactual
     k: int
     reranked_list: tuple[int, ...] | None = None  # the items that re-ranking makes of the top `k`
 
     @property
     def rank(self) -> int | None:
-        """None if the item can't be recommended, as one in the history can't."""
+        """The item's rank from 1, or None if it can't be recommended, as one in the history can't."""
         return self.found.rank
 
     @property
     def is_listed(self) -> bool:
+        """Whether the item is in the recommender's top `k`."""
         return self.rank is not None and self.rank <= self.k
 
     @property
@@ -41,15 +45,16 @@ class Why:
 
     @property
     def remove(self) -> list[str]:
-        """For an item in the list, history items without which it leaves."""
+        """For an item in the list, the ids of history items without which it leaves. Empty if none were found."""
         return self._ids(self.found.remove)
 
     @property
     def add(self) -> list[str]:
-        """For an item outside the list, items with which it enters."""
+        """For an item outside the list, the ids of items with which it enters. Empty if none were found."""
         return self._ids(self.found.add)
 
     def to_dict(self) -> dict[str, object]:
+        """The whole answer, as `kgx why --out` writes it."""
         found = self.found
         return {
             "user": self.explained.user,

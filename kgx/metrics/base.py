@@ -51,10 +51,10 @@ def mean(values: Iterable[float]) -> float:
 class Case:
     """One user's explained list, which is never empty."""
 
-    dataset: Dataset
+    dataset: Dataset  #: The data that the list was made on.
     settings: MetricSettings
-    history: History
-    explanations: Sequence[Explanation]
+    history: History  #: The user's training items.
+    explanations: Sequence[Explanation]  #: One for each item, best item first.
     given: Sequence[Explanation] = ()  # the same, with any paths that cite an item which the user never had
 
     @classmethod
@@ -107,7 +107,11 @@ class Metric:
 def metric(
     title: str, *, needs_graph: bool = False, source: str = ""
 ) -> Callable[[Callable[[Case], float]], Metric]:
-    """Make a metric of a function. Its docstring is the definition."""
+    """A decorator that makes a metric of a function, which takes a `Case` and returns a number or NaN.
+
+    The function's docstring is the definition that pages show, and `source` says whose definition that is.
+    With `needs_graph`, the metric is n/a for a file that names attributes which the graph lacks.
+    """
 
     def decorate(compute: Callable[[Case], float]) -> Metric:
         note_definition(compute)

@@ -50,7 +50,7 @@ def with_sources(frame: pd.DataFrame, components: Components) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False)
 class Recommendations:
-    """Ranked lists, with the dataset that names their users and items."""
+    """The ranked lists that `Workspace.recommend` returns. A notebook shows them as a table."""
 
     dataset: Dataset
     lists: Lists
@@ -64,6 +64,7 @@ class Recommendations:
         return self.dataset.train.history(int(self.lists.users[row])) if self.edited is None else self.edited
 
     def to_frame(self) -> pd.DataFrame:
+        """A data frame of `user,rank,item,score,label`, with a row for each recommended item."""
         rows, ranks = np.nonzero(self.lists.items >= 0)
         items, users = self.lists.items[rows, ranks].tolist(), self.lists.users[rows].tolist()
         frame = _frame(
@@ -85,18 +86,23 @@ class Recommendations:
 
 
 class DrawableList(ExplainedList):
-    """An `ExplainedList` that also gives the graph of its paths."""
+    """One person's history, the items recommended for it, and an explanation of each."""
 
     def to_pyvis(self) -> Network:
+        """The paths as a pyvis network, with the dashboard's shapes, colours and tooltips."""
         return network.to_pyvis(path_diagram(self))
 
     def to_networkx(self) -> nx.MultiGraph[str]:
+        """The paths as a networkx graph, with the attributes that a GraphML file has."""
         return network.to_networkx(path_diagram(self))
 
 
 @dataclass(frozen=True, eq=False)
 class Explanations:
-    """A sequence of `ExplainedList`. Each is worked out as it is read, so any number fits in memory."""
+    """What `Workspace.explain` returns: a sequence with a `DrawableList` for each person.
+
+    Each list is worked out as it is read, so any number fits in memory. A notebook draws the first three.
+    """
 
     recommendations: Recommendations
     explainer: AnyExplainer
@@ -126,6 +132,7 @@ class Explanations:
         return (*COLUMNS, *(RERANKED_COLUMNS if self.recommendations.reranked else ()))
 
     def to_frame(self) -> pd.DataFrame:
+        """A data frame with a row for each recommended item, in the columns of `kgx explain --out`."""
         return _frame([row for explained in self for row in explained.rows()], self.columns())
 
     def to_pyvis(self) -> Network:

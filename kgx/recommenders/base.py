@@ -17,19 +17,20 @@ from kgx.settings import SettingsT
 
 
 class Recommender(Algorithm[SettingsT], ABC):
-    """Scores every item for a history. Masking, ranking and caching are done for it."""
+    """The base of recommenders. A subclass implements `scores`; masking, ranking and caching are done for it."""
 
     uses_graph: ClassVar[bool] = True
-    serves_new_histories: ClassVar[bool] = True  # if not, `scores` only sees queries that are `as_trained`
+    #: Make it False if the model knows only its training users. It is then never asked about other histories.
+    serves_new_histories: ClassVar[bool] = True
     is_linear: ClassVar[bool] = False  # whether each history item adds to a score, whatever the others are
     is_slow_to_ask: ClassVar[bool] = False  # if so, what asks it very often is computed only on request
 
     @abstractmethod
     def scores(self, queries: Queries) -> Floats:
-        """Queries by items; higher is better."""
+        """A matrix with a row for each query and a column for each item. A higher score is better."""
 
     def scores_of(self, queries: Queries, items: Ints) -> Floats:
-        """Queries by these few items. A model that can score them without all the others overrides this."""
+        """The columns of `scores` for these few items. Override it to make the `faithful` explainer quicker."""
         return np.asarray(self.scores(queries))[:, items]
 
     def score_changes(self, history: History, toggled: Ints, items: Ints) -> Floats:
@@ -42,7 +43,10 @@ class Recommender(Algorithm[SettingsT], ABC):
         return np.asarray(scores[1:] - scores[0])
 
     def paths(self, history: History, items: Ints) -> Sequence[Sequence[Explanation]]:
-        """For each item, the paths by which the model itself reached it, best first. Most models have none."""
+        """For each item, the paths by which the model itself reached it, best first.
+
+        Most models have none. If a subclass returns some, the `paths` explainer shows them.
+        """
         return [[] for _ in items]
 
     @classmethod
@@ -66,7 +70,7 @@ class Recommender(Algorithm[SettingsT], ABC):
         )
 
     def ask(self, history: History, edits: Sequence[Sequence[int]]) -> Floats:
-        """Edits by items: the scores to rank by, if each set of items left the history, or else joined it.
+        """The scores of all items, with a row for each edit: a set of items that leave the history, or else join it.
 
         The items of the whole history stay masked, or those taken out would come back on top.
         """

@@ -20,9 +20,9 @@ _SCORES_PER_BATCH = 2_000_000
 class Queries:
     """Histories to recommend for, one a row."""
 
-    histories: csr_array  # queries by items, 1 where used
-    users: Ints  # who asks, or -1 for a new person
-    as_trained: bool  # whether these are the users' own training histories, unchanged
+    histories: csr_array  #: A sparse matrix of queries by items, with 1 for each history item.
+    users: Ints  #: Each query's user index, or -1 for a new person.
+    as_trained: bool  #: Whether these are the users' own training histories, unchanged.
     # If every row is one history with a few changes: that history as a row, and for each query 1 where an
     # item is added and -1 where one is taken out. Models use it to share work between the rows.
     edits: tuple[csr_array, csr_array] | None = None

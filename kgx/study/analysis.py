@@ -51,6 +51,8 @@ def analyse(study: Study, answers: Iterable[str | Path] | str | Path, encoding: 
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
+    """The answers to a study, unblinded and tested."""
+
     study: Study
     kept: Mapping[str, Response]  # by participant
     exclusions: list[Exclusion]
@@ -170,17 +172,18 @@ class Analysis:
         ]
 
     def figures(self) -> Figures:
-        """The charts of `bars` by name, to save as PDF or SVG."""
+        """Charts of how the answers fell, by name, to save as PDF or SVG."""
         figures = Figures()
         for bars in self.bars():
             figures.add("-".join(["answers", *(bars.ends or ())]), diverging_bars(bars))
         return figures
 
     def excluded(self) -> pd.DataFrame:
+        """A data frame of the responses that don't count, each with the reason."""
         return pd.DataFrame(self.exclusions, columns=Exclusion._fields)
 
     def comments(self) -> pd.DataFrame:
-        """Those of the participants who count, with the key to any A and B in them."""
+        """A data frame of the comments of those who count, with the key to any A and B in them."""
         pages, titles = {one.code: one.pages for one in self.study.participants}, self.study.titles
         rows = [
             (

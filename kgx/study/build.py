@@ -70,6 +70,7 @@ def create(
     whom the explainers tell different things, unless they are `random_personas`. With `pick`, the study can only
     be served live, where participants pick at least so many likes. The explainer `none` shows no explanation.
     `wording` holds changes to the default questionnaire. The workspace's seed settles every draw.
+    The other arguments are the options of `kgx study create` with the same names.
     """
     explainers = list(dict.fromkeys(explainers))
     _check_plan(explainers, design, picture_address, pictures)

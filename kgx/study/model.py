@@ -81,6 +81,8 @@ class Participant(Frozen):
 
 
 class Study(Frozen, Versioned):
+    """A user study: its design, its questions, what each participant sees, and the key to that."""
+
     description = "a study's study.json, or it is damaged"
 
     format: int = FORMAT
@@ -150,6 +152,7 @@ class Study(Frozen, Versioned):
         return [self.questionnaire.prompts(page, self.pages, items) for page in range(1, self.pages + 1)]
 
     def summary(self) -> str:
+        """The study's design and size in words."""
         profiles = count_of(len(self.profiles), "persona") if self.has_personas else "their own likes"
         if self.picking:
             profiles = "who pick their own likes"

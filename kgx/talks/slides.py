@@ -81,7 +81,7 @@ def _frames(view: SavedView, content: Content) -> dict[str, Any]:
 
 
 def standalone_html(tour: Tour) -> bytes:
-    """One file with its scripts, styles and fonts, which asks nothing of the network."""
+    """A tour as one web page, which holds its scripts, styles and fonts and asks nothing of the network."""
     if not tour.views:
         raise KgxError("This tour has no views yet.")
     slides = deck(tour)

@@ -50,6 +50,8 @@ class SavedView(Data):
 
 
 class Tour(Data, Versioned):
+    """A named sequence of saved views, made as `Tour(name=..., views=[...])`."""
+
     description = "a tour. Tours are the JSON files that kgx exports"
 
     format: Literal["kgx-tour"] = "kgx-tour"
