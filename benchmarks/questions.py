@@ -1,4 +1,4 @@
-"""The first paper's two questions, over five seeds: the tables of docs/compare.md. It takes about an hour."""
+"""The first paper's two questions, over five seeds: the tables of docs/reproducing.md. It takes an hour."""
 
 import kgx
 from benchmarks.harness import LASTFM, MOVIELENS

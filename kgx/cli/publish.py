@@ -37,7 +37,7 @@ def _how_many(_context: click.Context, _option: click.Parameter, value: str | No
     "--recommender",
     callback=comma_list,
     metavar="R,...",
-    help="The recommenders to show.  [default: ease,userknn]",
+    help="The recommenders to show.  [default: ease,userknn; on large data, ease-approx,userknn]",
 )
 @click.option(
     "--explainer",
