@@ -13,7 +13,7 @@ _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 def report(task: str, fraction: float) -> None:
-    """Say how far `task` is, from 0 to 1. Raises `Cancelled` if the listener wants the work stopped."""
+    """Say how far `task` is, from 0 to 1. If the work has been cancelled, this raises `Cancelled`."""
     if listener := _listener.get():
         listener(task, min(max(fraction, 0.0), 1.0))
 

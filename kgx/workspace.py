@@ -83,7 +83,7 @@ class Workspace:
 
     @property
     def dataset(self) -> Dataset:
-        """The interactions, their split and the knowledge graph."""
+        """The `Dataset`, with its interactions, their split and the knowledge graph."""
         return self.pipeline.dataset
 
     def changed(self, settings: Mapping[str, object] | None = None, seed: int | None = None) -> Self:

@@ -21,16 +21,16 @@ class Dataset:
     """Interactions, their split and a knowledge graph. Users, items and attributes are numbered from 0."""
 
     name: str
-    users: Vocabulary  #: The users' ids, by index.
-    items: Vocabulary  #: The ids and labels of the items, whether of the interactions or of the graph.
-    train: Interactions  #: The training interactions, which are the users' histories.
-    test: Interactions  #: The held-out interactions, which share no pair with `train`.
-    graph: KnowledgeGraph  #: The facts about the items.
+    users: Vocabulary  #: The `Vocabulary` of users.
+    items: Vocabulary  #: The `Vocabulary` of items, whether of the interactions or of the graph.
+    train: Interactions  #: The training `Interactions`, which are the users' histories.
+    test: Interactions  #: The held-out `Interactions`, which share no pair with `train`.
+    graph: KnowledgeGraph  #: The `KnowledgeGraph` of facts about the items.
     kind: str = "item"  # what sentences call an item: film, artist, book or item
     notice: str = ""  # what a reader must know about the data, shown wherever the data is
     dropped: Mapping[str, int] = field(default_factory=dict)  # rows left out on reading, by reason
     validation_rows: Interactions | None = None  # read them as `validation`
-    #: The columns of the user table, if there is one, such as `gender`: a value for each user, or "".
+    #: The columns of the user table, if there is one, such as `gender`. Each has a value for each user, or "".
     user_columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
     tags: Tags | None = None  # if the times of the interactions are those of tags, as on Last.fm
     layout: str = "native"  # as people call it

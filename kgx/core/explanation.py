@@ -40,7 +40,7 @@ _KINDS = {kind.value: kind for kind in Kind}  # far quicker than calling Kind
 class Node(NamedTuple):
     """An item, an attribute or a user on a path."""
 
-    kind: Kind  #: Its part in the path.
+    kind: Kind  #: Its `Kind`.
     number: int  #: Its index among the dataset's items, attributes or users.
     foreign_id: str = ""  # for a node that an outside file names and the dataset lacks; its number is -1
 
@@ -90,8 +90,8 @@ class Edge(NamedTuple):
 class Path(NamedTuple):
     """A chain of nodes from a history item to a recommended one, and the edges between them."""
 
-    nodes: tuple[Node, ...]  #: The history item comes first, and the recommended item last.
-    edges: tuple[Edge, ...]  #: One for each two neighbouring nodes.
+    nodes: tuple[Node, ...]  #: Each is a `Node`, from the history item to the recommended one.
+    edges: tuple[Edge, ...]  #: An `Edge` for each two neighbouring nodes.
 
     @property
     def shared_class(self) -> Node | None:
@@ -133,14 +133,14 @@ class Explanation:
     """The paths that explain one recommended item."""
 
     item: int  #: The index of the recommended item.
-    paths: tuple[Path, ...] = ()  #: Empty if the item is unexplained.
+    paths: tuple[Path, ...] = ()  #: Each is a `Path`. There are none if the item is unexplained.
     score: float = float("nan")  #: The explainer's own score.
     terms: tuple[tuple[str, float], ...] = ()  #: The named parts of the score, for "Why this path?".
     reason: Reason | None = None  # set exactly when there are no paths
 
     @cached_property
     def cited(self) -> tuple[Node, ...]:
-        """The history items on the paths, in path order."""
+        """The nodes of the history items on the paths, in path order."""
         return self.nodes_of(Kind.HISTORY)
 
     @property

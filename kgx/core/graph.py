@@ -82,8 +82,8 @@ class KnowledgeGraph:
     RecBole layouts an item's entity is an attribute too, and two items may share one.
     """
 
-    attributes: Vocabulary  #: The attributes' ids and labels, broader classes included.
-    relations: Vocabulary  #: The relations' ids and labels.
+    attributes: Vocabulary  #: The `Vocabulary` of attributes, broader classes included.
+    relations: Vocabulary  #: The `Vocabulary` of relations.
     triples: Ints  # distinct sorted rows of (head, relation, tail)
     item_entities: Ints
     hierarchy: Ints  # distinct sorted rows of (attribute, broader class), without self-loops

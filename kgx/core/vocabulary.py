@@ -52,7 +52,7 @@ def in_natural_order(ids: set[str]) -> list[str]:
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """The distinct ids of users, items or attributes in `natural_order`, each with a label of its own."""
+    """The distinct ids of users, items or attributes in natural order, each with a label of its own."""
 
     ids: Sequence[str]  #: The ids as the files have them, by index.
     labels: Sequence[str]  #: The names on screen, by index.

@@ -52,14 +52,14 @@ class Explainer(Algorithm[SettingsT], ABC):
 
     @cached_property
     def graph(self) -> KnowledgeGraph:
-        """The facts that it may give as reasons: the dataset's graph, by default less its sensitive facts."""
+        """The facts that it may give as reasons, which by default are the dataset's less the sensitive ones."""
         if isinstance(self.settings, ExplainerSettings) and not self.settings.sensitive:
             return without_sensitive(self.dataset.graph)
         return self.dataset.graph
 
     @abstractmethod
     def candidates(self, history: History, items: Ints, limit: int) -> list[list[Explanation]]:
-        """For each item of the list, up to `limit` explanations: the chosen one, then the runners-up."""
+        """For each item, a list of up to `limit` `Explanation` objects: the chosen one, then the runners-up."""
 
     def explain(self, history: History, items: Ints) -> list[Explanation]:
         """One explanation for each item; where there is no path, it gives the reason."""

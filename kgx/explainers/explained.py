@@ -42,7 +42,7 @@ class ExplainedList:
     wording: Wording
     history: History
     scores: Floats  # the recommender's
-    explanations: Sequence[Explanation]  #: One for each item, best item first.
+    explanations: Sequence[Explanation]  #: An `Explanation` for each item, best item first.
     counted: Reach  # the items that the explainer counted for each attribute
     influence: Influence | None = None  # of the history on each item, if the recommender was asked
     moves: Moves | None = None  # if the list is re-ranked

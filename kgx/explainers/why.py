@@ -17,7 +17,7 @@ class Why:
     Printing it gives the answer in words.
     """
 
-    explained: ExplainedList  #: The explanation of this item alone; empty if it can't be recommended.
+    explained: ExplainedList  #: A `DrawableList` of this item alone; empty if it can't be recommended.
     found: Counterfactual
     k: int
     reranked_list: tuple[int, ...] | None = None  # the items that re-ranking makes of the top `k`

@@ -51,10 +51,10 @@ def mean(values: Iterable[float]) -> float:
 class Case:
     """One user's explained list, which is never empty."""
 
-    dataset: Dataset  #: The data that the list was made on.
+    dataset: Dataset  #: The `Dataset` that the list was made on.
     settings: MetricSettings
-    history: History  #: The user's training items.
-    explanations: Sequence[Explanation]  #: One for each item, best item first.
+    history: History  #: The user's `History`.
+    explanations: Sequence[Explanation]  #: An `Explanation` for each item, best item first.
     given: Sequence[Explanation] = ()  # the same, with any paths that cite an item which the user never had
 
     @classmethod

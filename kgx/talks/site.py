@@ -53,7 +53,7 @@ class Site:
 
     workspace: Workspace
     experiment: Experiment
-    users: list[str]
+    users: list[str]  #: The ids of the users whom it shows.
     title: str
     credit: str
 
@@ -69,7 +69,10 @@ class Site:
         title: str = "",
         credit: str = "",
     ) -> "Site":
-        """`users` is a number to draw at random, "all", or ids. By default it is 20, and at most half of them."""
+        """Plan a site, with the options of `kgx publish`.
+
+        `users` is a number to draw at random, "all", or ids. By default it is 20, and at most half of them.
+        """
         if k > MAX_K:
             raise KgxError(f"A site's lists have at most {MAX_K} items.")
         spec = sampled(workspace).spec.choosing(
