@@ -22,8 +22,8 @@ DOCS = Path(__file__).parent
 SCREENS = {
     "explore": ("", (1440, 900), (0, 0, 1440, 820)),
     "why-not": ("?panel=why-not&why=fargo", (1200, 1500), (270, 822, 1200, 1376)),
-    "side-by-side": ("side_by_side?explainers=explod|pem|faithful", (1440, 900), (270, 0, 1440, 850)),
-    "compare": ("compare?explainers=explod|pem|faithful", (1440, 900), (270, 0, 1440, 816)),
+    "side-by-side": ("side_by_side?explainers=faithful|pem|explod", (1440, 900), (270, 0, 1440, 850)),
+    "compare": ("compare?explainers=faithful|pem|explod", (1440, 900), (270, 0, 1440, 816)),
     "presentation": ("present?present=explore", (1280, 720), (0, 0, 1280, 720)),
     "study": ("study", (1440, 900), (270, 0, 1440, 900)),
 }

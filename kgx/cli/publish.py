@@ -49,7 +49,7 @@ def _how_many(_context: click.Context, _option: click.Parameter, value: str | No
     "--users",
     callback=_how_many,
     metavar="N|all",
-    help="How many users to show, drawn at random.  [default: 20]",
+    help="How many users to show, drawn at random, or all who have a list.  [default: 20]",
 )
 @click.option("--user", callback=comma_list, metavar="ID,...", help="Show these users, in place of a sample.")
 @k_option
