@@ -56,6 +56,11 @@ class Moves:
     k: int
     rule: str  # such as "weight 0.3 on LIR, SEP"
 
+    @property
+    def own_top(self) -> Ints:
+        """The list before re-ranking."""
+        return self.own[: self.k]
+
     def own_rank(self, item: int) -> int:
         return int(self.own.tolist().index(item)) + 1
 

@@ -19,7 +19,8 @@ from kgx.experiments.paper import PAPER_MODELS
 from kgx.explainers.embedding import EmbeddingExplainer
 from kgx.pipeline.components import Component
 from kgx.pipeline.scheduler import Scheduler
-from kgx.pipeline.stages import Fit, Stage
+from kgx.pipeline.stage import Stage
+from kgx.pipeline.stages import Fit
 from kgx.storage.cache import Record
 from kgx.training.early_stopping import Diverged
 from kgx.workspace import Workspace

@@ -11,9 +11,10 @@ from kgx.errors import KgxError
 from kgx.experiments.paper import PUBLISHED_METRICS, preset_settings
 from kgx.metrics import PAPER_METRICS
 from kgx.metrics.faithfulness import FAITHFULNESS, NECESSITY
+from kgx.pipeline.measuring import Faithfulness
 from kgx.pipeline.pipeline import Pipeline, check_length
 from kgx.pipeline.spec import RunSpec
-from kgx.pipeline.stages import Faithfulness, Stage
+from kgx.pipeline.stage import Stage
 from kgx.recommenders.accuracy import CUTOFFS, cutoffs
 
 Pair = tuple[str, str]  # a recommender and an explainer, which is empty for the recommender's accuracy

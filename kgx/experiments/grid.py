@@ -17,9 +17,9 @@ from kgx.errors import KgxError, Message
 from kgx.experiments.departures import departures
 from kgx.experiments.experiment import Experiment, Pair
 from kgx.metrics.statistics import Interval, bootstrap_interval
+from kgx.pipeline.measuring import Faithfulness
 from kgx.pipeline.results import with_sources
 from kgx.pipeline.scheduler import Scheduler
-from kgx.pipeline.stages import Faithfulness
 from kgx.recommenders.accuracy import CUTOFFS
 from kgx.storage import cache
 

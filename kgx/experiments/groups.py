@@ -15,7 +15,7 @@ from kgx.core.measurements import summarise
 from kgx.experiments.experiment import Pair
 from kgx.experiments.grid import Cell, Grid
 from kgx.metrics.statistics import CONFIDENCE, SMALLEST_GROUP, Gap, gaps, holm
-from kgx.pipeline.stages import Accuracy
+from kgx.pipeline.measuring import Accuracy
 
 COLUMNS = ["recommender", "explainer", "metric", "group", *Gap._fields, "p_holm"]
 

@@ -5,7 +5,7 @@ import pandas as pd
 from kgx.errors import KgxError
 from kgx.experiments.experiment import Experiment
 from kgx.experiments.grid import Grid
-from kgx.explainers.balanced import WEIGHTS as WEIGHTS
+from kgx.explainers.balanced import WEIGHTS
 from kgx.pipeline.scheduler import Scheduler
 from kgx.reranking.settings import WEIGHT
 

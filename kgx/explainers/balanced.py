@@ -1,5 +1,4 @@
-from collections.abc import Hashable
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -12,6 +11,7 @@ from kgx.core.interactions import History
 from kgx.explainers.attribute_based import AttributeExplainer, AttributeSettings, Scored, Scorer, Shared
 from kgx.explainers.qualities import SMOOTHING, history_recency, popularity
 from kgx.storage.fingerprint import code_fingerprint, fingerprint
+from kgx.storage.memory import Recent
 
 WEIGHTS = ("diversity", "popularity", "specificity", "recency")
 _NEVER = np.array([-np.inf])
@@ -42,10 +42,7 @@ class _Options(NamedTuple):
     built: dict[int, Explanation]  # by candidate, as far as they have been asked for
 
 
-@lru_cache(maxsize=4096)
-def _options_of(_key: Hashable) -> list[_Options]:
-    """Where a list's options are kept, so that a moved slider only has to weigh them again."""
-    return []
+_recent_options = Recent[_Options](4096)  # so that a moved slider only has to weigh them again
 
 
 class Balanced(AttributeExplainer[BalancedSettings]):
@@ -67,9 +64,7 @@ class Balanced(AttributeExplainer[BalancedSettings]):
 
     def candidates(self, history: History, items: Ints, limit: int) -> list[list[Explanation]]:
         key = (self._unweighted, history.items.tobytes(), history.times.tobytes(), items.tobytes())
-        if not (kept := _options_of(key)):
-            kept.append(self._options(history, items))
-        options = kept[0]
+        options = _recent_options.get(key, lambda: self._options(history, items))
         scored = self._scored(options.terms)
         ranked = self.best_first(options.shared, scored.scores)
         chosen = [

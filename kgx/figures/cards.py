@@ -44,7 +44,7 @@ def board_html(explained: ExplainedList) -> Markup:
     if moves := explained.moves:
         items, labels = [found.item for found in explained.explanations], explained.dataset.items.labels
         own_ranks = list(map(moves.own_rank, items))
-        left = [labels[item] for item in moves.own[: moves.k].tolist() if item not in items]
+        left = [labels[item] for item in moves.own_top.tolist() if item not in items]
     return render("board.html", cards=cards(explained), user=explained.user, own_ranks=own_ranks, left=left)
 
 

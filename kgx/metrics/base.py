@@ -40,6 +40,10 @@ class MetricSettings(Settings):
     def follows_hopwise(self) -> bool:
         return self.definitions == "hopwise"
 
+    def further_inputs(self, dataset: Dataset) -> tuple[object, ...]:
+        """What these definitions read that the dataset's fingerprint does not cover, for cache keys."""
+        return dataset.graph.as_stored if self.follows_hopwise else ()
+
 
 def mean(values: Iterable[float]) -> float:
     """The mean of the values that are defined, or NaN."""

@@ -17,7 +17,7 @@ from typing import Any
 from kgx.errors import KgxError, failure_text
 from kgx.io.folders import files_of
 from kgx.pipeline.executors import Running, packed, run_packed
-from kgx.pipeline.stages import Stage
+from kgx.pipeline.stage import Stage
 from kgx.storage import cache
 from kgx.storage.cache import Record
 from kgx.storage.files import content_digest, write_file

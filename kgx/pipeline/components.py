@@ -21,6 +21,7 @@ from kgx.metrics.base import MetricSettings
 from kgx.pipeline.spec import RunSpec
 from kgx.plugins import load_plugin, register
 from kgx.recommenders import RECOMMENDERS
+from kgx.recommenders.base import AskingSpeed
 from kgx.recommenders.from_file import FileSettings, ListsFile
 from kgx.reranking.settings import RerankSettings
 from kgx.settings import Settings, as_text, resolve
@@ -222,10 +223,10 @@ class Components:
             and self._kind(self._recommenders, recommender).serves_new_histories
         )
 
-    def is_slow_to_ask(self, recommender: str) -> bool:
-        return (
-            self._is_recommender(recommender) and self._kind(self._recommenders, recommender).is_slow_to_ask
-        )
+    def asking_speed(self, recommender: str) -> AskingSpeed | None:
+        """None for a recommender that can't be asked about other histories."""
+        can_ask = self.serves_new_histories(recommender)
+        return self._kind(self._recommenders, recommender).asking_speed if can_ask else None
 
     def check_serves(self, recommender: str) -> None:
         """Refuse a recommender that can't serve a new history, and name those that can."""

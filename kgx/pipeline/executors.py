@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 from kgx.errors import KgxError, Message, Remedy, failure_text
-from kgx.pipeline.stages import Stage
+from kgx.pipeline.stage import Stage
 
 _MOST_PROCESSES = 4  # each holds its own copy of the data and of torch
 _IDLE_SECONDS = 60  # after which a process ends, so that none outlives a killed parent for long

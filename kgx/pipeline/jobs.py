@@ -14,7 +14,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from kgx import progress
 from kgx.errors import Cancelled, KgxError
-from kgx.pipeline.stages import Stage
+from kgx.pipeline.stage import Stage
 
 T = TypeVar("T")
 

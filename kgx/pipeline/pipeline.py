@@ -13,9 +13,11 @@ from kgx.core.dataset import Dataset
 from kgx.errors import KgxError
 from kgx.explainers.own_paths import OwnPaths
 from kgx.pipeline.components import Components
-from kgx.pipeline.reranking import ExplainReranked, Judge, Rerank, RerankedFaithfulness
+from kgx.pipeline.measuring import Accuracy, Faithfulness, Measure
+from kgx.pipeline.reranking import ExplainReranked, Judge, Rerank
 from kgx.pipeline.spec import RunSpec
-from kgx.pipeline.stages import Accuracy, Data, Explain, Faithfulness, Fit, Measure, Recommend
+from kgx.pipeline.stage import Data
+from kgx.pipeline.stages import Explain, Fit, Recommend
 from kgx.recommenders import default_recommender
 from kgx.recommenders.accuracy import CUTOFFS
 from kgx.reranking.settings import MEANS, RerankSettings
@@ -120,10 +122,9 @@ class Pipeline:
     def faithfulness(self, recommender: str, explainer: str, k: int = 5) -> Faithfulness:
         self.components.check_serves(recommender)
         explained = self.explanations(self.measured_lists(recommender, k), explainer, k)
-        settings, model = self.components.settings_of("metrics"), explained.lists.model
-        if isinstance(explained, ExplainReranked):
-            return RerankedFaithfulness(self.data, explained, settings, model)
-        return Faithfulness(self.data, explained, settings, model)
+        settings, lists = self.components.settings_of("metrics"), explained.lists
+        own = lists.judged.lists if isinstance(lists, Rerank) else None
+        return Faithfulness(self.data, explained, settings, lists.model, own)
 
     def listed_users(self, recommender: str) -> Ints:
         """The users who have a list. A file may have only a few."""

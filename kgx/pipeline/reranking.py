@@ -15,9 +15,9 @@ from kgx import progress
 from kgx.core.explanation import Explanation
 from kgx.core.interactions import History
 from kgx.core.lists import Lists
-from kgx.metrics.base import Case, MetricSettings
-from kgx.metrics.faithfulness import FAITHFULNESS, measure_faithfulness
-from kgx.pipeline.stages import Explain, Faithfulness, Fit, Recommend, Stage
+from kgx.metrics.base import MetricSettings
+from kgx.pipeline.stage import Stage
+from kgx.pipeline.stages import Explain, Fit, Recommend
 from kgx.reranking import candidates
 from kgx.reranking.candidates import Candidates
 from kgx.reranking.reranked import Reranked
@@ -49,8 +49,8 @@ class Judge(Stage[list[Candidates]]):
     def parameters(self) -> tuple[object, ...]:
         measuring = (QUALITIES, self.code, self.settings.model_dump(exclude={"sample"}))
         explaining = (self.data.dataset.fingerprint, self.explainer.component.settings)
-        stored = self.data.dataset.graph.as_stored if self.settings.follows_hopwise else ()
-        return (*measuring, *stored, *explaining, self.k, self.depth, self.limit)
+        further = self.settings.further_inputs(self.data.dataset)
+        return (*measuring, *further, *explaining, self.k, self.depth, self.limit)
 
     def compute(self) -> Record:
         lists, judge, train, people = self.lists.result(), self._judge(), self.data.dataset.train, []
@@ -121,23 +121,3 @@ class ExplainReranked(Explain):
         for row in range(len(reranked.people)):
             progress.report(self.title[0].upper() + self.title[1:], row / len(reranked.people))
             yield reranked.explanations(row)
-
-
-@dataclass(frozen=True, eq=False)
-class RerankedFaithfulness(Faithfulness):
-    """The faithfulness of those items that the recommender itself has in its top `k`."""
-
-    explanations: ExplainReranked
-
-    def compute(self) -> Record:
-        own, model, k = (
-            self.explanations.lists.judged.lists.result(),
-            self.model.result(),
-            self.explanations.k,
-        )
-        tops = {user: own.top(row, k).tolist() for row, user in enumerate(own.users.tolist())}
-
-        def probe(case: Case) -> dict[str, float]:
-            return measure_faithfulness(model, case, self.data.seed, tops[case.history.user])
-
-        return self.measure(FAITHFULNESS, probe, self.model.key, self.model.component.settings).to_record()

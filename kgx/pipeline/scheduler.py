@@ -10,7 +10,7 @@ from typing import Any
 from kgx import progress
 from kgx.errors import Cancelled, KgxError, failure_text
 from kgx.pipeline.executors import Executor, Processes, Running, default_processes
-from kgx.pipeline.stages import Stage
+from kgx.pipeline.stage import Stage
 
 _POLL_SECONDS = 0.03
 # With less to do than this, starting processes costs more time than it saves.

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from kgx.core.lists import Lists
 from kgx.recommenders.ranking import Queries, eligible_scores, in_batches, rank
 from kgx.settings import SettingsT
 
+AskingSpeed = Literal["quick", "usual", "slow"]
+
 
 class Recommender(Algorithm[SettingsT], ABC):
     """The base of recommenders. A subclass implements `scores`; masking, ranking and caching are done for it."""
@@ -23,7 +25,9 @@ class Recommender(Algorithm[SettingsT], ABC):
     #: Make it False if the model knows only its training users. It is then never asked about other histories.
     serves_new_histories: ClassVar[bool] = True
     is_linear: ClassVar[bool] = False  # whether each history item adds to a score, whatever the others are
-    is_slow_to_ask: ClassVar[bool] = False  # if so, what asks it very often is computed only on request
+    # How long a question about a changed history takes. Pages measure necessity on more users if it is quick,
+    # and for fewer explainers if it is slow.
+    asking_speed: ClassVar[AskingSpeed] = "usual"
 
     @abstractmethod
     def scores(self, queries: Queries) -> Floats:

@@ -35,6 +35,7 @@ class Ease(Recommender[EaseSettings]):
     uses_graph = False
     is_slow = False
     is_linear = True
+    asking_speed = "quick"
 
     @property
     def _fewer_users(self) -> bool:

@@ -52,6 +52,7 @@ class ApproximateEase(Recommender[ApproximateEaseSettings]):
     uses_graph = False
     is_slow = False
     is_linear = True
+    asking_speed = "quick"
 
     def fit_inputs(self) -> tuple[object, ...]:
         return (self.dataset.interactions_fingerprint, self.settings)  # its random start is always the same

@@ -66,7 +66,7 @@ class PathReasoner(FoldingIn[WalkT]):
     Those items score above zero. The others score below it, so they only fill a list that would be too short.
     """
 
-    is_slow_to_ask = True
+    asking_speed = "slow"
 
     @abstractmethod
     def search(self, arrays: Record, edges: Edges) -> Search:

@@ -13,6 +13,7 @@ class Popular(Recommender[Settings]):
     title = "Popular"
     uses_graph = False
     is_linear = True
+    asking_speed = "quick"
 
     def scores(self, queries: Queries) -> Floats:
         return np.tile(self.dataset.train.item_counts.astype(np.float32), (len(queries), 1))

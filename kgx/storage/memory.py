@@ -6,10 +6,11 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from types import FunctionType, ModuleType
-from typing import TypeVar, cast
+from typing import Generic, TypeVar, cast
 
 import numpy as np
 
@@ -103,6 +104,18 @@ def _forget_beyond(most_bytes: int) -> bool:
             del _entries[key]
         kinds.add(kind)
     return went
+
+
+class Recent(Generic[T]):
+    """The latest `most` of some small results, which are too many, and too quick to make, for `remember`."""
+
+    def __init__(self, most: int) -> None:
+        self._slot: Callable[[Hashable], list[T]] = lru_cache(most)(lambda _key: [])
+
+    def get(self, key: Hashable, build: Callable[[], T]) -> T:
+        if not (slot := self._slot(key)):
+            slot.append(build())
+        return slot[0]
 
 
 class _Scale:

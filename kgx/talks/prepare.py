@@ -8,9 +8,10 @@ from kgx.errors import KgxError
 from kgx.experiments import sweep
 from kgx.experiments.embeddings import Table2, embedding_names
 from kgx.experiments.experiment import Experiment
+from kgx.explainers.balanced import WEIGHTS
 from kgx.pipeline.scheduler import Scheduler
 from kgx.pipeline.spec import RunSpec
-from kgx.pipeline.stages import Stage
+from kgx.pipeline.stage import Stage
 from kgx.recommenders import default_recommender
 from kgx.talks import store
 from kgx.talks.capture import state_of
@@ -63,7 +64,12 @@ def prepare(
         goals = partial(_run, [pipeline.recommender(source)], spec)
         yield (step := _attempt(title, goals, recommenders is None))
         paired = [] if step.skipped else [name for name in ready if components.applies(source, name)]
-        if paired and recommenders is None and explainers is None and components.is_slow_to_ask(source):
+        if (
+            paired
+            and recommenders is None
+            and explainers is None
+            and components.asking_speed(source) == "slow"
+        ):
             paired = [components.default_explainer(source)]
             yield Step(f"{title} with other explainers", f"They are slow. Ask with --recommender {source}.")
         for name in paired:
@@ -112,5 +118,5 @@ def _explainer(workspace: Workspace, name: str) -> None:
 
 
 def _trade_off(spec: RunSpec, recommender: str) -> None:
-    for weight in sweep.WEIGHTS:
+    for weight in WEIGHTS:
         sweep.sweep(Experiment(spec), recommender, weight, sweep.EXPLAINER)

@@ -13,7 +13,7 @@ from kgx import progress
 from kgx.io.folders import contents, locate
 from kgx.pipeline import jobs
 from kgx.pipeline.jobs import Job
-from kgx.pipeline.stages import Stage
+from kgx.pipeline.stage import Stage
 from kgx.storage.fingerprint import fingerprint
 from kgx.ui import text
 from kgx.workspace import Workspace

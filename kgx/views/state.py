@@ -169,7 +169,7 @@ class PageState:
         if self.page == "compare":
             sources, every = self.recommenders().chosen, self.components.explainers()
             offered = [name for name in every if any(self.components.applies(r, name) for r in sources)]
-            is_slow = any(map(self.components.is_slow_to_ask, sources))
+            is_slow = "slow" in map(self.components.asking_speed, sources)
             usual = [name for name in (_FEW_EXPLAINERS if is_slow else QUICK_EXPLAINERS) if name in offered]
             return self._several("explainers", offered, [*usual, *self.spec.explanations])
         if self.page == "study":

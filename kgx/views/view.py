@@ -8,10 +8,9 @@ from typing import Any, cast
 from kgx.core.arrays import Ints
 from kgx.explainers.explained import ExplainedList
 from kgx.explainers.why import Why
-from kgx.metrics.base import Case, measure_list
-from kgx.metrics.faithfulness import FAITHFULNESS, measure_faithfulness
+from kgx.metrics.faithfulness import FAITHFULNESS
+from kgx.pipeline.measuring import Faithfulness, Measure
 from kgx.pipeline.pipeline import Pipeline
-from kgx.pipeline.stages import Faithfulness, Measure
 from kgx.reranking.reranked import Reranked
 from kgx.reranking.settings import WEIGHT
 from kgx.workspace import Workspace
@@ -124,23 +123,24 @@ class View:
         )
 
     def metrics(self, explained: ExplainedList) -> dict[str, float]:
-        explainer = self.workspace.explainer(self.explainer, self.recommender)
-        components, dataset = self.workspace.components, self.workspace.dataset
-        case = Case.of(dataset, components.settings_of("metrics"), explained.history, explained.explanations)
-        values = measure_list(components.metrics, case, graph_applies=not explainer.unknown_attributes())
-        if not self.can_ask:
-            return values | dict.fromkeys(FAITHFULNESS, math.nan)
-        own_top = explained.moves.own[: self.k].tolist() if explained.moves else None
-        return values | measure_faithfulness(
-            self.workspace.recommender(self.recommender), case, self.workspace.spec.seed, own_top
-        )
+        """Every metric of this list. Faithfulness is NaN if the recommender can't be asked."""
+        pipeline, pair = self.workspace.pipeline, (self.recommender, self.explainer)
+        values = {
+            **pipeline.quality(*pair, self.k).of_person(explained),
+            **dict.fromkeys(FAITHFULNESS, math.nan),
+        }
+        if self.can_ask:
+            values |= pipeline.faithfulness(*pair, self.k).of_person(explained)
+        return values
 
     def _sample(self) -> Pipeline:
         """A small histogram needs only some users, and fewer still if each is slow to ask about or re-rank."""
-        kind = self.workspace.components.recommender(self.recommender).kind
-        is_slow = self.can_ask and not getattr(kind, "is_linear", False)
-        is_slow |= bool(self.workspace.pipeline.reranking.weight)
-        return self.workspace.pipeline.changed({SAMPLE: _SLOW_SAMPLE if is_slow else PAGE_SAMPLE})
+        pipeline = self.workspace.pipeline
+        is_slow = pipeline.reranking.weight or pipeline.components.asking_speed(self.recommender) in (
+            "usual",
+            "slow",
+        )
+        return pipeline.changed({SAMPLE: _SLOW_SAMPLE if is_slow else PAGE_SAMPLE})
 
     def population(self) -> Measure:
         """The metrics of the users that this one is set against."""

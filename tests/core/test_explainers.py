@@ -14,7 +14,8 @@ from kgx.core.explanation import BROADER, Kind, Reason
 from kgx.explainers import balanced
 from kgx.metrics import METRICS, Case
 from kgx.metrics.base import MetricSettings, measure_list
-from kgx.pipeline import stages
+from kgx.pipeline import measuring
+from kgx.storage.memory import Recent
 from tests import plain
 from tests.folders import random_tables, write_folder
 
@@ -173,7 +174,7 @@ def test_an_unexplained_item_stays_in_the_list_with_its_reason(tmp_path):
     assert math.isnan(summary["lir"].mean)
 
 
-def test_a_moved_weight_gives_what_a_fresh_start_would(world):
+def test_a_moved_weight_gives_what_a_fresh_start_would(world, monkeypatch):
     """Options and measurements are kept between runs that differ only in their weights."""
 
     def measured(weight):
@@ -186,8 +187,8 @@ def test_a_moved_weight_gives_what_a_fresh_start_would(world):
 
     measured(0.1)
     moved = measured(1.9)
-    balanced._options_of.cache_clear()
-    stages._row_of.cache_clear()
+    monkeypatch.setattr(balanced, "_recent_options", Recent(0))
+    monkeypatch.setattr(measuring, "_rows", Recent(0))
     np.testing.assert_equal(moved, measured(1.9))
 
 

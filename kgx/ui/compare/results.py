@@ -11,6 +11,7 @@ from kgx.experiments.config import as_command, as_toml, repeating, with_paths
 from kgx.experiments.evaluation import Evaluation
 from kgx.experiments.report import report_html
 from kgx.experiments.sections import Chart, Section
+from kgx.explainers.balanced import WEIGHTS
 from kgx.io.tables.writing import csv_bytes
 from kgx.storage import cache
 from kgx.ui import background, text, url, widgets
@@ -105,7 +106,7 @@ def trade_off(evaluation: Evaluation) -> None:
         y = choices.metric(evaluation, "Up", "y", offered, "sep")
         if (traceable := sweep.traceable(experiment)) and {x, y} <= experiment.components.metrics.keys():
             traced = choices.algorithm(evaluation, "Curve of", "traced", traceable)
-            weight = url.one_of(st.selectbox, "Weight to move", "sweep", sweep.WEIGHTS, width=160)
+            weight = url.one_of(st.selectbox, "Weight to move", "sweep", WEIGHTS, width=160)
             pair = choices.recommender(evaluation), traced
     if not has_cells(evaluation):
         return

@@ -8,8 +8,8 @@ from kgx.experiments.evaluation import Evaluation
 from kgx.experiments.experiment import Experiment
 from kgx.pipeline import jobs
 from kgx.pipeline.jobs import Job
+from kgx.pipeline.measuring import Faithfulness
 from kgx.pipeline.scheduler import Scheduler
-from kgx.pipeline.stages import Faithfulness
 from kgx.storage import cache
 from kgx.storage.fingerprint import fingerprint
 from kgx.ui import background, text

@@ -7,7 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from kgx.experiments import bganr
 from kgx.pipeline.jobs import Job
-from kgx.pipeline.stages import Stage
+from kgx.pipeline.stage import Stage
 from kgx.recommenders import PAPER_RECOMMENDERS
 from kgx.ui import background, sample, settings_form, sidebar, text, url
 from kgx.ui.models.accuracy import refusal, show
