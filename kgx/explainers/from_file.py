@@ -67,10 +67,10 @@ class ExplanationsFile(Explainer[FileSettings]):
     @cached_property
     def _claims(self) -> dict[tuple[int, int], list[_Claim]]:
         """By user and item, the best first."""
-        from kgx.io.results.reading import read_explanations
+        from kgx.io.results.cached_paths import cached_explanations
 
         with from_setting("encoding", "data.outside_encoding"), unchanged(self._file, self._digest):
-            table = read_explanations(self._file, self.settings.encoding, id_lists=self.settings.id_file)
+            table = cached_explanations(self._file, self.settings.encoding, self.settings.id_file)
         users = self.dataset.users.outside_indices(table["user"].tolist()).tolist()
         items = self.dataset.items.outside_indices(table["item"].tolist()).tolist()
         kind: Any = _Walked if "path" in table else _Listed

@@ -28,7 +28,7 @@ class ListsFile(Recommender[FileSettings]):
 
     serves_new_histories = False
     is_slow = False
-    version = 2
+    version = 3
 
     def fit_inputs(self) -> tuple[object, ...]:
         data = self.dataset

@@ -14,6 +14,8 @@ import pytest
 from kgx import KgxError
 from kgx.figures.paths import path_diagram
 from kgx.io import store
+from kgx.io.results import cached_paths
+from kgx.io.results.reading import read_explanations
 from kgx.workspace import Workspace
 from tests.core.test_cli import kgx
 from tests.folders import write_csv
@@ -198,8 +200,31 @@ def test_an_import_of_paths_in_format_1_opens(data, home):
     row = {"user": "u1", "rank": 1, "item": "3", "score": 0.5, "path": f"{FROM} 1 by person Ada by movie 3"}
     target = store.result_path(str(data), "explanations", "old")
     target.parent.mkdir(parents=True)
-    pq.write_table(pa.Table.from_pylist([row]).replace_schema_metadata({"kgx.format": "1"}), target)
+    said = [
+        "A row was left out.",
+        "The relations named in f.csv are not used: each link is looked up in the graph.",
+    ]
+    stated = {"kgx.format": "1", "kgx.notes": json.dumps(said)}
+    pq.write_table(pa.Table.from_pylist([row]).replace_schema_metadata(stated), target)
     assert Workspace(data).explain("old")[0].sentences() == ["Like Red Harbour, it was directed by Ada."]
+    assert said[0] in notes(Workspace(data), "old") and "not used" not in notes(Workspace(data), "old")
+
+
+def test_a_file_of_paths_is_parsed_once_until_it_or_its_id_lists_change(data, home, monkeypatch):
+    parsed, file, tokens = [], data.parent / "f.csv", data.parent / "tokens.json"
+
+    def read(*given, **named):
+        parsed.append(read_explanations(*given, **named))
+        return parsed[-1].copy()
+
+    monkeypatch.setattr(cached_paths, "read_explanations", read)
+    from_hopwise(data, [*WALKS, (5, 0.05, "(5, 'item', 5)")]).explain("f")[0]
+    kept = cached_paths.cached_explanations(file, "utf-8", tokens)
+    [fresh] = parsed
+    pd.testing.assert_frame_equal(kept, fresh)
+    assert kept.attrs == fresh.attrs and () in kept["stops"].tolist()
+    tokens.write_text(json.dumps(TOKENS | {"user_id": ["[PAD]", "u3", "u2", "u1"]}))
+    assert set(cached_paths.cached_explanations(file, "utf-8", tokens)["user"]) == {"u2"}
 
 
 def test_the_preset_tells_the_two_directions_of_a_relation_apart_and_says_whose_it_is(data):

@@ -11,9 +11,10 @@ from kgx.core.dataset import Dataset
 from kgx.core.interactions import Interactions
 from kgx.core.lists import Lists
 from kgx.errors import KgxError, from_setting
+from kgx.io.results.cached_paths import cached_explanations
 from kgx.io.results.checking import PathChecker
 from kgx.io.results.ranked_rows import PADDING
-from kgx.io.results.reading import read_explanations, read_lists
+from kgx.io.results.reading import read_lists
 
 _HITS_BY_CHANCE = 20  # where chance alone gives this many hits, it gives none about twice in a billion times
 _REMEDY = "Use the seed and data settings that it was made with, or train on the exported split and mask seen items."
@@ -28,7 +29,10 @@ def joined_lists(
     Lists that end before `depth` get a note.
     """
     with from_setting("encoding", "data.outside_encoding"):
-        table = (read_explanations if explains else read_lists)(file, encoding, id_lists=id_lists)
+        if explains:
+            table = cached_explanations(file, encoding, id_lists)
+        else:
+            table = read_lists(file, encoding, id_lists=id_lists)
     name, notes = table.attrs.pop("name"), list(table.attrs.pop("notes"))
     if "path" in table:
         notes = _path_notes(dataset, table, name) + notes

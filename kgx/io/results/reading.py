@@ -6,6 +6,7 @@ Each reader gives a frame whose `attrs` hold the file's `name`, and `notes` on w
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -30,6 +31,8 @@ _OWN_COLUMNS = ("item_score", "explanation_json")  # with these, what kgx wrote 
 # In an import's Parquet metadata: the name of the file that it came from, and the notes on that file.
 SOURCE_KEY, NOTES_KEY = b"kgx.source", b"kgx.notes"
 
+# Imports of format 1 say what kgx could not yet do with their paths, which it has since learnt.
+_OUTDATED_NOTE = re.compile(r"The relations named in .* are not used:|Paths of .* not shown, since")
 _PYTHON_LIST = r"""[\[(]\s*((\d+\b|np\.\w+\([^()]*\)|'[^']*'|"[^"]*")[\s,]*)*[\])]"""
 
 
@@ -159,6 +162,8 @@ def _with_notes(frame: pd.DataFrame, path: Path, notes: list[str]) -> pd.DataFra
     stated = (path.suffix == ".parquet" and pq.read_metadata(path).metadata) or {}
     with suppress(KeyError, ValueError, TypeError):
         notes = list(map(str, json.loads(stated[NOTES_KEY])))
+    if stated.get(FORMAT_KEY) == b"1":
+        notes = [note for note in notes if not _OUTDATED_NOTE.match(note)]
     name = stated.get(SOURCE_KEY, b"").decode() or (path.stem if FORMAT_KEY in stated else path.name)
     frame.attrs = {"name": name, "notes": notes}
     return frame
