@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Self
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,8 @@ from kgx.pipeline.scheduler import Scheduler
 from kgx.recommenders.accuracy import CUTOFFS
 from kgx.storage import cache
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True, eq=False)
 class Cell:
@@ -30,7 +32,16 @@ class Cell:
 
     repeats: Sequence[Sequence[Measurements]]
     n_users: int
-    _intervals: dict[str, Interval] = field(default_factory=dict)
+    _statistics: dict[Hashable, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        _ = self.values  # now, so that the cache weighs them
+
+    def statistic(self, name: Hashable, work: Callable[[], T]) -> T:
+        """A statistic of its values, worked out once. It is kept here, so that it leaves memory with the cell."""
+        if name not in self._statistics:
+            self._statistics[name] = work()
+        return cast(T, self._statistics[name])
 
     @property
     def qualities(self) -> list[Measurements]:
@@ -69,11 +80,11 @@ class Cell:
 
     def interval(self, metric: str) -> Interval:
         """The mean and its bootstrap interval. A metric that is not a mean over users has no bounds."""
-        if metric not in self._intervals:
-            mean = self.summaries[metric].mean if metric in self.summaries else math.nan
-            # The tables' mean: summed in another order, it could round to another last digit.
-            self._intervals[metric] = bootstrap_interval(self.of(metric))._replace(mean=mean)
-        return self._intervals[metric]
+        # The tables' mean: summed in another order, it could round to another last digit.
+        mean = self.summaries[metric].mean if metric in self.summaries else math.nan
+        return self.statistic(("interval", metric), lambda: bootstrap_interval(self.of(metric)))._replace(
+            mean=mean
+        )
 
 
 class Grid:

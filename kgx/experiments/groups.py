@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -16,6 +15,7 @@ from kgx.experiments.experiment import Pair
 from kgx.experiments.grid import Cell, Grid
 from kgx.metrics.statistics import CONFIDENCE, SMALLEST_GROUP, Gap, gaps, holm
 from kgx.pipeline.measuring import Accuracy
+from kgx.storage.fingerprint import fingerprint
 
 COLUMNS = ["recommender", "explainer", "metric", "group", *Gap._fields, "p_holm"]
 
@@ -63,15 +63,14 @@ def group_notes(grid: Grid, column: str, frame: pd.DataFrame) -> list[str]:
 
 
 def _gaps(grid: Grid, pair: Pair, metric: str, groups: Groups) -> dict[str, Gap]:
-    if metric not in grid.cells[pair].values:
+    if metric not in (cell := grid.cells[pair]).values:
         return _pooled(grid, pair, metric, groups)
-    members = tuple((label, users.astype(np.intp).tobytes()) for label, users in groups.members.items())
-    return _of_means(grid.cells[pair], metric, members)
+    name = ("gaps", metric, fingerprint(list(groups.members), *groups.members.values()))
+    return cell.statistic(name, lambda: _of_means(cell, metric, groups))
 
 
-@lru_cache(maxsize=512)
-def _of_means(cell: Cell, metric: str, members: tuple[tuple[str, bytes], ...]) -> dict[str, Gap]:
-    values = {label: cell.of(metric)[np.frombuffer(users, np.intp)] for label, users in members}
+def _of_means(cell: Cell, metric: str, groups: Groups) -> dict[str, Gap]:
+    values = {label: cell.of(metric)[users] for label, users in groups.members.items()}
     apart = {MISSING: gaps([values.pop(MISSING)])[0]} if MISSING in values else {}
     return dict(zip(values, gaps(list(values.values())), strict=True)) | apart
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
+from weakref import ref
 
 import pandas as pd
 
@@ -93,11 +93,11 @@ def _defined(cells: Mapping[str, Cell], metric: str) -> list[str]:
     return [name for name, cell in cells.items() if metric in cell.values and cell.summaries[metric].users]
 
 
-@lru_cache(maxsize=2048)
 def _wilcoxon(first: Cell, second: Cell, metric: str) -> Wilcoxon:
-    return wilcoxon(first.of(metric), second.of(metric))
+    name = ("wilcoxon", ref(second), metric)  # weak, or one cell would keep the other in memory
+    return first.statistic(name, lambda: wilcoxon(first.of(metric), second.of(metric)))
 
 
-@lru_cache(maxsize=2048)
 def _difference(first: Cell, second: Cell, metric: str) -> Interval:
-    return bootstrap_interval(first.of(metric) - second.of(metric))
+    name = ("difference", ref(second), metric)
+    return first.statistic(name, lambda: bootstrap_interval(first.of(metric) - second.of(metric)))

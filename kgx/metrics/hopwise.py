@@ -9,6 +9,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from math import nan
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from kgx.metrics.base import HOPWISE, Case, Metric, mean, metric
 
 _ITS_FORMULA = "hopwise's formula"  # on kgx's graph, where a relation stored both ways is one
 _MOST_PATTERNS = 7  # hopwise divides by the number of tokens in a path of three hops
+
+_known_popularities = WeakKeyDictionary[Dataset, tuple[Floats, Floats]]()
 
 
 def _variety(values: Sequence[Hashable], most: int | None = None) -> float:
@@ -110,29 +113,24 @@ def rank_average(values: Floats | Ints) -> Floats:
     return np.asarray((np.add.reduceat(averages / averages[-1], counts.cumsum() - counts) / counts)[which])
 
 
-@lru_cache(maxsize=2)
-def _training(dataset: Dataset) -> Interactions:
-    """hopwise never trains on validation rows."""
-    return dataset.train.without(dataset.validation) if len(dataset.validation) else dataset.train
-
-
-@lru_cache(maxsize=2)
 def _popularities(dataset: Dataset) -> tuple[Floats, Floats]:
     """Of each user and of each entity: `rank_average` of its links, among those that have any."""
-    train, graph = _training(dataset), dataset.graph
+    if dataset in _known_popularities:
+        return _known_popularities[dataset]
+    train, graph = dataset.train.without(dataset.validation), dataset.graph  # hopwise never trains on those
     entities = np.bincount(graph.item_entities, train.item_counts, graph.n_entities).astype(float)
     entities[: len(graph.as_stored.degrees)] += graph.as_stored.degrees
     users = train.user_counts.astype(float)
     for degrees in (users, entities):
         degrees[degrees > 0] = rank_average(degrees[degrees > 0])
-    return users, entities
+    return _known_popularities.setdefault(dataset, (users, entities))
 
 
 @lru_cache(maxsize=2)  # re-ranking asks about one history for each of its candidates
-def _recencies(dataset: Dataset, history: History) -> dict[int, float]:
+def _recencies(validation: Interactions, history: History) -> dict[int, float]:
     """By item, `rank_average` of the times of a history's training rows."""
     if history.user is not None:
-        history = history.without(dataset.validation.history(history.user).items)
+        history = history.without(validation.history(history.user).items)
     timed = ~np.isnan(history.times)
     return dict(zip(history.items[timed].tolist(), rank_average(history.times[timed]).tolist(), strict=True))
 
@@ -142,7 +140,7 @@ def exact_lir(case: Case) -> float:
     """Linking interaction recency: a moving average over the user's sorted training times, scaled to 0..1, at
     the item that each path starts at. Unexplained items are left out. Without timestamps it is n/a.
     """
-    if not (recency := _recencies(case.dataset, case.history)):
+    if not (recency := _recencies(case.dataset.validation, case.history)):
         return nan
     return mean(recency.get(path.nodes[0].number, 0) for path in case.one_path_each)
 

@@ -23,6 +23,7 @@ from kgx.errors import Cancelled, KgxError
 from kgx.storage import archive, cache
 from kgx.storage.files import atomic_write, content_digest
 from kgx.views import launch
+from tests.folders import random_tables, write_folder
 
 RECORD = {"array": np.arange(500.0), "text": ["007", "é"]}
 
@@ -163,6 +164,18 @@ def test_further_seeds_push_old_datasets_and_their_models_out_of_memory(home, mo
         datasets.append(weakref.ref(kgx.open(seed=seed).explain(user="1")[0].dataset))
     gc.collect()
     assert [dataset() is not None for dataset in datasets[:3] + datasets[-1:]] == [False, False, False, True]
+
+
+def test_tests_groups_and_hopwise_metrics_keep_no_result_or_dataset_in_memory(home, tmp_path, monkeypatch):
+    folder = write_folder(tmp_path / "small", **random_tables(0))
+    found = kgx.open(folder, settings={"metrics.preset": "hopwise"}).evaluate("popular", ["explod", "pem"])
+    assert len(found.tests()) and len(found.groups())
+    held = [weakref.ref(one) for one in (found.dataset, *found.cells.values())]
+    del found
+    monkeypatch.setenv("KGX_MEMORY_GB", "1e-9")
+    kgx.open(folder, seed=1).evaluate("popular", "pem")
+    gc.collect()
+    assert [one() for one in held] == [None] * 4
 
 
 def test_the_least_recently_used_entries_make_room_and_nothing_else_does(home, monkeypatch):
