@@ -5,7 +5,6 @@ import re
 from itertools import product
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
 
 from kgx.errors import KgxError
 from kgx.figures.markup import render
@@ -16,6 +15,7 @@ from kgx.talks.content import Content
 from kgx.talks.frames import screen_frames
 from kgx.talks.tours import SavedView, Tour, page_title
 from kgx.talks.web_page import PLAYER_STYLES, plotly_script, web_page
+from kgx.views import parameters
 
 _ROWS = 3  # explainers on one screen
 _WIDEST, _TALLEST = 700, 470  # beyond this, a list's graph has labels under 16 pixels on a 1280×720 screen
@@ -23,7 +23,7 @@ _WIDEST, _TALLEST = 700, 470  # beyond this, a list's graph has labels under 16 
 
 def link(view: SavedView) -> str:
     """The URL at which the app shows this view, relative to its root."""
-    return ("" if view.page == "explore" else view.page) + "?" * bool(view.choices) + urlencode(view.choices)
+    return parameters.link(view.page, view.choices)
 
 
 def file_stem(name: str) -> str:

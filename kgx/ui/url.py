@@ -110,17 +110,13 @@ def follow(page: str) -> None:
         session.before, session.refusals = None, {}
 
 
-def open_page(page: str, new: Parameters) -> None:
-    _session().parameters = dict(new)
-    st.switch_page(f"pages/{page}.py", query_params=dict(new))
+def visit(page: str, new: Parameters, redirects: bool = False) -> None:
+    """Go to a page as one step of the browser's history, or if this one `redirects` there, in its place.
 
-
-def visit(link: str) -> None:
-    """Go to a URL-encoded link within the app, as one step of the browser's history.
-
-    `st.switch_page` takes two, for the parameters and for the page, so that Back stops halfway.
+    `st.switch_page` takes two steps, for the parameters and for the page, so that Back stops halfway.
     """
-    go = f"history.pushState({{}}, '', {json.dumps(link)}); dispatchEvent(new PopStateEvent('popstate'))"
+    method, link = "replaceState" if redirects else "pushState", f"./{parameters.link(page, new)}"
+    go = f"history.{method}({{}}, '', {json.dumps(link)}); dispatchEvent(new PopStateEvent('popstate'))"
     st.html(f'<i class="kgx-busy kgx-unseen"></i><script>{go}</script>', unsafe_allow_javascript=True)
 
 

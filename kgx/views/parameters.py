@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
+from urllib.parse import urlencode
 
 from kgx.core.escaping import join_ids, split_ids
 from kgx.errors import KgxError
@@ -58,6 +59,11 @@ def on_page(parameters: Parameters, page: str) -> dict[str, str]:
     """The parameters without those that belong to other pages."""
     pages = _PAGES | {"present": ("present", parameters.get("present", ""))}  # it names the page that plays
     return {name: value for name, value in parameters.items() if page in pages.get(name, (page,))}
+
+
+def link(page: str, parameters: Parameters) -> str:
+    """The URL of a page with these parameters, relative to the app's root."""
+    return ("" if page == "explore" else page) + "?" * bool(parameters) + urlencode(parameters)
 
 
 def names(parameters: Parameters, name: str, default: Sequence[str] = ()) -> list[str]:

@@ -94,6 +94,12 @@ def test_presenting_saving_ordering_playing_and_deleting(visit, server):
     expect(names).to_have_text(["M*A*S*H"])
     button(page, "Open in the app").click()
     expect(page.locator(".kgx-matrix")).to_have_attribute("data-user", "2")
+    page.go_back()  # one step, here and after a redirect
+    expect(names).to_have_text(["M*A*S*H"])
+    button(page, "Present the current list").click()
+    expect(page.locator(".kgx-player .kgx-card").first).to_be_visible()
+    page.go_back()
+    expect(names).to_have_text(["M*A*S*H"])
 
 
 def test_an_old_tour_is_imported_and_completed_and_a_damaged_one_deleted_on_a_phone(visit, server):

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from typing import Any
-from urllib.parse import urlencode
 
 import numpy as np
 import streamlit as st
@@ -16,7 +15,7 @@ from kgx.recommenders import DEFAULT_RECOMMENDER, PAPER_RECOMMENDERS
 from kgx.settings import as_text
 from kgx.ui import sample, settings_form, sidebar, text, url
 from kgx.ui.screen import recording
-from kgx.views.parameters import changed
+from kgx.views.parameters import changed, link
 from kgx.views.state import PageState
 from kgx.workspace import Workspace
 
@@ -123,8 +122,11 @@ def any_metric(evaluation: Grid, offered: Sequence[str] = ()) -> str:
     )
 
 
-def explore_link(grid: Grid, recommender: str, explainer: str, user: str) -> str:
-    """The link that shows this user in Explore, under the first repeat's seed and fold."""
+def explore_choices(grid: Grid, recommender: str, explainer: str, user: str) -> dict[str, str]:
+    """The query parameters that show this user in Explore, under the first repeat's seed and fold."""
     shown = {"recommender": recommender, "explainer": explainer, "user": user, "add": None, "remove": None}
-    parameters = changed(url.current(), {**shown, "fold": "1" if grid.experiment.spec.folds else None})
-    return f"./?{urlencode(parameters)}"
+    return changed(url.current(), {**shown, "fold": "1" if grid.experiment.spec.folds else None})
+
+
+def explore_link(grid: Grid, recommender: str, explainer: str, user: str) -> str:
+    return f"./{link('explore', explore_choices(grid, recommender, explainer, user))}"

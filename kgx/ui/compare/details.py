@@ -30,7 +30,7 @@ def _clickable(evaluation: Evaluation, recommender: str, chart: Chart) -> None:
     for point in event.selection.points:
         if tags := point.get("customdata"):
             user, _, explainer = tags.values() if isinstance(tags, Mapping) else tags
-            url.visit(choices.explore_link(evaluation, recommender, explainer, user))
+            url.visit("explore", choices.explore_choices(evaluation, recommender, explainer, user))
 
 
 def distributions(evaluation: Evaluation) -> None:

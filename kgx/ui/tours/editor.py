@@ -96,7 +96,7 @@ def _view_buttons(tour: Tour, view: SavedView, number: int) -> None:
         url.update({"present": presenting.TOUR, "tour": tour.name, "start": str(number)})
         st.rerun()
     if button("Open in the app", "open_in_new"):
-        url.open_page(view.page, {**view.choices, "tour": tour.name})
+        url.visit(view.page, {**view.choices, "tour": tour.name})
     if launch.current().read_only:
         return
     for label, icon, by in (("Move up", "arrow_upward", -1), ("Move down", "arrow_downward", 1)):

@@ -53,7 +53,8 @@ def present(what: str) -> None:
     if what != TOUR:
         if what not in pages() or what == "present":
             raise KgxError(f"There is no page {what!r} to present.")
-        url.open_page(what, url.current())
+        url.visit(what, url.current(), redirects=True)
+        return
     tours = offered_tours()[0]
     if (name := url.get("tour", store.DEFAULT_TOUR).strip()) not in tours:
         raise KgxError(f"There is no tour named {name!r}. The tours: {', '.join(tours) or 'none yet'}.")
