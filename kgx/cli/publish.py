@@ -71,16 +71,18 @@ def publish(
     dry_run: bool,
 ) -> None:
     """Write a static site of explained lists and their comparison, to go with a paper."""
-    from kgx.talks.site import Site, own_files
-    from kgx.views.state import QUICK_EXPLAINERS
+    from kgx.talks.site import Site, own_files, usual_explainers
 
     if users and user is not None:
         raise click.UsageError("Give either --users or --user.")
     own_files(out)  # a folder that is not ours is refused before any work
+    sources = [*(recommender or []), *listed] or explained
+    if explained:
+        explainer = [*(explainer or usual_explainers(workspace, sources)), *explained]
     site = Site.of(
         workspace,
-        recommenders=[*(recommender or []), *listed] or explained,
-        explainers=[*(explainer or QUICK_EXPLAINERS), *explained] if explainer or explained else None,
+        recommenders=sources,
+        explainers=explainer,
         users=users if user is None else user,
         k=k,
         title=title,

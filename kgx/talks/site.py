@@ -75,17 +75,13 @@ class Site:
         """
         if k > MAX_K:
             raise KgxError(f"A site's lists have at most {MAX_K} items.")
-        spec = sampled(workspace).spec.choosing(
-            recommenders=recommenders or [workspace.default_recommender(), _SECOND_RECOMMENDER],
-            explainers=explainers or [*QUICK_EXPLAINERS, "paths"],
-        )
-        workspace, sources = Workspace.of(spec), spec.recommenders or []
-        components = workspace.components
-        methods = [
-            e for e in spec.explainers or [] if explainers or any(components.applies(r, e) for r in sources)
-        ]
-        probes = any(map(components.serves_new_histories, sources))
-        experiment = Experiment(spec.changed(explainers=methods, k=k, faithfulness=probes))
+        recommenders = recommenders or [workspace.default_recommender(), _SECOND_RECOMMENDER]
+        spec = sampled(workspace).spec.choosing(recommenders=recommenders)
+        sources = spec.recommenders or []
+        spec = spec.choosing(explainers=explainers or usual_explainers(Workspace.of(spec), sources))
+        workspace = Workspace.of(spec)
+        probes = any(map(workspace.components.serves_new_histories, sources))
+        experiment = Experiment(spec.changed(k=k, faithfulness=probes))
         if unexplained := set(sources) - {name for name, _ in experiment.pairs}:
             raise KgxError(f"None of these explainers applies to {', '.join(sorted(unexplained))}.")
         title = title or f"Explained recommendations on {workspace.dataset.name}"
@@ -158,6 +154,12 @@ class Site:
             "index.html",
             web_page("site.html", ["compare.css", "site.css"], ["site.js"], title=self.title, **about),
         )
+
+
+def usual_explainers(workspace: Workspace, recommenders: Sequence[str]) -> list[str]:
+    """Those that train nothing and apply to one of these recommenders, and any of these that explains itself."""
+    applying = {name for source in recommenders for name in workspace.components.explainers(source)}
+    return [name for name in (*QUICK_EXPLAINERS, "paths", *recommenders) if name in applying]
 
 
 def own_files(folder: Path) -> list[str]:

@@ -66,6 +66,10 @@ def test_a_site_names_only_its_own_users_and_replaces_only_its_own_files(folder,
     assert "credits nobody" in run_kgx("publish", "--dataset", folder, "--out", out, *options)
     assert set(re.findall(r"person\d\d", own_text(out))) == {"person02"}
     assert (out / "CNAME").read_text() == "example.org"
+    # By default a file gets the explainers that apply to it, and its own explanations.
+    run_kgx("publish", "--dataset", folder, "--out", out, "--explanations", file, "--dry-run")
+    planned = Site.of(kgx.open(folder, explanations={"theirs": file}), recommenders=["theirs"])
+    assert planned.experiment.explainers == ["explod", "explod2", "pem", "balanced", "theirs"]
 
 
 def test_a_sample_is_published_unless_all_are_asked_for(folder, tmp_path):
