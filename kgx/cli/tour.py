@@ -90,6 +90,8 @@ def add(
     page, key = ("side_by_side", "explainers") if len(methods) > 1 else ("explore", "explainer")
     asked = {"recommender": source, key: join_ids(methods), "user": user, "item": item, "k": str(k)}
     view = capture(workspace, page, {choice: value for choice, value in asked.items() if value})
+    if page == "side_by_side" and workspace.pipeline.reranking.weight:
+        log.warning("Side by side shows the recommender's own list. For a re-ranked one, name one explainer.")
     if item and view.content and item not in (ids := [one.id for one in view.content.panels[0].items]):
         raise KgxError(f"{item!r} is not in this list, which has: {', '.join(ids)}.")
     saved = store.add_view(tour_name, labelled(view, name, note))

@@ -58,6 +58,8 @@ def prepare(
 
     usual = default_recommender(workspace.dataset)
     traced = usual if usual in sources else next(iter(sources), None)
+    if pipeline.reranking.weight:  # Compare then draws no trade-off curve
+        traced = None
     for source in sources:
         title, spec = components.title(source), pipeline.spec.changed(recommenders=[source], k=k)
         # The lists may be cached without the model, which "What if?" needs.

@@ -49,7 +49,7 @@ class Recording:
         self.tab, self._title, self._aside = title, "", ""
 
     def choice(self, label: str, chosen: str) -> None:
-        self._choices[label] = chosen
+        self._choices[label] = chosen.partition("\n")[0]  # a menu shows one line; `searchable` adds others
 
     def heading(self, title: str, aside: str = "") -> None:
         """The title of what is drawn next."""

@@ -97,3 +97,10 @@ def test_a_refusal_is_skipped_unless_it_was_asked_for(folder, home, monkeypatch)
 def test_a_mistaken_name_is_refused_before_any_work(home):
     assert "nothing" in run_kgx("prepare", "--recommender", "ease,nothing", status=2)
     assert "models" not in [kind.kind for kind in cache.usage()]
+
+
+def test_a_reranking_weight_is_never_dropped_unnamed_or_spent_on_curves_that_no_page_draws(folder, home):
+    steps = prepare(Workspace(folder, settings={"rerank.weight": 0.5}), ["popular"], ["balanced"])
+    assert [step.title for step in steps if "curves" in step.title or step.skipped] == []
+    options = ["--dataset", folder, "--explainer", "pem,explod", "--set", "rerank.weight=0.5"]
+    assert "the recommender's own list" in run_kgx("tour", "add", "Talk", "Two", *options)

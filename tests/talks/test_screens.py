@@ -7,6 +7,7 @@ import re
 import plotly.graph_objects as go
 import pytest
 
+from kgx.core.vocabulary import searchable
 from kgx.errors import KgxError
 from kgx.figures.table import Column, Entry, Table
 from kgx.talks.recording import Recording
@@ -41,6 +42,12 @@ def test_a_table_is_kept_as_it_was_printed_with_its_warning_in_every_frame():
     assert (kept.rows[0][1].mark, kept.rows[0][1].spread, kept.rows[0][2].bar) == ("bold", "± 0.50", 0.25)
     assert (kept.title, kept.caption, screen.notes) == ("Results", "Bold wins.", ["Mean: The average."])
     assert ["Unfinished." in html for html in frames(recording)] == [True, True]
+
+
+def test_a_menus_choice_is_kept_without_its_other_spellings():
+    recording = Recording()
+    recording.choice("Nearest to", searchable("Amélie"))
+    assert recording.screen().about == "Nearest to: Amélie"
 
 
 @pytest.mark.parametrize(("height", "width"), [(0, 1), (1, 1), (12, 3), (5, 30), (45, 14)])
