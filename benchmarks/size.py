@@ -61,6 +61,7 @@ def memory():
     """Each visit has a seed and a setting of its own, and so another split and another model."""
     with synthetic.large("movielens-25m") as folder, empty_store(), chromium() as browser:
         arguments = [f"--dataset={folder}", "--set=ease-approx.size=32"]
+        command("recommend", "--user=1", *arguments)  # the first reading
         with running_app(arguments, {"KGX_CACHE_GB": "4"}) as address:
             page = browser.new_page(viewport=WINDOW)
             for visit in range(10):

@@ -47,7 +47,7 @@ def test_the_inverse_over_several_blocks(precision, tolerance):
 
 
 def test_ease_refuses_what_would_not_fit(home):
-    with pytest.raises(kgx.KgxError, match=r"EASE needs .* GB .* Use userknn or bpr"):
+    with pytest.raises(kgx.KgxError, match=r"EASE needs .* GB .* Use ease-approx, userknn or bpr"):
         kgx.open(settings={"ease.memory_limit": 1e-4}).recommend("ease")
 
 
