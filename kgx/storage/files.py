@@ -13,7 +13,8 @@ from typing import BinaryIO
 
 from kgx.errors import KgxError
 
-_FOLDERS = re.compile(r"(?<![^\s'\"(=“])(/|[A-Za-z]:[/\\]+|\\\\)([^\s/\\][^/\\:\n]*(/|\\+))+")
+# A folder's name may hold spaces, so a path ends at its last separator that could not begin another path.
+_FOLDERS = re.compile(r"(?<![^\s'\"(=“])(/|[A-Za-z]:[/\\]+|\\\\)([^\s/\\][^/\\:\n]*(?<![\s=])(/|\\+))+")
 # Windows won't move or replace what is open, as a file is for a moment in a reader or a virus scanner.
 _PAUSES = (0.01, 0.03, 0.1, 0.3, 1) if os.name == "nt" else ()
 

@@ -44,6 +44,16 @@ def test_a_table_is_kept_as_it_was_printed_with_its_warning_in_every_frame():
     assert ["Unfinished." in html for html in frames(recording)] == [True, True]
 
 
+def test_a_command_with_several_paths_loses_only_their_folders():
+    recording = Recording()
+    command = "kgx evaluate --dataset /home/Ann Lee/films -k 3 --lists a=/runs/a.csv --plugin /code/mine.py"
+    recording.paragraph([Part(command)], "code")
+    assert (
+        recording.screen().exhibits[0].text
+        == "kgx evaluate --dataset films -k 3 --lists a=a.csv --plugin mine.py"
+    )
+
+
 def test_a_menus_choice_is_kept_without_its_other_spellings():
     recording = Recording()
     recording.choice("Nearest to", searchable("Amélie"))
