@@ -54,7 +54,7 @@ def load_plugin(file: Path | str) -> list[str]:
 
 def taken_names() -> list[str]:
     """The names that an outside file can't have."""
-    return [name for name in (*_RESERVED, *RECOMMENDERS, *EXPLAINERS) if name not in RECOMMENDERS.yielding]
+    return [name for name in (*_RESERVED, *RECOMMENDERS, *EXPLAINERS) if name not in RECOMMENDERS.replaceable]
 
 
 def plugin_name(plugin: Plugin) -> str:

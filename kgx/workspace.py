@@ -186,8 +186,9 @@ class Workspace:
     ) -> Explanations:
         """The lists that `recommend` gives for the same arguments, with paths and a sentence for each item.
 
-        The default explainer is `faithful`, or `balanced` where the recommender can't be asked about an edited
-        history. A file of explanations explains its own lists.
+        The default explainer is `paths` for a recommender that has its own. For any other it is `faithful`, or
+        `balanced` if the recommender can't be asked about an edited history. A file of explanations explains its
+        own lists.
         """
         recommender = recommender or self.default_recommender()
         pipeline, source, name = self._choosing(recommender, explainer)

@@ -26,7 +26,7 @@ header = st.container(horizontal=True, vertical_alignment="center")
 with header:
     text.heading("Compare", "Which explainer is better over all users, and is the difference real?")
 experiment = choices.experiment(state, header)
-choices.on_stage(experiment)
+choices.record(experiment)
 
 with st.container():  # always there, so that the charts below keep their place in the page when it empties
     evaluation = run.so_far(experiment)

@@ -31,9 +31,7 @@ if not lists[0].explanations:
     text.notice("There is nothing left to recommend: this history has every item.")
     st.stop()
 
-plugged_in = [
-    name for name, one in state.components.metrics.items() if not one.compute.__module__.startswith("kgx.")
-]
+plugged_in = [name for name, one in state.components.metrics.items() if not one.is_built_in]
 metrics, columns = ["necessity", *PAPER_METRICS, "specificity", *plugged_in], []
 for one, shown in zip(views, lists, strict=True):
     values = one.metrics(shown)

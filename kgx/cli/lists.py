@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 
 user_option = click.option("--user", help="One user's id.  [default: all users]")
 explainer_option = click.option(
-    "--explainer", help="The explainer's name.  [default: faithful, or balanced for a file's lists]"
+    "--explainer",
+    help="The explainer's name.  [default: the recommender's own paths; else faithful; else balanced]",
 )
 history_option = click.option(
     "--history",

@@ -116,9 +116,8 @@ def _plan(before: Snapshot | None, tour: str | None, choices: dict[str, Any]) ->
     given = typed_only(choices)
     options = {name: given.pop(name) for name in RUN_OPTIONS if name in given}
     earlier = before.plan if before else Plan()
-    if (
-        earlier.run.plugins and "plugins" not in options
-    ):  # a folder from elsewhere must not choose code to run
+    # A folder from elsewhere must not choose code to run.
+    if earlier.run.plugins and "plugins" not in options:
         flags = " ".join(f"--plugin {file}" for file in earlier.run.plugins)
         raise KgxError(f"This snapshot was taken with your own code, which runs only if you name it: {flags}")
     # New settings add to the earlier ones, but new lists replace theirs.

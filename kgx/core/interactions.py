@@ -116,10 +116,14 @@ class Interactions:
         order = np.argsort(-self.times[rows], kind="stable")
         return History(self.items[rows][order], self.times[rows][order], user)
 
+    def holds(self, users: Ints, items: Ints) -> Bools:
+        """Whether each of these pairs is among its rows. The arrays broadcast, and nobody has item -1."""
+        own = self.users.astype(np.int64) * self.shape[1] + self.items
+        return np.asarray(np.isin(users.astype(np.int64) * self.shape[1] + items, own) & (items >= 0))
+
     def without(self, other: "Interactions") -> "Interactions":
         """The rows whose pair is not among `other`'s."""
-        own, others = (rows.users.astype(np.int64) * self.shape[1] + rows.items for rows in (self, other))
-        return self.select(~np.isin(own, others))
+        return self.select(~other.holds(self.users, self.items))
 
     def select(self, rows: Ints | Bools) -> "Interactions":
         """The rows picked by a mask or by rising positions."""

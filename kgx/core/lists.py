@@ -28,9 +28,7 @@ class Lists:
         """The lists less each user's items in `rows`. The items below them move up."""
         if not len(rows):
             return self
-        n_items, listed = rows.shape[1], self.items >= 0
-        pairs = self.users[:, None].astype(np.int64) * n_items + self.items
-        kept = listed & ~np.isin(pairs, rows.users.astype(np.int64) * n_items + rows.items)
+        kept = (self.items >= 0) & ~rows.holds(self.users[:, None], self.items)
         order = np.argsort(~kept, axis=1, kind="stable")
         items, scores = np.where(kept, self.items, -1), np.where(kept, self.scores, np.nan)
         return replace(

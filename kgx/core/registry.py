@@ -19,15 +19,15 @@ class Registry(Generic[T]):
     kind: str
     built_in: Mapping[str, str]
     added: ChainMap[str, T] = field(default_factory=ChainMap)
-    # Built-in names that users may have given to something of their own before, and which is then theirs.
-    yielding: tuple[str, ...] = ()
+    # Built-in names that a user's plug-in, variant or file may take over, because they were free in an earlier release.
+    replaceable: tuple[str, ...] = ()
 
     def extension(self) -> Self:
         """A registry with all that this one has or will have. What is added to it does not show here."""
         return replace(self, added=self.added.new_child())
 
     def add(self, name: str, entry: T) -> None:
-        if name in self.built_in and name not in self.yielding:
+        if name in self.built_in and name not in self.replaceable:
             raise KgxError(f"{name!r} is the name of a built-in {self.kind}. Choose another.")
         self.added[name] = entry
 

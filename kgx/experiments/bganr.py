@@ -101,9 +101,8 @@ class Contest:
         for row, repeat, parts in zip(values, repeats, cell.repeats, strict=True):
             measured = parts[cutoffs(self.grid.experiment.k).index(K)]
             row[measured.users] = measured.values[f"recall@{K}" if metric == PAPER_RECALL else metric]
-            if (
-                metric == PAPER_RECALL
-            ):  # weighted, so that the mean over users is all hits over all test items
+            # Weighted, so that the mean over users is all hits over all test items.
+            if metric == PAPER_RECALL:
                 relevant = repeat.dataset.test.user_counts[measured.users]
                 row[measured.users] *= relevant * len(relevant) / max(relevant.sum(), 1)
         return np.ma.masked_invalid(values)

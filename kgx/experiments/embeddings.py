@@ -172,9 +172,8 @@ class _Trial(_LinkPrediction):
 
 
 def _results(stages: Sequence[Stage[Record]]) -> list[Record]:
-    results = (
-        Scheduler(stages).run(jobs=1).check().results
-    )  # one at a time, so that their times can be compared
+    # One at a time, so that their times can be compared.
+    results = Scheduler(stages).run(jobs=1).check().results
     return [results[stage.key] for stage in stages]
 
 

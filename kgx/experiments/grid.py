@@ -214,9 +214,8 @@ class Grid:
         for recommender, explainer in cells:
             if not explainer:
                 notes += (lists := experiment.pipeline.measured_lists(recommender).result()).notes
-                if (
-                    max(CUTOFFS) <= (lists.deepest_cutoff or 0) < experiment.k
-                ):  # shorter ones say so themselves
+                # Shorter lists have a note of their own.
+                if max(CUTOFFS) <= (lists.deepest_cutoff or 0) < experiment.k:
                     notes.append(f"The lists of {recommender} are too short for accuracy at {experiment.k}.")
             elif components.explainer(explainer).is_file and explainer != recommender:
                 notes.append(f"{explainer} explains only the items in its file. Others count as unexplained.")

@@ -16,7 +16,7 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from kgx.core import version
-from kgx.experiments import paper, sections, significance, sweep
+from kgx.experiments import paper, sections, significance
 from kgx.experiments.config import as_command, as_toml, repeating, with_paths
 from kgx.experiments.grid import Grid
 from kgx.experiments.sections import Section
@@ -93,8 +93,7 @@ def parts(grid: Grid, metrics: Sequence[str]) -> list[_Part]:
         ]
         parts.append(_Part(f"{grid.title(name)}: tests, history length and attributes", details, name))
         if experiment.is_reranked and not grid.warnings():
-            curves = sweep.reranking_curves(experiment, name, jobs=1)
-            section = sections.reranking(grid, name, curves, f"ndcg@{experiment.k}")
+            section = sections.ndcg_by_weight(grid, name)
             parts.append(
                 _Part(f"{grid.title(name)}: accuracy as the re-ranking weight moves", [section], name)
             )

@@ -15,6 +15,7 @@ from kgx.experiments.experiment import Pair
 from kgx.experiments.grid import Grid
 from kgx.experiments.group_table import group_table
 from kgx.experiments.groups import by_group
+from kgx.experiments.sweep import reranking_curves
 from kgx.experiments.tables import MEAN, RECOMMENDER, USERS, annotated, metric_column
 from kgx.figures import compare, compare_groups, compare_users
 from kgx.figures.table import Column, Entry, Table
@@ -116,6 +117,12 @@ def reranking(grid: Grid, recommender: str, curves: pd.DataFrame, accuracy: str)
     table = annotated(grid, Table.of("reranking", frame, *columns, groups=1, legend=legend), metrics)
     # Its rows have weights of their own, so the run's weight would mislead here.
     return Section(charts, replace(table, warnings=grid.warnings()), True, "Re-ranking")
+
+
+def ndcg_by_weight(grid: Grid, recommender: str) -> Section:
+    """`reranking` for a report or a site, which has no menu of accuracy metrics. It computes the curves."""
+    curves = reranking_curves(grid.experiment, recommender, jobs=1)
+    return reranking(grid, recommender, curves, f"ndcg@{grid.experiment.k}")
 
 
 def against_paper(grid: Grid, name: str) -> Section | None:

@@ -149,9 +149,8 @@ class Attention(Explainer[AttentionSettings]):
             walk = [int(into[columns[place]])]
             for front in reversed(fronts[: lengths[rows[place]]]):
                 walk.insert(0, int(front.arrivals[heads[walk[0]]]))
-            if len(set(self.edges.tails[walk].tolist())) == len(
-                walk
-            ):  # one with a loop has a better shortcut
+            # A walk with a loop has a better shortcut.
+            if len(set(self.edges.tails[walk].tolist())) == len(walk):
                 walks.append(walk)
             if len(walks) == limit:
                 break

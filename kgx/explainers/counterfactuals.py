@@ -79,9 +79,8 @@ class _Search:
     def __init__(self, model: AnyRecommender, history: History, scores: Floats, item: int, k: int) -> None:
         self.model, self.history, self.item, self.k = model, history, item, k
         others = best_items(scores, k + _WATCHED + 1)
-        self.columns = np.append(
-            [item], others[others != item]
-        )  # the scores that are followed, the item's first
+        # The scores that are followed, the item's first.
+        self.columns = np.append([item], others[others != item])
         self.start = scores[self.columns].astype(float)
 
     def smallest(

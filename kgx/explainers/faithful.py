@@ -23,10 +23,8 @@ _ROUNDING = 1e-7  # what single precision leaves of a difference between equal s
 _PEOPLE = -1  # in place of an attribute: other people who have both items
 _SPECIFIC = 0.45  # an attribute with this specificity or more is as good as any
 _ANY_REASON = 0.3  # what influence is worth under the least salient reason, against 1 under the most
-_CITATION, _SECOND_REASON = (
-    0.08,
-    0.06,
-)  # what a further item, or a second reason, must add to be worth its words
+# What a further item, or a second reason, must add to be worth its words.
+_CITATION, _SECOND_REASON = (0.08, 0.06)
 _OF_PEOPLE = 0.6  # the salience of other people's choices, if all who have the one item have the other
 _FEW_PEOPLE = 3  # so few of them count half
 _LEAST_OF_PEOPLE = 0.15  # "9 of the 133 people" is no reason

@@ -97,11 +97,8 @@ def check_is_download(name: str) -> None:
 def _is_pinned(pin: Pin, path: Path) -> bool:
     if not path.is_file():
         return False
-    state = (
-        path,
-        path.stat().st_mtime_ns,
-        path.stat().st_ctime_ns,
-    )  # on Windows, the second is of its creation
+    # Both times, since on Windows `st_ctime_ns` is that of the file's creation.
+    state = (path, path.stat().st_mtime_ns, path.stat().st_ctime_ns)
     return cache.remember("results", state, lambda: checksum(path)) == pin.git_blob_sha1
 
 

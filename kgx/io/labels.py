@@ -19,9 +19,8 @@ _TRAILING_ARTICLE = re.compile(
 _NAMESPACE = re.compile(
     r"https?://[^/]+/(?:(?:resource|page|wiki)/|.*[/#](?=.))?|(?:db[rc]|dbpedia|fb|ns|wd):(?=\S)|/en/"
 )
-_ESCAPE = re.compile(
-    r"\\u([0-9A-Fa-f]{4})|\$(0[0-9A-F]{3})(?=.*[A-Za-z_])"
-)  # of N-Triples, and of Freebase's keys
+# The escapes of N-Triples, and of Freebase's keys.
+_ESCAPE = re.compile(r"\\u([0-9A-Fa-f]{4})|\$(0[0-9A-F]{3})(?=.*[A-Za-z_])")
 
 
 def movielens_title(title: str) -> str:

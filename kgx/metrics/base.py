@@ -107,6 +107,10 @@ class Metric:
     needs_graph: bool
     source: str = ""  # whose definition it follows, such as "kgx"
 
+    @property
+    def is_built_in(self) -> bool:
+        return self.compute.__module__.startswith("kgx.")
+
 
 def metric(
     title: str, *, needs_graph: bool = False, source: str = ""

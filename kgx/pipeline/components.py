@@ -256,9 +256,8 @@ class Components:
 
     def _algorithm(self, registry: Registry[Any], name: str) -> Component:
         kind = self._kind(registry, name)
-        if (
-            name not in self._made
-        ):  # once, so that all stages of a run agree on a notebook class's fingerprint
+        # Once, so that all stages of a run agree on a notebook class's fingerprint.
+        if name not in self._made:
             self._made[name] = Component(
                 name, self._method(name), kind, self.settings_of(name), code_fingerprint(kind)
             )
@@ -280,12 +279,14 @@ class Components:
         if not 0 <= spec.seed <= MAX_SEED:
             raise KgxError(f"The seed must be between 0 and {MAX_SEED}; it is {spec.seed}.")
         for name in (*spec.lists, *spec.explanations):
-            if self._names_algorithm(name) and (name not in RECOMMENDERS.yielding or name in spec.variants):
+            if self._names_algorithm(name) and (
+                name not in RECOMMENDERS.replaceable or name in spec.variants
+            ):
                 raise KgxError(f"{name!r} is an algorithm's name. Give the outside file another.")
         for name, method in spec.variants.items():
             if name in (
                 *_GENERAL,
-                *(known for known in self._recommenders if known not in RECOMMENDERS.yielding),
+                *(known for known in self._recommenders if known not in RECOMMENDERS.replaceable),
                 *self._explainers,
                 *OTHER_METRICS,
                 *self._metrics,

@@ -120,7 +120,7 @@ class Measure(_UserByUser):
     def compute(self) -> Record:
         unknown = self._unknown_attributes()
         # A user's own metric may read an explanation's score too.
-        reads_paths_only = all(one.compute.__module__.startswith("kgx.") for one in self.metrics.values())
+        reads_paths_only = all(one.is_built_in for one in self.metrics.values())
         found = self._of_everyone(self.metrics, self._values(), bool(unknown), reads_paths_only or self.key)
         if unknown:
             needing = ", ".join(name for name, metric in self.metrics.items() if metric.needs_graph)

@@ -56,7 +56,7 @@ class Judge(Stage[list[Candidates]]):
         lists, judge, train, people = self.lists.result(), self._judge(), self.data.dataset.train, []
         with self.explainer.reading():
             for row, user in enumerate(lists.users.tolist()):
-                progress.report(self.title[0].upper() + self.title[1:], row / len(lists.users))
+                progress.report(self.progress_title, row / len(lists.users))
                 people.append(judge.candidates(train.history(user), lists.top(row, self.depth)))
         return candidates.to_record(people)
 
@@ -119,5 +119,5 @@ class ExplainReranked(Explain):
     def __iter__(self) -> Iterator[list[Explanation]]:
         reranked = self.lists.reranked()
         for row in range(len(reranked.people)):
-            progress.report(self.title[0].upper() + self.title[1:], row / len(reranked.people))
+            progress.report(self.progress_title, row / len(reranked.people))
             yield reranked.explanations(row)

@@ -57,6 +57,11 @@ class Stage(ABC, Generic[T]):
     def title(self) -> str:
         """What it does, such as "training BPR"."""
 
+    @property
+    def progress_title(self) -> str:
+        """`title` as the start of a line."""
+        return self.title[0].upper() + self.title[1:]
+
     @abstractmethod
     def parameters(self) -> tuple[object, ...]:
         """All that the result depends on, besides the inputs."""

@@ -161,7 +161,7 @@ class Explain(Stage[list[list[Explanation]]]):
 
     def __iter__(self) -> Iterator[list[Explanation]]:
         """One list's explanations at a time, so that any number of users fits in memory."""
-        lists, task = self.lists.result(), self.title[0].upper() + self.title[1:]
+        lists, task = self.lists.result(), self.progress_title
         if record := cache.read(self.folder, self.key):
             for row, line in enumerate(record["lines"].tobytes().splitlines()):
                 progress.report(task, row / len(lists.users))

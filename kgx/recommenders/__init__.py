@@ -23,7 +23,7 @@ RECOMMENDERS: Registry[type[AnyRecommender]] = Registry(
         "pgpr": "kgx.recommenders.pgpr:Pgpr",
         "pearlm": "kgx.recommenders.pearlm:Pearlm",
     },
-    yielding=("ease-approx", "pgpr", "pearlm"),
+    replaceable=("ease-approx", "pgpr", "pearlm"),
 )
 
 # The six that Zanon et al. compare.

@@ -18,10 +18,8 @@ def accuracy(lists: Lists, train: Interactions, held_out: Interactions, k: int) 
     """Precision, recall, NDCG, pooled recall and catalogue coverage at `k`, of the users with held-out items."""
     judged = held_out.user_counts[lists.users] > 0
     users, items = lists.users[judged], lists.items[judged, :k]
-    n_items, relevant = held_out.shape[1], held_out.user_counts[users]
-    theirs = held_out.select(np.isin(held_out.users, users))
-    pairs = theirs.users.astype(np.int64) * n_items + theirs.items
-    hits = np.isin(users[:, None].astype(np.int64) * n_items + items, pairs) & (items >= 0)
+    relevant = held_out.user_counts[users]
+    hits = held_out.select(np.isin(held_out.users, users)).holds(users[:, None], items)
     gains = 1 / np.log2(np.arange(k) + 2)
     per_user = {
         f"precision@{k}": hits.sum(axis=1) / k,

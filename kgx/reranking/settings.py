@@ -19,9 +19,8 @@ def _key_attribute(case: Case) -> Hashable | None:
 
 
 def _last_relation(case: Case) -> Hashable | None:
-    if (
-        case.settings.follows_hopwise
-    ):  # which tells apart the two names of a relation that is stored both ways
+    # hopwise tells apart the two names of a relation that is stored both ways.
+    if case.settings.follows_hopwise:
         return next(((path.edges[-1].name(case.dataset.graph),) for path in case.one_path_each), None)
     return paths[-1].edges[-1].relation if (paths := case.explanations[0].paths) else None
 

@@ -57,7 +57,7 @@ class Plan(Data):
 
 def views_of_tour(tour: Tour) -> dict[str, SavedView]:
     """The tour's views by stem, without their saved content: a check is of what the app computes today."""
-    return by_stem([SavedView(name=view.name, page=view.page, choices=view.choices) for view in tour.views])
+    return by_stem([view.blank() for view in tour.views])
 
 
 def by_stem(views: list[SavedView]) -> dict[str, SavedView]:

@@ -16,6 +16,7 @@ from kgx.io.folders import known_datasets, locate
 from kgx.settings import as_text
 from kgx.storage.fingerprint import fingerprint
 from kgx.study import assignment
+from kgx.study.blinding import check_blind
 from kgx.study.forms import codes_for_names, codes_in_order, forms
 from kgx.study.likes import read_likes
 from kgx.study.model import (
@@ -32,7 +33,6 @@ from kgx.study.questionnaire import (
     CONTROL,
     DESIGNS,
     Design,
-    check_blind,
     questionnaire,
     texts_in,
     wording_for,

@@ -1,7 +1,7 @@
-"""The words of a study: consent, questions and attention checks, none of which may name a method."""
+"""The words of a study: consent, questions and attention checks."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
@@ -9,8 +9,6 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from kgx.errors import KgxError
-from kgx.explainers import EXPLAINERS
-from kgx.recommenders import RECOMMENDERS
 from kgx.storage import locations
 from kgx.storage.documents import read_toml, validated
 
@@ -23,10 +21,6 @@ CONTROL = "none"  # stands among a study's explainers for the list without expla
 
 _TABLES_OF_WORDS = ("words", "live")
 _LONGEST_ITEM_ID = 12  # the item's rank takes the rest of LimeSurvey's limit
-_EVERYDAY_WORDS = {"attention", "balanced", "complex", "rotate", "ease", "popular", "popularity"}
-_VERSION = r"[\W_]*v?[0-9]+"
-_SUFFIX = re.compile(r"( v[0-9]+)?( \(.*\))?$")
-_BETWEEN_PARTS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 
 
 class Frozen(BaseModel):
@@ -260,33 +254,3 @@ def texts_in(value: object) -> Iterator[str]:
     elif isinstance(value, Mapping | list | tuple):
         for inner in value.values() if isinstance(value, Mapping) else value:
             yield from texts_in(inner)
-
-
-def check_blind(methods: Iterable[str], texts: Iterable[str]) -> None:
-    """Refuse a text that has one of these titles or names, or a telling part of one."""
-    texts = sorted(texts)
-    for name in dict.fromkeys(name for method in methods for name in _names(method)):
-        # `complex` is a word, and `ComplEx` a name.
-        everyday = name.casefold() in _EVERYDAY_WORDS or len(name) < 3
-        if everyday and name[1:] == name[1:].lower():
-            continue
-        spelt = r"[\W_]?".join(map(re.escape, filter(None, _BETWEEN_PARTS.split(name)))) or re.escape(name)
-        pattern = re.compile(
-            rf"(?<![^\W_]){spelt}(?:{_VERSION})?(?![^\W_])", 0 if everyday else re.IGNORECASE
-        )
-        if text := next(filter(pattern.search, texts), None):
-            raise KgxError(f"Participants must not learn the methods, and would read {name} in: {text[:200]}")
-
-
-def _names(method: str) -> Iterator[str]:
-    """The whole, that without a suffix such as `v2` or `(oriented)`, and each word of it that is a name."""
-    yield method
-    yield _SUFFIX.sub("", method) or method
-    for word in re.findall(r"[^\W_]+", method):
-        # As in a file named ease-explod.csv.
-        if known := [
-            kinds[word.casefold()] for kinds in (RECOMMENDERS, EXPLAINERS) if word.casefold() in kinds
-        ]:
-            yield _SUFFIX.sub("", known[0].title or word)
-        elif word[1:] != word[1:].lower():
-            yield word

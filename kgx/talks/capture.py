@@ -10,7 +10,6 @@ from kgx.figures.cards import cards
 from kgx.figures.paths import path_diagram
 from kgx.figures.person import likes
 from kgx.io.folders import known_datasets
-from kgx.metrics import PAPER_METRICS
 from kgx.pipeline.spec import RunSpec
 from kgx.talks.content import Content, Graph, Item, Panel, Screen
 from kgx.talks.rehearsal import launch_of, rehearse
@@ -43,8 +42,7 @@ def state_of(view: SavedView, given: RunSpec) -> PageState:
                 ".",
             )
         given = Launch(spec=given).spec_for(name)
-    page = view.choices.get("present", "") if view.page == "present" else view.page
-    return PageState(given, page, view.choices).checked()
+    return PageState(given, view.shown_page, view.choices).checked()
 
 
 def capture(workspace: Workspace, page: str, choices: Mapping[str, str]) -> SavedView:
@@ -99,7 +97,7 @@ def describe_person(view: View, shown: ExplainedList) -> str:
 
 
 def _panel(view: View, shown: ExplainedList) -> Panel:
-    values, names = view.metrics(shown), [*["necessity"] * view.can_ask, *PAPER_METRICS]
+    values, names = view.metrics(shown), view.main_metrics
     describe = view.workspace.components.describe
     return Panel(
         explainer=view.explainer,

@@ -43,7 +43,7 @@ def rehearse(views: Sequence[SavedView], launch: Launch) -> Iterator[Report]:
     if not all(isinstance(plugin, str) for plugin in launch.spec.plugins):
         raise KgxError("A page can use plug-ins only from files. Put yours in a file, and give its name.")
     command, environment = [sys.executable, "-m", "kgx.ui.rehearsal"], os.environ | launch.to_environment()
-    asked = [SavedView(name=view.name, page=view.page, choices=view.choices) for view in views]
+    asked = [view.blank() for view in views]
     with TemporaryFile() as tour, TemporaryFile() as log:
         tour.write(Tour(name="Rehearsal", views=asked).to_bytes())
         tour.seek(0)

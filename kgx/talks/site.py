@@ -131,9 +131,8 @@ class Site:
         def script(name: str, value: object) -> tuple[str, bytes]:
             # Browsers let a page in a folder load scripts, but not fetch JSON.
             text = json.dumps(value, separators=(",", ":"))
-            addresses.append(
-                f"data/{name}.js?{fingerprint(text)[:8]}"
-            )  # or a browser may keep the earlier one
+            # With a digest of the content, or a browser may keep the earlier one.
+            addresses.append(f"data/{name}.js?{fingerprint(text)[:8]}")
             return f"data/{name}.js", f"kgxReceive({text});".encode()
 
         for number, user in enumerate(self.users):

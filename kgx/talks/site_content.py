@@ -16,7 +16,7 @@ import plotly.graph_objects as go
 from kgx import progress
 from kgx.core.explanation import Kind, Path
 from kgx.core.groups import ACTIVITY
-from kgx.experiments import breakdowns, paper, sections, significance, sweep, tables
+from kgx.experiments import breakdowns, paper, sections, significance, tables
 from kgx.experiments.grid import Grid
 from kgx.experiments.sections import Chart, Section
 from kgx.explainers.explained import ExplainedList
@@ -29,7 +29,6 @@ from kgx.figures.paths import path_diagram
 from kgx.figures.person import tile
 from kgx.figures.table import Column, Entry, Table, notes_html
 from kgx.figures.theme import colour_of
-from kgx.metrics import PAPER_METRICS
 from kgx.metrics.faithfulness import NECESSITY
 from kgx.storage.files import without_folders
 from kgx.talks.capture import describe_person
@@ -58,8 +57,7 @@ def _lists(views: Sequence[View]) -> dict[str, Any]:
     for view in views:
         explained = view.explain()
         values, shown = view.metrics(explained), _nameless(explained)
-        names = [*["necessity"] * view.can_ask, *PAPER_METRICS]
-        tiles = [tile(name, values, alone=True, describe=components.describe) for name in names]
+        tiles = [tile(name, values, alone=True, describe=components.describe) for name in view.main_metrics]
         boards[view.explainer] = {
             "html": render("site_board.html", board=board_html(shown), tiles=tiles, shown=shown),
             "whole": _graph(shown, None) if shown.explanations else None,
@@ -152,8 +150,7 @@ def _notes(grid: Grid, table: Table) -> Iterator[str]:
 def _reranking(grid: Grid, recommender: str) -> list[Section]:
     if not grid.experiment.is_reranked or not grid.row(recommender):
         return []
-    curves = sweep.reranking_curves(grid.experiment, recommender, jobs=1)
-    return [sections.reranking(grid, recommender, curves, f"ndcg@{grid.experiment.k}")]
+    return [sections.ndcg_by_weight(grid, recommender)]
 
 
 def _by_activity(grid: Grid, recommender: str, metric: str) -> list[Section]:

@@ -41,6 +41,15 @@ class SavedView(Data):
         """Whether it holds only its choices, as format 1 did for every page without a list."""
         return self.content is None and self.screen is None
 
+    @property
+    def shown_page(self) -> str:
+        """Its page, or if that is the Tours page, the one that it presents."""
+        return self.choices.get("present", "") if self.page == "present" else self.page
+
+    def blank(self) -> "SavedView":
+        """A copy with only its name, page and choices, from which the page can be drawn again."""
+        return SavedView(name=self.name, page=self.page, choices=self.choices)
+
     @pydantic.field_validator("page")
     @classmethod
     def _exists(cls, page: str) -> str:

@@ -40,7 +40,7 @@ def _say(out: TextIO, report: Report) -> None:
 def _rehearsed(view: SavedView, out: TextIO) -> Report:
     board.component.cache_clear()  # each run has a register of components of its own
     app = AppTest.from_string(_SCRIPT, default_timeout=_LONGEST_SECONDS)
-    page = view.choices.get("present", "") if view.page == "present" else view.page
+    page = view.shown_page
     if page == "present" or page not in pages():
         return Report()  # the Tours page needs nothing, and is no slide
     state = {"page": page, "reports": out, background.UNATTENDED: True}

@@ -1,9 +1,7 @@
 """Starting Streamlit on the app, wherever it is installed."""
 
-import socket
-
 from kgx.storage import locations
-from kgx.views.launch import is_loopback, listen
+from kgx.views.launch import is_loopback, listen, reachable_name
 
 
 def serve(host: str, port: int | None, open_browser: bool) -> None:
@@ -19,6 +17,5 @@ def serve(host: str, port: int | None, open_browser: bool) -> None:
     if not is_loopback(host):
         # Other machines reach this one by names unknown here. Naming an address for the greeting keeps
         # Streamlit from asking a service on the internet for it.
-        name = socket.gethostname() if host in {"0.0.0.0", "::"} else host
-        flags += ["--server.allowedHosts=*", f"--browser.serverAddress={name}"]
+        flags += ["--server.allowedHosts=*", f"--browser.serverAddress={reachable_name(host)}"]
     cli.main(["run", str(locations.APP_ROOT / "app.py"), *flags], prog_name="streamlit")

@@ -31,9 +31,8 @@ class _Session:
     drawn: dict[str, str] = field(default_factory=dict)  # the parameters as the page was last drawn
     refusals: dict[str, str] = field(default_factory=dict)  # why a value that was just typed was not taken
     values: dict[str, object] = field(default_factory=dict)  # of the widgets, by parameter
-    replaced: list[tuple[str, object, float]] = field(
-        default_factory=list
-    )  # their old values, and until when
+    # The widgets' old values, each with the time at which it was replaced.
+    replaced: list[tuple[str, object, float]] = field(default_factory=list)
     last_changed: str = ""
     doubtful: Callable[[], None] | None = None  # a change that counts only if nothing else caused this run
 

@@ -78,6 +78,11 @@ def listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
+def reachable_name(host: str) -> str:
+    """What others call a server that listens at this address."""
+    return socket.gethostname() if host in {"0.0.0.0", "::"} else host
+
+
 def is_loopback(host: str) -> bool:
     try:
         return ip_address(host).is_loopback

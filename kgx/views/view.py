@@ -8,6 +8,7 @@ from typing import Any, cast
 from kgx.core.arrays import Ints
 from kgx.explainers.explained import ExplainedList
 from kgx.explainers.why import Why
+from kgx.metrics import PAPER_METRICS
 from kgx.metrics.faithfulness import FAITHFULNESS
 from kgx.pipeline.measuring import Faithfulness, Measure
 from kgx.pipeline.pipeline import Pipeline
@@ -121,6 +122,11 @@ class View:
                 self.recommender, user=self.user, k=self.k, explainer=self.explainer
             ).lists.notes
         )
+
+    @property
+    def main_metrics(self) -> list[str]:
+        """The metrics that stand beside the list on a slide or a site."""
+        return [*["necessity"] * self.can_ask, *PAPER_METRICS]
 
     def metrics(self, explained: ExplainedList) -> dict[str, float]:
         """Every metric of this list. Faithfulness is NaN if the recommender can't be asked."""

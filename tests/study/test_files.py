@@ -20,8 +20,8 @@ import kgx
 from kgx import KgxError, study
 from kgx.storage import cache
 from kgx.study import key, store
+from kgx.study.blinding import check_blind
 from kgx.study.model import text_of
-from kgx.study.questionnaire import check_blind
 from kgx.study.report import report_html
 from tests.study import people
 from tests.study.conftest import AWKWARD, handouts

@@ -89,9 +89,8 @@ def _statements(source: Source, text: str) -> pd.DataFrame:
         for subject, predicate, tail, _ in pyoxigraph.parse(text, kind, lenient=True):
             ends = id_of(subject), id_of(predicate), id_of(tail).strip()
             rows.append((*ends, isinstance(tail, pyoxigraph.Literal), getattr(tail, "language", None) or ""))
-            limits.check_size(
-                source.name, size := size + sum(map(len, ends))
-            )  # a long prefix can be used often
+            # The text can grow, since a long prefix can be used often.
+            limits.check_size(source.name, size := size + sum(map(len, ends)))
     except (SyntaxError, ValueError) as error:
         line = f", line {error.lineno}," if isinstance(error, SyntaxError) and error.lineno else ""
         problem = str(getattr(error, "msg", error)).split(": ", 1)[-1][:200]

@@ -235,9 +235,8 @@ class Database:
         """Write the file anew and empty its log, so that no deleted row lingers in either."""
         self._run("VACUUM")
         deadline = time.monotonic() + _WAIT_SECONDS
-        while self._run("PRAGMA wal_checkpoint(TRUNCATE)")[0][
-            0
-        ]:  # someone else is reading, or doing the same
+        # The checkpoint is refused while someone else is reading, or doing the same.
+        while self._run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
             if time.monotonic() > deadline:
                 raise KgxError(
                     f"The data is deleted, but stays in {self.path.name}-wal while another program reads the "

@@ -9,8 +9,9 @@ from urllib.parse import quote
 from pydantic import AfterValidator, Field
 
 from kgx.storage.documents import validated
+from kgx.study.blinding import check_blind
 from kgx.study.model import Study
-from kgx.study.questionnaire import CONTROL, Frozen, LiveWords, check_blind
+from kgx.study.questionnaire import CONTROL, Frozen, LiveWords
 
 _LEAD = "The study can't be served with this "
 

@@ -20,7 +20,7 @@ from kgx.study.live import database
 from kgx.study.live.options import Options
 from kgx.study.live.picker import Picker
 from kgx.study.model import Study
-from kgx.views.launch import listen
+from kgx.views.launch import listen, reachable_name
 
 LOOPBACK = "127.0.0.1"
 
@@ -112,7 +112,8 @@ def serve(
                 timeout_notify=0,  # which makes it every second
             )
             server = uvicorn.Server(config)
-            name = socket.gethostname() if host in {"0.0.0.0", "::"} else f"[{host}]" if ":" in host else host
+            if ":" in (name := reachable_name(host)):  # an IPv6 address
+                name = f"[{name}]"
             address = f"http://{name}:{listener.getsockname()[1]}/"
             kept.note("address", address)
             ready(study, options, address)

@@ -50,7 +50,7 @@ def experiment(state: PageState, header: Any) -> Experiment:
     return state.experiment()
 
 
-def on_stage(experiment: Experiment) -> None:
+def record(experiment: Experiment) -> None:
     """Record what a slide says in place of the menu of recommenders."""
     pipeline = experiment.pipeline
     titles = ", ".join(map(pipeline.components.title, experiment.recommenders))

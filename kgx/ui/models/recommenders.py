@@ -64,9 +64,8 @@ def _choose(state: PageState) -> tuple[list[str], DeltaGenerator]:
             )
         panel = st.popover("Training settings", key="models.settings", on_change="rerun")
     if panel.open:
-        url.update(
-            {menu.parameter: chosen}
-        )  # or a change would make a model untrained, and drop it from the page
+        # Otherwise a change would make a model untrained, and drop it from the page.
+        url.update({menu.parameter: chosen})
         with panel:
             tunable = [
                 name

@@ -12,7 +12,7 @@ from kgx.study.forms import form, survey
 from kgx.study.handouts import questionnaire_html
 from kgx.study.model import MAX_PARTICIPANTS, Study
 from kgx.ui import background, text, url, widgets
-from kgx.ui.study.on_stage import record_form
+from kgx.ui.study.slides import record_form
 from kgx.views import launch
 
 T = TypeVar("T")
