@@ -49,7 +49,10 @@ def answers(workspace):
 
 
 def every_recommender(workspace):
-    for name in (name for name in RECOMMENDERS if name != "popular"):
+    # Those that are slow to ask are in `benchmarks.walkers`.
+    for name in (
+        name for name in RECOMMENDERS if name != "popular" and RECOMMENDERS[name].asking_speed != "slow"
+    ):
         # A setting of its own, so that no explanation comes from the cache.
         fresh = kgx.open(MOVIELENS, variants={"again": "faithful"}, settings={"again.variety": 0.31})
         first, *users = workspace.dataset.users.ids[::8]

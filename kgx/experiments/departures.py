@@ -51,12 +51,10 @@ _ALWAYS: Mapping[str, Sequence[str]] = {
     ),
     "α and the aggregator, which the paper does not state, are kgx's choice": ("bganr",),
     "items that no path reaches fill a list that would be too short": ("pgpr", "pearlm"),
-    "a path may leave a node by another relation than it came by, and a node's actions are ordered by score": (
-        "pgpr",
-    ),
-    "the embedding is trained by Adam, with a penalty, uniform negatives and a vector for each inverse relation": (
-        "pgpr",
-    ),
+    "a path may leave a node by another relation than it came by, actions are ordered by score, "
+    "and dropout is off in the search": ("pgpr",),
+    "the embedding is trained by Adam, with a penalty, uniform negatives, sampled triples "
+    "and a vector for each inverse relation": ("pgpr",),
     "each softmax is over one kind of token, and in training is estimated from a sample": ("pearlm",),
     "paths are drawn anew for each epoch, and each also teaches the user's other items that could begin or end it": (
         "pearlm",
