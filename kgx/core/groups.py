@@ -57,10 +57,15 @@ def groups_of(dataset: Dataset, column: str) -> Groups:
         members = _ranges(users[known], texts[known].astype(float))
         note = f"The {len(counts):,} values of {column} are cut into ranges of about equally many users."
     else:
-        largest = sorted(counts, key=lambda label: (-counts[label], _natural(label)))[: _MOST_GROUPS - 1]
+        # A value that only one user has may be their name or address, which a table of groups must not show.
+        shared = [label for label, count in counts.items() if count > 1]
+        largest = sorted(shared, key=lambda label: (-counts[label], _natural(label)))[: _MOST_GROUPS - 1]
         members = {label: users[texts == label] for label in largest}
-        members[OTHERS] = np.setdiff1d(users[known], np.concatenate(list(members.values())))
-        note = f"Of the {len(counts):,} values of {column}, the {len(largest)} most common have a group each."
+        members[OTHERS] = users[known & ~np.isin(texts, np.array(largest, object))]
+        note = (
+            f"Of the {len(counts):,} values of {column}, only the most common that several users share have a "
+            "group each."
+        )
     return Groups(column, members | ({} if known.all() else {MISSING: users[~known]}), note)
 
 

@@ -80,7 +80,7 @@ def test_accuracy_that_is_no_mean_is_taken_on_each_groups_lists(folder, study):
     assert found["ndcg@5", "M"] == pytest.approx(measured.values["ndcg@5"][is_male].mean())
 
 
-def test_columns_of_every_kind_make_sensible_groups(study):
+def test_columns_of_every_kind_make_sensible_groups(study, monkeypatch):
     def sizes(values):
         groups = groups_of(replace(study.dataset, user_columns={"c": list(map(str, values))}), "c")
         return {label: len(users) for label, users in groups.members.items()}
@@ -89,8 +89,11 @@ def test_columns_of_every_kind_make_sensible_groups(study):
     assert list(sizes([10, 9, "9.0", "NA"] * 10).items()) == [("9", 20), ("10", 10), ("(not given)", 10)]
     assert sizes(["NA", "ZA"] * 20) == {"NA": 20, "ZA": 20}
     assert sizes(range(40)) == dict.fromkeys(["0–7", "8–15", "16–23", "24–31", "32–39"], 8)
-    many = sizes(["z"] * 10 + [f"0{n}" for n in range(30)])
-    assert (len(many), next(iter(many.items())), many["(all others)"]) == (24, ("z", 10), 8)
+    assert sizes(["z"] * 10 + [f"0{n}" for n in range(30)]) == {"z": 10, "(all others)": 30}
+    assert sizes(f"name{n}@example.org" for n in range(40)) == {"(all others)": 40}
+    with monkeypatch.context() as patch:
+        patch.setattr("kgx.core.groups._MOST_GROUPS", 4)
+        assert sizes("aabbccdeee" * 4) == {"e": 12, "a": 8, "b": 8, "(all others)": 12}
     assert sizes([""] * 40) == {"(not given)": 40}
     assert group_columns(replace(study.dataset, user_columns={"activity": []})) == [
         "users.activity",
