@@ -20,6 +20,7 @@ from kgx.metrics.statistics import Interval, bootstrap_interval
 from kgx.pipeline.measuring import Faithfulness
 from kgx.pipeline.results import with_sources
 from kgx.pipeline.scheduler import Scheduler
+from kgx.recommenders import RECOMMENDERS
 from kgx.recommenders.accuracy import CUTOFFS
 from kgx.storage import cache
 
@@ -214,6 +215,11 @@ class Grid:
         for recommender, explainer in cells:
             if not explainer:
                 notes += (lists := experiment.pipeline.measured_lists(recommender).result()).notes
+                if recommender in RECOMMENDERS.replaceable and components[recommender].is_file:
+                    notes.append(
+                        f"{recommender} is an outside file here, and not kgx's own model of that name. "
+                        "To compare the two, give the file another name."
+                    )
                 # Shorter lists have a note of their own.
                 if max(CUTOFFS) <= (lists.deepest_cutoff or 0) < experiment.k:
                     notes.append(f"The lists of {recommender} are too short for accuracy at {experiment.k}.")

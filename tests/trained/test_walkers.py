@@ -341,5 +341,6 @@ def test_a_users_own_file_variant_or_plug_in_keeps_the_name(tmp_path):
     assert (components["ours"].method, components["pearlm"].kind) == ("pgpr", Pearlm)
     assert components.default_explainer("ours") == "paths" and components.recommenders().count("pgpr") == 1
     assert not departures(workspace.pipeline, ["pgpr", "pearlm"]) and departures(workspace.pipeline, ["ours"])
-    assert not workspace.evaluate(["pgpr", "pearlm"], "pem", preset="paper").failures
+    results = workspace.evaluate(["pgpr", "pearlm"], "pem", preset="paper")
+    assert not results.failures and "pgpr is an outside file here" in " ".join(results.notes())
     assert kgx.open(folder, variants={"pgpr": "bpr"}).components["pgpr"].method == "bpr"
