@@ -19,9 +19,8 @@ class Influence:
     """What a history does for each item of a list."""
 
     leads: Floats  # for each item: its score less its rivals' mean score
-    pushes: (
-        Floats  # history by items: how much each lead shrinks without that history item; negative if it grows
-    )
+    # History by items: how much each lead shrinks without that history item; negative if it grows.
+    pushes: Floats
 
     def shares(self, place: int) -> Floats:
         """One item's pushes, as shares of the strongest one in either direction."""

@@ -23,9 +23,8 @@ class FoldingIn(Trained[TrainingT]):
     # The exported arrays that have a row for each user, and those that have one for each item.
     user_arrays: ClassVar[tuple[str, ...]] = ("user_vectors",)
     item_arrays: ClassVar[tuple[str, ...]] = ("item_vectors",)
-    is_bpr: ClassVar[bool] = (
-        False  # a dot product under the BPR loss, for which the step needs no calibration
-    )
+    # Whether the score is a dot product under the BPR loss, for which the step needs no calibration.
+    is_bpr: ClassVar[bool] = False
 
     def scores(self, queries: Queries) -> Floats:
         return self._scores(queries, self.learnt)

@@ -21,6 +21,7 @@ from kgx.recommenders.ranking import Queries, in_batches
 from kgx.recommenders.walks import Askers, Walks, as_path
 from kgx.settings import default
 from kgx.storage.cache import Record
+from kgx.storage.memory import Recent
 
 MOST_PATHS = 10  # for one item
 _TERMS = ("log p of the first hop", "of the second", "of the third")
@@ -104,9 +105,19 @@ class PathReasoner(FoldingIn[WalkT]):
         return replace(lists, notes=[*lists.notes, note])
 
     def paths(self, history: History, items: Ints) -> list[list[Explanation]]:
-        queries, edges = Queries.of_histories([history], len(self.dataset.items)), self._search.edges
-        walks = self._search(Askers.of(edges, queries.histories, queries.users, self._vectors(queries)))
+        walks = self._recent_walks.get(
+            (history.user, history.items.tobytes()), lambda: self._walks_of(history)
+        )
         return [list(self._explanations(walks, item)) for item in items.tolist()]
+
+    @cached_property
+    def _recent_walks(self) -> Recent[Walks]:
+        """Re-ranking asks for the paths of one history's candidates a few items at a time."""
+        return Recent(2)
+
+    def _walks_of(self, history: History) -> Walks:
+        queries, edges = Queries.of_histories([history], len(self.dataset.items)), self._search.edges
+        return self._search(Askers.of(edges, queries.histories, queries.users, self._vectors(queries)))
 
     @cached_property
     def _search(self) -> Search:

@@ -11,7 +11,7 @@ from kgx.recommenders.collaborative import Edges
 from kgx.recommenders.decoding import ConstrainedSearch
 from kgx.recommenders.path_reasoning import PathReasoner, Search, WalkSettings
 from kgx.recommenders.ranking import Queries
-from kgx.settings import Presets, default
+from kgx.settings import Presets, automatic, default
 from kgx.storage.cache import Record
 
 _NEARLY_NOTHING = 1e-12  # beside the probability of any path
@@ -44,8 +44,8 @@ class PearlmSettings(WalkSettings):
     heads: int = Field(
         2, ge=1, le=32, validate_default=True, description="Attention heads in each layer; must divide size."
     )
-    epoch_paths: int = Field(
-        0, ge=0, description="Paths drawn for each epoch; 0 takes one for each interaction, up to 100,000."
+    epoch_paths: int = automatic(
+        "Paths drawn for each epoch; auto takes one for each interaction, up to 100,000."
     )
     negatives: int = Field(
         32,

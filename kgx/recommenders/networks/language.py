@@ -23,12 +23,8 @@ if TYPE_CHECKING:
     from kgx.recommenders.pearlm import PearlmSettings
 
 _LENGTH = 2 * HOPS  # the tokens that are read; the last item is only predicted
-_DENSE = {
-    "attend": (1, 3),
-    "merge": (1, 1),
-    "widen": (1, 4),
-    "narrow": (4, 1),
-}  # inputs and outputs, in sizes
+# Each dense layer's inputs and outputs, as multiples of the size.
+_DENSE = {"attend": (1, 3), "merge": (1, 1), "widen": (1, 4), "narrow": (4, 1)}
 
 
 class LanguageNetwork(Learner):

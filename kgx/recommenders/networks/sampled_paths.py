@@ -20,13 +20,9 @@ _MOST_ROUNDS = 30  # of that, for each `_TRIES` paths wanted; then the paths fou
 
 
 class PathBatch(NamedTuple):
-    nodes: (
-        Ints  # paths by 4: the user, a history item, an attribute or another user, and another history item
-    )
+    nodes: Ints  # paths by 4: the user, a history item, an attribute or another user, another history item
     relations: Ints  # paths by hops
-    linked: (
-        Ints  # paths by hops by nodes: the one taken, then a sample of those that the hop's relation leads to
-    )
+    linked: Ints  # paths by hops by nodes: the one taken, then a sample of those that its relation leads to
     unlinked: Ints  # hops by nodes: a sample of all, which the paths share
     weights: Floats  # paths by hops by `linked` and `unlinked`: how many nodes each stands for in the softmax
     targets: Floats  # of the shape of `linked`: each node's share of what is to be predicted
@@ -55,9 +51,8 @@ class PathSampler:
     def draw(self, rng: np.random.Generator) -> Ints:
         """Paths by their seven tokens: nodes and relations in turn."""
         found, tries = [np.zeros((0, 7), int)], min(_TRIES, 4 * self._paths + 1000)
-        for _ in range(
-            _MOST_ROUNDS * math.ceil(self._paths / tries) if len(self._users) and len(self._pairs) else 0
-        ):
+        can_walk = len(self._users) and len(self._pairs)
+        for _ in range(_MOST_ROUNDS * math.ceil(self._paths / tries) if can_walk else 0):
             found.append(self._try(tries, rng))
             if sum(map(len, found)) >= self._paths:
                 break
@@ -88,9 +83,8 @@ class PathSampler:
 
     def _batch(self, nodes: Ints, relations: Ints, rng: np.random.Generator) -> PathBatch:
         edges, train, users = self._edges, self._train, nodes[:, :1] - self._edges.first_user
-        kinds = np.array(
-            [[train.shape[1]], [edges.n_nodes], [train.shape[1]]]
-        )  # the nodes that each hop chooses from
+        # How many nodes each hop chooses from.
+        kinds = np.array([[train.shape[1]], [edges.n_nodes], [train.shape[1]]])
         unlinked = rng.integers(kinds, size=(HOPS, 2 * self._negatives))
         drawn = [self._some(train.starts, train.items, users[:, 0], rng)]
         is_linked = [self._seen.holds(self._pair(users, unlinked[0]))]
