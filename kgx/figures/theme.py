@@ -46,8 +46,9 @@ _ORDERS = (
     ("ease", "userknn", "pagerank", "bpr", "ncf", "nfm", "bganr", "cke", "cfkg", "kgat", "popular"),
 )
 _COLOURS = {name: colour for order in _ORDERS for name, colour in zip(order, _PALETTE, strict=False)}
-_COLOURS |= {"pgpr": "#0e7f96", "pearlm": "#b04fb8"}
-_OTHERS = ("#2aa1b3", "#b8487f", "#6b7fa3", "#5fa052", "#b58900", "#9d6bc2")
+_COLOURS |= {"pgpr": "#0e7f96", "pearlm": "#b04fb8", "paths": "#52bb5e"}
+# For variants, plug-ins and files, which stand beside the built-in algorithms and so must differ from them all.
+_OTHERS = ("#a07810", "#307830", "#d8a0a0", "#587058", "#10c0d0", "#a8b890")
 _uses = Counter[str]()
 # Not the page's own font: a saved SVG lacks that, and labels in a wider one would outgrow their margins.
 FONT = "Arial, Helvetica, sans-serif"

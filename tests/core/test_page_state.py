@@ -1,6 +1,7 @@
 import shlex
 from collections import Counter
 
+import numpy as np
 import pytest
 
 import kgx
@@ -96,6 +97,19 @@ def test_variants_get_colours_of_their_own(monkeypatch):
     names = ["balanced", "plain", "b", "varied", "mine"]  # the last four are two pairs of one hash
     colours = list(map(theme.colour_of, names))
     assert len(set(colours)) == len(names) and list(map(theme.colour_of, names)) == colours
+
+
+def test_a_files_colour_is_far_from_every_built_in_one():
+    def lab(colour):
+        """The colour in CIELAB, where a distance of 20 is told apart at a glance."""
+        linear = ((np.array(list(bytes.fromhex(colour[1:]))) / 255 + 0.055) / 1.055) ** 2.4
+        to_xyz = [[0.4339, 0.3762, 0.1899], [0.2126, 0.7152, 0.0722], [0.0177, 0.1095, 0.8728]]
+        x, y, z = np.cbrt(to_xyz @ linear)
+        return np.array([116 * y, 500 * (x - y), 200 * (y - z)])
+
+    built_in = set(theme._COLOURS.values())
+    for colour in (*theme._OTHERS, theme.colour_of("paths")):
+        assert min(np.linalg.norm(lab(colour) - lab(other)) for other in built_in - {colour}) > 20
 
 
 def test_a_shared_server_bounds_variants_and_their_number():
