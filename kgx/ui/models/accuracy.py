@@ -82,13 +82,16 @@ def show(workspace: Workspace, names: Sequence[str]) -> None:
         widgets.chart(model_charts.accuracy(grid, training, metric), "accuracy")
     with right:
         widgets.chart(model_charts.training_time(grid, ranked), "training-time")
-    table = _table(grid, ranked)
+    table = _accuracy_table(grid, list(ranked))
     text.caption(" ".join(table.notes))
     if verdict:
         text.notice(verdict)
     _curves(grid, {name: learnt for name, learnt in training.items() if learnt["curve"]})
-    text.heading("All figures")
+    text.heading("Accuracy")
     widgets.table(table, said=table.notes)
+    if (trainings := _training_table(grid, ranked)).rows:
+        text.heading("Training")
+        widgets.table(trainings)
 
 
 def _curves(grid: Grid, training: Mapping[str, Record]) -> None:
@@ -116,20 +119,21 @@ def _curves(grid: Grid, training: Mapping[str, Record]) -> None:
     )
 
 
-def _table(grid: Grid, training: Mapping[str, Record]) -> Table:
+def _accuracy_table(grid: Grid, names: Sequence[str]) -> Table:
     rows, metrics = [], grid.experiment.accuracy_metrics(_METRICS)
-    for name, learnt in training.items():
+    for name in names:
         intervals = map(grid.cells[name, ""].interval, metrics)
-        rows.append(
-            [
-                grid.title(name),
-                *(Entry(mean, low=low, high=high) for mean, low, high in intervals),
-                tables.user_count(grid, [(name, "")], metrics),
-                learnt["fit_seconds"] or None,
-                learnt["best_epoch"],
-                _ENDINGS.get(learnt["stopped"]),
-            ]
-        )
+        entries = [Entry(mean, low=low, high=high) for mean, low, high in intervals]
+        rows.append([grid.title(name), *entries, tables.user_count(grid, [(name, "")], metrics)])
     columns = [tables.RECOMMENDER, *(tables.metric_column(grid, metric) for metric in metrics), tables.USERS]
-    columns += [Column("Seconds to train", ".1f"), Column("Best epoch", ","), Column("Stopped by")]
     return tables.annotated(grid, Table("recommenders", columns, rows, notes=[_METHOD]), explainers=False)
+
+
+def _training_table(grid: Grid, training: Mapping[str, Record]) -> Table:
+    rows = [
+        [grid.title(name), learnt["fit_seconds"], learnt["best_epoch"], _ENDINGS.get(learnt["stopped"])]
+        for name, learnt in training.items()
+        if learnt["fit_seconds"]
+    ]
+    columns = [Column("Seconds to train", ".1f"), Column("Best epoch", ","), Column("Stopped by")]
+    return Table("training", [tables.RECOMMENDER, *columns], rows)
