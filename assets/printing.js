@@ -2,6 +2,7 @@
 const NOT_XML = /[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]/g;
 const PADDING = 2;
 const LEAST_PLOT = 0.5; // of a chart's width and height; labels and legends may have the rest
+const LEAST_LABEL = 0.75; // of its full size
 const MOST_UPRIGHT = 1.3; // a plot's height over its width, unless it has a row for each label
 
 // Draws a chart at the first of these widths that does not crowd it, or else at the last.
@@ -54,7 +55,7 @@ function boxes(root, selector, wanted = () => true) {
     .filter((box) => box.width || box.height);
 }
 
-// Whether labels leave too narrow a plot, stick out of the chart, or run into each other.
+// Whether labels leave too narrow a plot, stick out of the chart, run into each other, or are shrunk to fit a bar.
 function isCrowded(chart) {
   const { width, yaxis, _size: room } = chart._fullLayout;
   const level = boxes(chart, "text", (text) => !text.getCTM().b);
@@ -65,6 +66,7 @@ function isCrowded(chart) {
   return (
     room.w < LEAST_PLOT * width ||
     (room.h > MOST_UPRIGHT * room.w && yaxis?.tickmode !== "array") ||
+    boxes(chart, ".bartext", (text) => Math.hypot(text.getCTM().a, text.getCTM().b) < LEAST_LABEL).length > 0 ||
     leaning.some((box) => box.top < title?.bottom) ||
     level.some((box, at) => box.left < -1 || box.right > width + 1 || level.slice(0, at).some((b) => collide(box, b)))
   );

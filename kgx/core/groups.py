@@ -88,3 +88,8 @@ def _natural(label: str) -> tuple[float, bool, str, str]:
     below = _BELOW.match(label)
     number = _NUMBER.match(label[below.end() :] if below else label)
     return (float(number[0]) if number else math.inf, not below, label.casefold(), label)
+
+
+def heading_of(column: str) -> str:
+    """What the groups' labels are, for an axis or a table."""
+    return "Items in the history" if column == ACTIVITY else column

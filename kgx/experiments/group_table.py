@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from kgx.core.groups import ACTIVITY
+from kgx.core.groups import heading_of
 from kgx.experiments import groups
 from kgx.experiments.grid import Grid
 from kgx.experiments.significance import OWN_LISTS
@@ -29,7 +29,7 @@ def group_table(
         RECOMMENDER,
         Column("Metric"),
         Column("Explainer"),
-        Column("Items in the history" if column == ACTIVITY else column),
+        Column(heading_of(column)),
     ]
     own = OWN_LISTS if grid.experiment.is_reranked else ""
     rows: list[list[Any]] = []

@@ -172,7 +172,7 @@ def by_groups(grid: Grid, column: str, recommender: str, metric: str) -> Section
     frame, title = by_group(grid, column, [recommender], [metric]), grid.credited(metric)
     charts = [_chart(grid, f"groups-{metric}", compare_groups.means(frame, title, column, grid.title))]
     if frame["gap"].notna().any():
-        figure = compare_groups.gaps(frame, title, grid.title)
+        figure = compare_groups.gaps(frame, title, column, grid.title)
         charts.append(_chart(grid, f"gaps-{metric}", figure, "A filled point is significant."))
     return Section(charts, group_table(grid, column, frame, [recommender], [metric]), True)
 

@@ -190,13 +190,22 @@ def trade_off(
     for name, symbol in symbols.items() if len(symbols) > 1 else ():
         marker = {"color": NEUTRAL, "size": 10, "symbol": f"{symbol}-open", "line_width": 1.5}
         traces.append(go.Scatter(name=plain(title(name)), x=[None], y=[None], mode="markers", marker=marker))
+    drawn = means if curve is None else pd.concat([means, curve])
     return styled(
         go.Figure(traces),
         380,
         legend={"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top"},
-        xaxis={"title": plain(x_title), "showgrid": True, "automargin": True},
-        yaxis={"title": plain(y_title), "automargin": True},
+        xaxis={"title": plain(x_title), "range": _around(drawn[x]), "showgrid": True, "automargin": True},
+        yaxis={"title": plain(y_title), "range": _around(drawn[y]), "automargin": True},
     )
+
+
+def _around(values: pd.Series[float]) -> list[float] | None:
+    """An axis's range if it has one value only, as one recommender's accuracy does. Plotly would add ±1."""
+    if values.nunique() != 1:
+        return None
+    margin = abs(values.max()) / 5 or 0.05
+    return [values.max() - margin, values.max() + margin]
 
 
 def reranking(curves: pd.DataFrame, axes: dict[str, str], weight: float, title: Titles) -> go.Figure:

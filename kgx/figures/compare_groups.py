@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
+from kgx.core.groups import heading_of
 from kgx.figures.compare import Titles, categories, error_bars, heading
-from kgx.figures.theme import NEUTRAL, colour_of, plain, styled
+from kgx.figures.theme import NEUTRAL, colour_of, plain, shortened, styled
 from kgx.metrics.statistics import ALPHA
 
 _LABEL = 24
@@ -17,19 +18,19 @@ _LABEL = 24
 def means(rows: pd.DataFrame, metric: str, column: str, title: Titles) -> go.Figure:
     """Each group's mean with its interval."""
     points = rows.assign(value=rows["mean"], is_filled=True)
-    return _by_group(points, f"{metric} by {column}", title, "%{y:.3f} over %{customdata[0]:,} users")
+    return _by_group(points, f"{metric} by {column}", column, title, "%{y:.3f} over %{customdata[0]:,} users")
 
 
-def gaps(rows: pd.DataFrame, metric: str, title: Titles) -> go.Figure:
+def gaps(rows: pd.DataFrame, metric: str, column: str, title: Titles) -> go.Figure:
     """Each group's gap to the others, with its interval. A hollow point is not significant."""
     points = rows.assign(
         value=rows["gap"], low=rows["gap_low"], high=rows["gap_high"], is_filled=rows["p_holm"] < ALPHA
     )
-    figure = _by_group(points, f"Gap in {metric} to the other groups", title, "%{y:+.3f}")
+    figure = _by_group(points, f"Gap in {metric} to the other groups", column, title, "%{y:+.3f}")
     return figure.update_yaxes(rangemode="tozero", zeroline=True, zerolinecolor=NEUTRAL)
 
 
-def _by_group(points: pd.DataFrame, words: str, title: Titles, hover: str) -> go.Figure:
+def _by_group(points: pd.DataFrame, words: str, column: str, title: Titles, hover: str) -> go.Figure:
     """Groups across, and within each a point for each explainer, or for the recommender's own lists."""
     labels, traces = list(dict.fromkeys(points["group"])), []
     series = list(
@@ -59,12 +60,12 @@ def _by_group(points: pd.DataFrame, words: str, title: Titles, hover: str) -> go
             # The legend would copy the first point, which may be hollow.
             go.Scatter(x=[None], y=[None], marker={"color": colour, "size": 8}, **style),
         ]
-    short = [label if len(label) <= _LABEL else label[: _LABEL - 1] + "…" for label in labels]
+    short = [shortened(label, _LABEL) for label in labels]
     return styled(
         go.Figure(traces),
         340,
         title=heading(words),
         legend={"yref": "container", "y": 0, "yanchor": "bottom", "font": {"size": 11}},
-        xaxis=categories(short, range=[-0.55, len(labels) - 0.45]),
+        xaxis=categories(short, range=[-0.55, len(labels) - 0.45], title=plain(heading_of(column))),
         yaxis={"automargin": True},
     )

@@ -10,12 +10,13 @@ import plotly.graph_objects as go
 
 from kgx.figures.compare import Titles, categories, diagonal, error_bars, heading, shaded
 from kgx.figures.table import Entry
-from kgx.figures.theme import NEUTRAL, colour_of, plain, styled
+from kgx.figures.theme import NEUTRAL, colour_of, plain, shortened, styled
 from kgx.metrics.statistics import ALPHA
 
 MOST_POINTS = 1200  # in one chart; more would slow the page and show nothing new
 
-_RELATIONS, _LABEL = 12, 32
+_RELATIONS = 12
+_LETTERS = 132  # that fit across a printed page, and so across a laptop's screen
 _USER = "User %{customdata[1]}"
 
 
@@ -154,12 +155,17 @@ def differences(tests: pd.DataFrame, metric: str, title: Titles) -> go.Figure:
 def favourites(attributes: pd.DataFrame, title: Titles) -> go.Figure:
     """Each explainer's most used attributes, in panels on one scale."""
     explainers, traces, headings = list(dict.fromkeys(attributes["explainer"])), [], []
-    across = 2 if len(explainers) == 4 else 3
+    across = 2 if len(explainers) in (1, 2, 4) else 3
     depth = int(attributes.groupby("explainer").size().max()) + 2  # the bars, a heading and a gap
-    longest = float(attributes["share"].max()) / 0.42  # which leaves the rest of a panel to the label
+    longest = float(attributes["share"].max()) / 0.3  # which leaves the rest of a panel to the label
     for place, explainer in enumerate(explainers):
         rows, (down, left) = attributes[attributes["explainer"] == explainer], divmod(place, across)
-        labels = [label if len(label) <= _LABEL else label[: _LABEL - 1] + "…" for label in rows["attribute"]]
+        labels = [
+            shortened(
+                f"{share:.{int(share < 0.01)}%} {label}", int((1 - share / longest) * _LETTERS / across)
+            )
+            for label, share in rows[["attribute", "share"]].to_numpy()
+        ]
         traces.append(
             go.Bar(
                 base=left,
@@ -167,9 +173,7 @@ def favourites(attributes: pd.DataFrame, title: Titles) -> go.Figure:
                 y=[down * depth + 1 + rank for rank in range(len(rows))],
                 orientation="h",
                 marker_color=colour_of(explainer),
-                text=[
-                    f"{share:.0%} {plain(label)}" for share, label in zip(rows["share"], labels, strict=True)
-                ],
+                text=list(map(plain, labels)),
                 textposition="outside",
                 constraintext="none",
                 customdata=[

@@ -84,6 +84,10 @@ def plain(text: object) -> str:
     return html.escape(str(text), quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
 
 
+def shortened(label: str, letters: int) -> str:
+    return label if len(label) <= letters else label[: letters - 1] + "…"
+
+
 def styled(figure: go.Figure, height: int = 340, **layout: Any) -> go.Figure:
     """The figure with the font, margins and legend that all charts share. Colours follow the page's theme."""
     figure.update_layout(
