@@ -76,7 +76,10 @@ def save_button(study: Study, label: str) -> None:
 
 @st.dialog("Name the study")
 def _name(study: Study) -> None:
-    text.caption("A stored study never changes: its stimuli stay the same whatever happens to the data.")
+    if study.picking:
+        text.caption("A stored study never changes. It needs this dataset, as it is now, to be served.")
+    else:
+        text.caption("A stored study never changes: its stimuli stay the same whatever happens to the data.")
     with st.form("study.name", border=False):
         name = st.text_input("Name", name_from("-vs-".join(study.titles)), max_chars=50).strip()
         if st.form_submit_button("Save", type="primary"):
@@ -221,8 +224,9 @@ def _results(analysis: Analysis) -> None:
     else:
         text.notice("No answers count so far.", "warning")
     for title, table in analysis.side_tables().items():
-        text.heading(title)
-        widgets.sortable_table(table)
+        # In a fold, which a saved view leaves out: a tour is passed on, and outlives a person's deletion.
+        with st.expander(title, expanded=True):
+            widgets.sortable_table(table)
 
 
 def _findings(analysis: Analysis) -> None:
