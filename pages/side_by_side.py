@@ -32,7 +32,7 @@ if not lists[0].explanations:
     st.stop()
 
 plugged_in = [name for name, one in state.components.metrics.items() if not one.is_built_in]
-metrics, columns = ["necessity", *PAPER_METRICS, "specificity", *plugged_in], []
+metrics, columns = [*["necessity"] * view.can_ask, *PAPER_METRICS, "specificity", *plugged_in], []
 for one, shown in zip(views, lists, strict=True):
     values = one.metrics(shown)
     tiles = [tile(name, values, alone=True, describe=workspace.components.describe) for name in metrics]

@@ -20,8 +20,9 @@ from kgx.metrics.statistics import ALPHA
 MEAN = ".3f"  # the format of a metric's value
 RECOMMENDER, USERS = Column("Recommender"), Column("Users", ",", is_quiet=True)
 
-_LEGEND = (
-    "Mean ± standard deviation over users. Bold is the highest and underlined the lowest. "
+_LEGEND = "Mean ± standard deviation over users."
+_MARKS = (
+    " Bold is the highest and underlined the lowest. "
     f"* leads each of the others (Wilcoxon, Holm's p < {ALPHA})."
 )
 _DAGGER = " † has the highest mean, but the paired test, which goes by ranks, favours another."
@@ -144,7 +145,8 @@ def _explainers_row(grid: Grid, recommender: str, explainers: Sequence[str], met
 
 
 def _legend(rows: Sequence[Sequence[Any]]) -> str:
-    return _LEGEND + _DAGGER * any(isinstance(one, Entry) and one.sign == "†" for row in rows for one in row)
+    marked = [one for row in rows for one in row if isinstance(one, Entry) and one.mark]
+    return _LEGEND + _MARKS * bool(marked) + _DAGGER * any(one.sign == "†" for one in marked)
 
 
 def _compared(grid: Grid, pairs: dict[str, Pair], metric: str) -> list[Entry]:

@@ -52,7 +52,9 @@ def why(view: View, shown: ExplainedList, chosen: str) -> None:
         terms.setdefault(name, []).append(value)
     forms = {name: _number_format(values) for name, values in terms.items()}
     label, form = shown.dataset.items.labels[own.item], _number_format([one.score for one in candidates])
-    st.html(render("why.html", rows=rows, terms=forms, score_format=form, label=label))
+    st.html(
+        render("why.html", rows=rows, terms=forms, score_format=form, label=label, has_bars=top < math.inf)
+    )
     columns = [Column(f"Paths to {label}"), *map(Column, forms, forms.values()), Column("score", form)]
     cells = [[card(shown, one).parts, *map(dict(one.terms).get, terms), one.score] for one in candidates]
     recording().table(Table("paths", columns, cells, legend="The first path is the chosen one."))

@@ -126,8 +126,9 @@ def _faithfulness(view: View, shown: ExplainedList, place: int) -> None:
     found, model = shown.explanations[place], view.workspace.recommender(view.recommender)
     for fall in falls(model, shown.history, [found], _RANDOM_DRAWS, view.workspace.spec.seed):
         moves = "stays at rank" if fall.before == fall.without_cited else f"moves from rank {fall.before} to"
+        count = "one" if len(found.cited) == 1 else len(found.cited)
         text.notice(
-            f"Does the explanation matter to the recommender? Without the {len(found.cited)} cited, "
+            f"Does the explanation matter to the recommender? Without the {count} that it cites, "
             f"{shown.dataset.items.labels[found.item]} {moves} {fall.without_cited}. "
             f"Without as many at random, it is at {fmean(fall.without_random):.1f} on average."
         )
