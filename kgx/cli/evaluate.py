@@ -176,6 +176,12 @@ def _write(evaluation: Evaluation, described: Config) -> None:
             log.warning(note)
     if not described.out:  # the notes say as much, and a terminal is narrow
         table = table.drop(columns=["reranked", "low", "high", "effect", "p"], errors="ignore")
+    if described.by and not described.out:  # the rows of all users have no gaps, so they stand apart
+        deliver(
+            table[table["group"] == ""].drop(columns=["group", "gap", "gap_low", "gap_high", "p_holm"]), None
+        )
+        click.echo()
+        table = table[table["group"] != ""]
     deliver(table, Path(described.out) if described.out else None)
     if described.tests:
         write_table(evaluation.tests(), Path(described.tests))

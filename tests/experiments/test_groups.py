@@ -1,5 +1,6 @@
 """Metrics by groups of users, against pandas and SciPy."""
 
+import re
 import shutil
 from dataclasses import replace
 from io import BytesIO
@@ -137,4 +138,7 @@ def test_the_command_and_its_file(folder, small, study, evaluate, tmp_path):
     evaluate("--config", "b.toml")
     young = pd.read_csv("b.csv").query("group == 'Under 18' and metric == 'ndcg@5'")
     assert young["reranked"].fillna("").tolist() == ["", "weight 0.5 on SEP"]
+    everyone, by_gender = evaluate(*chosen, "--by", "gender").stdout.split("\n\n")
+    assert "gap" not in everyone and "p_holm" in by_gender
+    assert all(re.search(r" (F|M|\(not given\)) ", row) for row in by_gender.splitlines()[2:])
     assert "Choose from: activity" in evaluate("--dataset", small, "--by", "gender", status=2).output
