@@ -66,7 +66,8 @@ def published(table: str) -> dict[tuple[str, str, str], Figure]:
 def preset_settings(preset: str, pipeline: Pipeline) -> dict[str, str]:
     """The settings that one of `PRESETS` stands for."""
     if preset not in PRESETS:
-        raise KgxError(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
+        hint = " For hopwise's metrics, set metrics.preset=hopwise." * (preset.lower() == "hopwise")
+        raise KgxError(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.{hint}")
     presets = TRAINED_RECOMMENDERS | dict.fromkeys([*PAPER_EXPLAINERS, "pykeen"], "paper")
     if origin(pipeline, "train") == "lastfm":
         presets["complex"] = "paper-lastfm"

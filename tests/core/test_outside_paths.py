@@ -127,6 +127,13 @@ def test_hopwise_paths_are_told_by_the_datasets_ids_and_import_without_the_id_li
     assert again.explain("again")[0].explanations == shown.explanations
 
 
+def test_notes_quote_a_false_path_in_words_and_count_rows_without_one(data):
+    walk = "[('self_loop', 'user', 2), (5, 'item', 6), (1, 'entity', 7), (1, 'item', 3)]"
+    said = notes(opened(data, "user item score path", [(2, 3, 0.5, walk), (2, 4, 0.2, "")], TOKENS))
+    assert "such as self_loop user u1 [UI-Relation] item 1 film.film.directed_by entity Ada" in said
+    assert "Rows of f.csv that have no path: 1." in said
+
+
 def test_a_validation_item_is_shown_but_not_scored_and_is_not_its_own_reason(data):
     workspace = from_hopwise(data, WALKS)
     assert workspace.accuracy("f", 1).values["precision@1"].tolist() == [1]

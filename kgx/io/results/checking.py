@@ -10,6 +10,7 @@ from kgx.core.dataset import Dataset
 from kgx.core.explanation import INTERACTED, ITEM_KINDS, UNVERIFIED, Edge, Kind, Node, Path
 from kgx.core.paths import alternating_path, edges_between, edges_between_attributes
 from kgx.core.vocabulary import Vocabulary
+from kgx.io.results.path_cells import in_words
 from kgx.io.results.path_strings import Stop
 
 _NAMES_SHOWN = 5
@@ -76,7 +77,7 @@ class PathChecker:
         share = 1000 * real // max(len(rows), 1) / 10  # rounded down, so that 100% means all
         notes = [f"Paths of {name} that exist in the data: {real:,} of {len(rows):,} ({share:g}%)."]
         notes += [
-            f"Paths of {name} {fault}: {len(texts):,}, such as {texts[0][:160]}."
+            f"Paths of {name} {fault}: {len(texts):,}, such as {in_words(texts[0])[:160]}."
             for fault, texts in sorted(faults.items())
         ]
         if unknown := self.unknown_relations:

@@ -138,10 +138,14 @@ def _other_split(dataset: Dataset, users: Ints, items: Ints, seen: Bools) -> str
 
 def _path_notes(dataset: Dataset, table: pd.DataFrame, name: str) -> list[str]:
     """The share of all the candidate paths that really exist, for the users who have a history."""
+    pathless = int((table["path"] == "").sum())
     table = table[table["path"] != ""]
     users, stops = dataset.users.outside_indices(table["user"].tolist()), table["stops"].tolist()
     rows = zip(users.tolist(), stops, table["path"].tolist(), strict=True)
-    return PathChecker(dataset, stops).notes(name, list(compress(rows, np.isin(users, dataset.active_users))))
+    notes = PathChecker(dataset, stops).notes(
+        name, list(compress(rows, np.isin(users, dataset.active_users)))
+    )
+    return notes + [f"Rows of {name} that have no path: {pathless:,}."] * bool(pathless)
 
 
 def _citation_notes(dataset: Dataset, table: pd.DataFrame, name: str) -> list[str]:

@@ -61,6 +61,11 @@ def is_numbered(steps: Sequence[Step]) -> bool:
     return bool(steps) and all(isinstance(step.id, int) and step.type in _HOPWISE_TYPES for step in steps)
 
 
+def in_words(cell: str) -> str:
+    """A cell's path in Balloccu's form, which a person can read, whatever form it is stored in."""
+    return " ".join(str(part) for step in steps_in(cell) for part in step)
+
+
 def as_cell(steps: Sequence[Step]) -> str:
     """The steps as JSON, which `steps_in` reads back whatever the ids hold."""
     return json.dumps(steps, ensure_ascii=False, separators=(",", ":"))
