@@ -48,7 +48,7 @@ _ORDERS = (
 _COLOURS = {name: colour for order in _ORDERS for name, colour in zip(order, _PALETTE, strict=False)}
 _COLOURS |= {"pgpr": "#0e7f96", "pearlm": "#b04fb8", "paths": "#52bb5e"}
 # For variants, plug-ins and files, which stand beside the built-in algorithms and so must differ from them all.
-_OTHERS = ("#a07810", "#307830", "#d8a0a0", "#587058", "#10c0d0", "#a8b890")
+_OTHERS = ("#c8bc30", "#307830", "#f08878", "#e0409f", "#10c0d0", "#a07810")
 _uses = Counter[str]()
 # Not the page's own font: a saved SVG lacks that, and labels in a wider one would outgrow their margins.
 FONT = "Arial, Helvetica, sans-serif"

@@ -29,6 +29,8 @@ def accuracy_chart(intervals: Mapping[str, Interval], axis_title: str, title: Ti
             error_x={"array": [high - mean], "arrayminus": [mean - low], **line},
             hovertemplate=f"{plain(title(name))}: {mean:.3f}{bounds}<extra></extra>",
         )
+        if math.isnan(mean):
+            figure.add_annotation(text="n/a", x=0, y=row, xref="paper", xanchor="left", showarrow=False)
     figure = _by_recommender(figure, list(map(title, intervals)), axis_title)
     is_empty = all(math.isnan(interval.mean) for interval in intervals.values())
     return figure.update_xaxes(range=[0, 1]) if is_empty else figure

@@ -79,6 +79,10 @@ def test_a_study_is_served_answered_followed_and_deleted(visit, server, stopped_
     click(page, "Results", "tab")
     expect(page.get_by_text("The answers of 1 of 1 participants count.")).to_be_visible()
     expect(page.locator(".barlayer .trace")).to_have_count(5)
+    expect(page.get_by_text("Comments", exact=True)).to_be_visible()
+    page.get_by_role("button", name="Present").click()
+    expect(page.locator(".kgx-player")).to_contain_text("1 of 2")  # the bars and the tests, and no comment
+    page.keyboard.press("Escape")
 
     click(page, "Live", "tab")
     page.get_by_text("Participants, their ids").click()

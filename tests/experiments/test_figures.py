@@ -7,6 +7,7 @@ import json
 import re
 from xml.etree import ElementTree
 
+import pandas as pd
 import plotly.graph_objects as go
 import pytest
 from click.testing import CliRunner
@@ -15,7 +16,7 @@ from pypdf import PdfReader
 
 import kgx
 from kgx.cli import main
-from kgx.figures import browser, printing
+from kgx.figures import browser, compare, compare_users, printing
 from kgx.figures.saving import Figures, save_figure
 from tests.conftest import unavailable
 from tests.experiments.conftest import HOSTILE
@@ -53,6 +54,16 @@ def test_an_experiment_has_every_chart_of_its_report_under_a_name_of_its_own(eva
     )
     assert {"ndcg-5-sep-trade-off", *wanted.split()} <= figures.keys()
     assert figures["ease-history-length-etd"].layout.title.text == "ETD (Zanon et al.) by length of history"
+
+
+def test_an_axis_of_one_value_stays_near_it_and_a_rare_attribute_has_a_share():
+    cells = pd.DataFrame({"recommender": "ease", "explainer": ["a", "b"], "lir": [0.2, 0.6], "ndcg": 0.15})
+    layout = compare.trade_off(cells, {"lir": "LIR", "ndcg": "NDCG"}, str).layout
+    assert layout.xaxis.range is None and layout.yaxis.range == pytest.approx((0.12, 0.18))
+
+    used = {"explainer": "a", "attribute": ["x" * 90, "y"], "share": [0.2, 0.003], "attributes_used": 2}
+    long, rare = compare_users.favourites(pd.DataFrame(used), str).data[0].text
+    assert long.startswith("20% xx") and long.endswith("…") and rare == "0.3% y"
 
 
 def test_names_are_safe_for_files_and_never_collide():

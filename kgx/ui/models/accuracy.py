@@ -72,6 +72,8 @@ def show(workspace: Workspace, names: Sequence[str]) -> None:
         "Metric",
         "accuracy",
         metrics,
+        # A file's lists often end at rank 10, and the chart should open on a metric that they have.
+        max(metrics, key=lambda name: sum(bool(cell.summaries[name].users) for cell in grid.cells.values())),
         format_func=lambda name: grid.describe(name).title,
         required=True,
         label_visibility="collapsed",
@@ -89,9 +91,9 @@ def show(workspace: Workspace, names: Sequence[str]) -> None:
     _curves(grid, {name: learnt for name, learnt in training.items() if learnt["curve"]})
     text.heading("Accuracy")
     widgets.table(table, said=table.notes)
-    if (trainings := _training_table(grid, ranked)).rows:
+    if any(learnt["curve"] for learnt in training.values()):
         text.heading("Training")
-        widgets.table(trainings)
+        widgets.table(_training_table(grid, ranked))
 
 
 def _curves(grid: Grid, training: Mapping[str, Record]) -> None:
