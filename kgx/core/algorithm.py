@@ -41,6 +41,9 @@ class Algorithm(Generic[SettingsT]):
         """
         return {}
 
+    def load_libraries(self) -> None:
+        """Import what `fit` needs, so that the first model's training time does not include that."""
+
     @classmethod
     def learns(cls) -> bool:
         """Whether there is anything to fit."""

@@ -1,6 +1,7 @@
 """What the embedding explainers share: getting vectors, testing them, and choosing paths by cosine."""
 
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path as FilePath
 from typing import Literal, TypeVar
 
@@ -63,6 +64,10 @@ class EmbeddingExplainer(Explainer[EmbeddingSettingsT]):
             self.settings.model_dump(include=set(TrainingSettings.model_fields)),
             self.seed,
         )
+
+    def load_libraries(self) -> None:
+        if not self.settings.vectors:
+            import_module("torch")
 
     def fit(self) -> Record:
         graph = self.dataset.graph

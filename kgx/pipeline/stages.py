@@ -77,6 +77,7 @@ class Fit(Stage[Any]):
             return {"fit_seconds": 0.0}
         model = self._connected()
         progress.report(f"Fitting {self.component.title}", 0)
+        model.load_libraries()
         started = time.perf_counter()
         with self.reading():
             learnt = cache.storable(model.fit(), f"{type(model).__name__}.fit")

@@ -6,6 +6,7 @@ Its network, in `networks`, needs torch and is imported only to train.
 
 from abc import abstractmethod
 from collections.abc import Callable
+from importlib import import_module
 from pkgutil import resolve_name
 from typing import ClassVar, TypeVar
 
@@ -24,6 +25,9 @@ class Trained(Recommender[TrainingT]):
 
     version = 2
     network: ClassVar[str]  # as `module:class` within `networks`
+
+    def load_libraries(self) -> None:
+        import_module("torch")
 
     def fit(self) -> Record:
         from kgx.recommenders.networks.training import train

@@ -1,12 +1,15 @@
 """The command line's progress, on a clock that the test moves."""
 
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 import kgx
 from kgx import progress
 from kgx.cli import output
+from kgx.pipeline import stages
+from kgx.recommenders.ease import Ease
 
 
 @pytest.fixture
@@ -63,3 +66,14 @@ def test_a_first_reading_reports_as_one_task_that_never_goes_back(home):
     tasks, fractions = zip(*reports, strict=True)
     assert set(tasks) == {"Reading the dataset"}
     assert list(fractions) == sorted(fractions) and len(set(fractions)) > 5
+
+
+def test_the_training_time_leaves_out_loading_a_library(monkeypatch, home):
+    clock = [0.0]
+    monkeypatch.setattr(stages, "time", SimpleNamespace(perf_counter=lambda: clock[-1]))
+    monkeypatch.setattr(Ease, "load_libraries", lambda _: clock.append(clock[-1] + 100))
+    monkeypatch.setattr(Ease, "fit", lambda _: clock.append(clock[-1] + 3) or {})
+    assert (
+        kgx.open("demo", settings={"ease.regularisation": 77.7}).recommender("ease").learnt["fit_seconds"]
+        == 3
+    )
