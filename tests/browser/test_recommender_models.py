@@ -21,7 +21,7 @@ def table_of(page):
 def test_only_what_is_asked_for_is_trained(server, visit):
     brief = {f"{name}.{option}": 1 for name in ("kgat", "bganr") for option in ("epochs", "warm_start")}
     workspace = kgx.open(settings=brief)
-    page = visit(server, "models", brief, size=(1366, 768))
+    page = visit(server, "models", brief, size=(1280, 720))
     expect(rows_of(page).filter(has_text=workspace.components.title("popular"))).to_have_count(1)
     assert not workspace.pipeline.recommender("bganr").is_stored()
 
@@ -34,7 +34,10 @@ def test_only_what_is_asked_for_is_trained(server, visit):
     for chart in ("recall-by-epoch", "ndcg-by-epoch"):
         expect(page.locator(f'[class*="st-key-chart-{chart}"] .legend')).to_contain_text("BGANR")
     wait_until_drawn(page)
-    assert page.locator(".kgx-results-frame").evaluate("(frame) => frame.scrollWidth <= frame.clientWidth")
+    accuracy, training = page.locator(".kgx-results-frame").all()
+    for table in (accuracy, training):
+        assert table.evaluate("(frame) => frame.scrollWidth <= frame.clientWidth")
+    expect(training).to_contain_text("last epoch")
     mean, low, high = table_of(page).loc["BGANR", ["Recall@20", "Recall@20, low", "Recall@20, high"]]
     assert low < mean < high
     assert mean == pytest.approx(workspace.accuracy("bganr", 20).values["recall@20"].mean())
