@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-# `questions` takes an hour and `bpr_race` a quarter, so they run only when named.
+# `questions` takes an hour and `bpr_race` half as long, so they run only when named.
 left_out = {"harness", "synthetic", "questions", "bpr_race"}
 everything = sorted({f.stem for f in Path(__file__).parent.glob("[a-z]*.py")} - left_out)
 failed = False

@@ -1,6 +1,6 @@
 """`bpr` at MovieLens-25M's size: `python -m benchmarks.bpr_race [defaults] [race]`.
 
-Each part takes five to ten minutes. Both sides train on one thread, and times are CPU seconds. `race` needs
+`defaults` takes five minutes, and `race` twenty. Both sides train on one thread, and times are CPU seconds. `race` needs
 KGX_PEERS_PYTHON, an interpreter that has implicit.
 """
 
