@@ -34,10 +34,18 @@ def group_columns(dataset: Dataset) -> list[str]:
     return [*(f"users.{name}" if name == ACTIVITY else name for name in dataset.user_columns), ACTIVITY]
 
 
+def _why_no_columns(dataset: Dataset) -> str:
+    """What is wrong with the user table, or else how to add one."""
+    for table in dataset.accounts:
+        if not table.role and {"user", "users"} & set(table.name.lower().split(".")):
+            return f"{table.name} was not read: {table.remark.rstrip('.')}."
+    return "For more, add a users.csv with `user` and any other columns."
+
+
 def groups_of(dataset: Dataset, column: str) -> Groups:
     users, offered = dataset.active_users, group_columns(dataset)
     if column not in offered:
-        hint = "" if dataset.user_columns else " For more, add a users.csv with `user` and any other columns."
+        hint = "" if dataset.user_columns else f" {_why_no_columns(dataset)}"
         raise KgxError(f"Users can't be grouped by {column!r}. Choose from: {', '.join(offered)}.{hint}")
     if column == ACTIVITY:
         note = "Activity is the number of items in the history, cut into ranges of about equally many users."

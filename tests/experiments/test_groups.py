@@ -142,3 +142,11 @@ def test_the_command_and_its_file(folder, small, study, evaluate, tmp_path):
     assert "gap" not in everyone and "p_holm" in by_gender
     assert all(re.search(r" (F|M|\(not given\)) ", row) for row in by_gender.splitlines()[2:])
     assert "Choose from: activity" in evaluate("--dataset", small, "--by", "gender", status=2).output
+
+
+def test_a_user_table_that_could_not_be_read_is_named(small, evaluate, tmp_path):
+    twice = shutil.copytree(small, tmp_path / "twice")
+    user = kgx.open(small).dataset.users.ids[0]
+    (twice / "users.csv").write_text(f"user,gender\n{user},F\n{user},M\n")
+    said = evaluate("--dataset", twice, "--by", "gender", status=2).output
+    assert f"users.csv was not read: it has several rows for user {user!r}." in said
