@@ -98,7 +98,7 @@ def compare_content(grid: Grid, users: Sequence[str]) -> list[dict[str, Any]]:
     tabs: dict[str, tuple[str, list[str], Callable[..., Sequence[Section | None]]]] = {
         "results": ("Results", [], lambda: [sections.results(grid, shown), sections.accuracy(grid)]),
         "heat-map": ("Heat map", ["metric"], lambda metric: [sections.heat_map(grid, metric)]),
-        "trade-off": ("Trade-off", [], lambda: [sections.trade_off(grid, "etd", "sep")]),
+        "trade-off": ("Trade-off", ["metric"], partial(_trade_offs, grid)),
         "reranking": ("Re-ranking", ["recommender"], partial(_reranking, grid)),
         "distributions": ("Distributions", both, partial(_distributions, grid, users)),
         "groups": ("Groups", both, partial(_by_activity, grid)),
@@ -145,6 +145,14 @@ def _notes(grid: Grid, table: Table) -> Iterator[str]:
     for note in table.notes:
         before, example, _ = note.partition(" such as ")
         yield without_folders(f"{before.rstrip(',')}." if example and note in on_files else note)
+
+
+def _trade_offs(grid: Grid, metric: str) -> list[Section]:
+    """Accuracy against the chosen metric, where the lists have any, and then SEP against ETD."""
+    accuracy = f"ndcg@{grid.experiment.k}"
+    is_measured = tables.user_count(grid, list(grid.cells), [accuracy]) is not None
+    axes = [*[(metric, accuracy)] * is_measured, ("etd", "sep")]
+    return [sections.trade_off(grid, x, y) for x, y in axes]
 
 
 def _reranking(grid: Grid, recommender: str) -> list[Section]:
