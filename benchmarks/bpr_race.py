@@ -1,7 +1,7 @@
 """`bpr` at MovieLens-25M's size: `python -m benchmarks.bpr_race [defaults] [race]`.
 
-`defaults` takes five minutes, and `race` twenty. Both sides train on one thread, and times are CPU seconds. `race` needs
-KGX_PEERS_PYTHON, an interpreter that has implicit.
+`defaults` takes five minutes, and `race` half an hour. Both sides train on one thread, and times are CPU seconds.
+`race` needs KGX_PEERS_PYTHON, an interpreter that has implicit.
 """
 
 import os
