@@ -8,7 +8,6 @@ from kgx.figures.network import content_of
 from kgx.figures.paths import path_diagram
 from kgx.figures.person import tile
 from kgx.figures.theme import colour_of
-from kgx.metrics import PAPER_METRICS
 from kgx.ui import person, sidebar, text
 from kgx.ui.board import board
 from kgx.ui.explore import export
@@ -32,7 +31,7 @@ if not lists[0].explanations:
     st.stop()
 
 plugged_in = [name for name, one in state.components.metrics.items() if not one.is_built_in]
-metrics, columns = [*["necessity"] * view.can_ask, *PAPER_METRICS, "specificity", *plugged_in], []
+metrics, columns = [*view.main_metrics, "specificity", *plugged_in], []
 for one, shown in zip(views, lists, strict=True):
     values = one.metrics(shown)
     tiles = [tile(name, values, alone=True, describe=workspace.components.describe) for name in metrics]

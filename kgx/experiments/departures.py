@@ -34,7 +34,7 @@ _RULES = {
 }
 _SCHEDULE = "the learning rate, batches, penalty and stopping are kgx's own, not the authors'"
 _OF_SCHEDULE = {"learning_rate", "batch_size", "regularisation", "epochs", "patience", "refit", "time_budget"}
-_OF_SCHEDULE |= {"embedding_epochs", "embedding_rate", "epoch_paths"}
+_OF_SCHEDULE |= {"embedding_epochs", "embedding_rate", "epoch_paths", "sample_limit"}
 _OF_SCHEDULE |= {"validation", "validation_users", "validate_every"}
 _WITHOUT_EFFECT = {"device", "threads", "memory_limit"}
 

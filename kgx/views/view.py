@@ -125,7 +125,7 @@ class View:
 
     @property
     def main_metrics(self) -> list[str]:
-        """The metrics that stand beside the list on a slide or a site."""
+        """The metrics that stand beside the list wherever it is shown."""
         return [*["necessity"] * self.can_ask, *PAPER_METRICS]
 
     def metrics(self, explained: ExplainedList) -> dict[str, float]:

@@ -87,7 +87,7 @@ def test_no_change_of_a_setting_goes_unnamed(name, small):
             "refit",
             "time_budget",
         }
-        allowed |= {"validation", "validation_users", "validate_every"}
+        allowed |= {"validation", "validation_users", "validate_every", "sample_limit"}
     assert silent <= allowed
 
 
@@ -149,3 +149,8 @@ def test_nobody_is_worst_explained_by_a_metric_that_is_undefined(small):
     evaluation = kgx.open(small).evaluate("ease", "pem")
     planted(evaluation, {"pem": [np.nan] * 40})
     assert (breakdowns.worst_explained(evaluation, "ease", "pem", "sep", 40)["coverage"] < 1).all()
+
+
+def test_the_limit_on_samples_counts_as_a_part_of_the_schedule():
+    said = " ".join(departures(kgx.open().pipeline, ["kgat"]))
+    assert "stopping are kgx's own" in said and "sample_limit" not in said

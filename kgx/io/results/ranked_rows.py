@@ -20,12 +20,8 @@ PADDING = re.compile(
 )
 _MASKED = -1e9  # tools hide an item under a score this low, down to minus infinity
 _RUNS = ("algorithm", "algo", "model", "method", "recommender", "explainer", "run", "fold", "seed")
-_OWN_COLUMNS = {
-    "label",
-    "sentence",
-    "item_score",
-    "explanation_json",
-}  # kgx's exports add them for people to read
+# kgx's exports add these for people to read.
+_OWN_COLUMNS = {"label", "sentence", "item_score", "explanation_json"}
 
 
 def numbers_in(table: Table, column: str) -> Floats:
