@@ -80,7 +80,7 @@ def redraws():
         show("  the slowest first visit to a tab", times[0].max(), "ms")
         with opened(browser, f"{address}/compare") as page:
             moves = np.median([slide(page) for _ in range(ROUNDS)], axis=0)
-        show("Compare: a slider, with all users explained again, median", moves[0], "ms", at_most=500)
+        show("Compare: a slider, with all users explained again, median", moves[0], "ms", at_most=300)
         show("  until necessity is there too", moves[1], "ms")
 
 
