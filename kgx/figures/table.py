@@ -88,10 +88,13 @@ class Table:
 
     def grouped(self) -> Iterator[tuple[int, list[Entry]]]:
         """Each row, after the number of its first entries that repeat the row above."""
-        above: list[Entry] = []
+        above: list[object] = []
         for row in self.entries():
-            yield sum(row[: n + 1] == above[: n + 1] for n in range(self.groups)), row
-            above = row
+            labels = [
+                entry.value for entry in row[: self.groups]
+            ]  # whole entries hold NaN, and so are unequal
+            yield sum(labels[: n + 1] == above[: n + 1] for n in range(self.groups)), row
+            above = labels
 
     def terms(self) -> dict[str, str]:
         """The definitions of its headings and other terms."""

@@ -94,7 +94,7 @@ def test_metrics(world, method):
         expected = graph.metrics(plain.history_of(workspace.dataset, shown.history.user), rows)
         relations = {found.paths[0].edges[-1].relation for found in shown.explanations if found.paths}
         measured = measure_list(
-            {name: METRICS[name] for name in METRICS},
+            {name: METRICS[name] for name in [*expected, "ptd"]},
             Case.of(shown.dataset, MetricSettings(), shown.history, shown.explanations),
         )
         assert measured == pytest.approx(

@@ -92,7 +92,9 @@ def opened(path: Path, study: Study, create: bool = False) -> Iterator["Database
         raise KgxError(f"This study has not been served yet: there is no {path}.")
     with (
         _using(path),
-        closing(sqlite3.connect(path, _WAIT_SECONDS, 0, None, check_same_thread=False)) as link,
+        closing(
+            sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+        ) as link,
     ):
         yield Database(path, link, study, create)
 
