@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -99,9 +98,8 @@ class Workspace:
     def default_recommender(self) -> str:
         """The recommender that is used if none is named: `ease`, or on large data `ease-approx`, with a note."""
         if (name := default_recommender(self.dataset)) != DEFAULT_RECOMMENDER:
-            logging.getLogger("kgx").warning(
-                f"The recommender is {self.components.title(name)} ({name}), the default for data of this size."
-            )
+            note = f"The recommender is {self.components.title(name)} ({name}), the default for data of this size."
+            self.pipeline.data.warn_once(note)
         return name
 
     def recommender(self, recommender: Choice) -> AnyRecommender:

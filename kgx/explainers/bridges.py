@@ -34,7 +34,7 @@ def best_bridges(
     reach = graph.reach()
     if not len(reach.attributes_of(item)):
         return []
-    in_history = reach.count(history.items) > 0
+    of_history = reach.links(history.items)[1]
     for highest_df in (commonplace_df, np.inf):
         seconds = reach.attributes_of(item)
         seconds = seconds[reach.df[seconds] <= highest_df]
@@ -42,10 +42,12 @@ def best_bridges(
         holders = reach.by_attribute.indices[positions]
         middles, seconds, second_scores = _best_per_item(holders, seconds[owners], score)
 
-        owners, positions = expand(reach.matrix.indptr, middles)
-        firsts: Ints = reach.matrix.indices[positions]
-        usable = in_history[firsts] & (reach.df[firsts] <= highest_df)
-        rows, firsts, first_scores = _best_per_item(owners[usable], firsts[usable], score)
+        usable = np.zeros(len(reach.df), bool)
+        usable[of_history[reach.df[of_history] <= highest_df]] = True
+        links = reach.matrix[middles]
+        positions = np.flatnonzero(usable.take(links.indices))
+        owners = links.indptr.searchsorted(positions, side="right") - 1
+        rows, firsts, first_scores = _best_per_item(owners, links.indices[positions], score)
         if len(rows):
             break
     middles, seconds, second_scores = middles[rows], seconds[rows], second_scores[rows]
@@ -63,5 +65,5 @@ def _best_per_item(
     distinct, which = np.unique(attributes, return_inverse=True)
     scores = score(distinct)[which]
     order = np.lexsort((attributes, -scores, items))
-    best = order[np.unique(items[order], return_index=True)[1]]
+    best = order[np.diff(items[order], prepend=-1) > 0]
     return items[best], attributes[best], scores[best]

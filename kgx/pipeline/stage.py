@@ -6,6 +6,7 @@ The cache key, the order of work and what travels to a worker all follow from th
 
 from __future__ import annotations
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
@@ -38,6 +39,10 @@ class Data:
         if self._dataset is None:
             self._dataset = load(self.source, self.settings, self.seed)
         return self._dataset
+
+    def warn_once(self, note: str) -> None:
+        """Log a note about this dataset, and not again for each user."""
+        cache.remember("results", (self.source, note), lambda: logging.getLogger("kgx").warning(note))
 
     def __reduce__(self) -> tuple[object, ...]:
         return Data, (self.source, self.settings, self.seed)

@@ -5,13 +5,12 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,8 +27,6 @@ from kgx.storage.cache import Record
 from kgx.storage.files import content_digest, unchanged
 
 UNTIMED = "KGX_UNTIMED"  # snapshots set this environment variable, since no two fits take the same time
-
-_log = logging.getLogger("kgx")
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,8 +130,8 @@ class Recommend(Stage[Lists]):
             return dict(vars(self.model.result().recommend(self.users, self.depth, task)))
 
     def load(self, record: Record) -> Lists:
-        for note in record["notes"]:  # each once, and not again for each user
-            cache.remember("results", (self.data.source, note), partial(_log.warning, note))
+        for note in record["notes"]:
+            self.data.warn_once(note)
         return Lists(**record)
 
 
