@@ -1,4 +1,4 @@
-"""Features on data that no default was chosen on: `python -m benchmarks.features [small] [large] [sliders]`.
+"""Each feature by command, in Python and in the app: `python -m benchmarks.features [small] [large] [sliders]`.
 
 Each command and call finds the recommender fitted, and nothing else cached.
 """
