@@ -61,10 +61,10 @@ def open_tab(page, name):
     return milliseconds
 
 
-def slide(page):
+def slide(page, slider="Popularity"):
     """Milliseconds until the table has the new LIR, SEP and ETD, and until it has necessity too."""
     page.evaluate(_SLIDE)
-    page.get_by_role("slider", name="Popularity").press("ArrowRight")
+    page.get_by_role("slider", name=slider).press("ArrowRight")
     milliseconds = page.evaluate("window.redrawn")
     wait_until_drawn(page)
     return milliseconds
@@ -82,6 +82,11 @@ def redraws():
             moves = np.median([slide(page) for _ in range(ROUNDS)], axis=0)
         show("Compare: a slider, with all users explained again, median", moves[0], "ms", at_most=300)
         show("  until necessity is there too", moves[1], "ms")
+        with opened(browser, f"{address}/compare?rerank.weight=0.3&faithfulness=false") as page:
+            moves = [slide(page, "Re-ranking weight")[0] for _ in range(ROUNDS)]
+        show(
+            "Compare: the re-ranking weight, for five explainers, median", np.median(moves), "ms", at_most=300
+        )
 
 
 def main():

@@ -41,8 +41,8 @@ def heading(text: str) -> dict[str, Any]:
 
 def mark(figure: go.Figure, remark: str) -> None:
     """Add a remark to the chart's heading, such as "incomplete run"."""
-    if figure.layout.title.text:
-        figure.layout.title.text += f" ({remark})"
+    if text := figure.layout.title.text:
+        figure.layout.title.text = f"{text[:-1]}; {remark})" if text.endswith(")") else f"{text} ({remark})"
     else:
         figure.update_layout(title=heading(remark.capitalize()), margin_t=36)
 

@@ -6,6 +6,7 @@ None of it depends on the weight or on the qualities that are sought, so it is w
 import zlib
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
@@ -18,8 +19,11 @@ from kgx.metrics import defined_by
 from kgx.metrics.base import Case, MetricSettings, measure_list
 from kgx.reranking.settings import DIVERSITIES, MEANS
 from kgx.storage.cache import Record
+from kgx.storage.memory import Recent
 
 NO_LABEL = -1
+
+_unpacked = Recent[Explanation](32_768)  # a moved weight keeps most items of each list
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +36,12 @@ class Candidates:
     packed: bytes  # the explanations, compressed, since few of them are ever read
 
     def explanations(self, rows: Ints) -> list[Explanation]:
-        lines = zlib.decompress(self.packed).splitlines()
-        return [decode(lines[row])[0] for row in rows.tolist()]
+        lines = cache(lambda: zlib.decompress(self.packed).splitlines())
+
+        def unpacked(row: int) -> Explanation:
+            return decode(lines()[row])[0]
+
+        return [_unpacked.get((self.packed, row), partial(unpacked, row)) for row in rows.tolist()]
 
 
 class Judging:

@@ -54,14 +54,16 @@ def test_many_users_and_items_are_fitted_in_bounded_tables(monkeypatch, caplog):
     assert "keeps 8 directions" in caplog.text
 
 
-def test_the_default_on_large_data_is_named_and_exact_ease_stays_on_offer(monkeypatch):
+def test_the_default_on_large_data_is_named_and_exact_ease_stays_on_offer(home, monkeypatch):
     workspace = kgx.open()
     assert workspace.default_recommender() == PageState(workspace.spec, "explore", {}).recommender == "ease"
     monkeypatch.setattr(recommenders, "_EXACT_SIDE", 10)
+    first, second = (CliRunner().invoke(main, ["explain", f"--user={user}"]).stderr for user in (1, 2))
+    assert "The recommender is Approximate EASE" in first
+    assert "The recommender is" not in second  # a process is told once
     assert workspace.recommender("ease").title == "EASE"
     assert workspace.explain(user="1").explainer.recommender.title == "Approximate EASE"
     assert PageState(workspace.spec, "explore", {}).spelt_out()["recommender"] == "ease-approx"
-    assert "The recommender is Approximate EASE" in CliRunner().invoke(main, ["explain", "--user=1"]).stderr
 
 
 @pytest.mark.parametrize("settings", [{}, {"data.split": "kfold", "data.fold": 2}])

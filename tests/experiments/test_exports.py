@@ -146,7 +146,7 @@ def test_an_unfinished_run_says_so_everywhere(cancelled, evaluation, tmp_path):
     for run, name in ((cancelled, "cancelled.html"), (evaluation, "whole.html")):
         run.report(tmp_path / name)
         page = (tmp_path / name).read_text("utf-8")
-        assert ("This run is incomplete" in page) == ("(incomplete run)" in page) == (run is cancelled)
+        assert ("This run is incomplete" in page) == ("; incomplete run)" in page) == (run is cancelled)
 
 
 def test_labels_stay_text_in_every_form():
