@@ -15,7 +15,7 @@ from kgx.experiments.paper import PAPER_MODELS
 from kgx.explainers import DEFAULT_EXPLAINERS
 from kgx.pipeline.components import MAX_SEED
 from kgx.pipeline.spec import RunSpec
-from kgx.recommenders import default_recommender
+from kgx.recommenders import DEFAULT_RECOMMENDER, default_recommender
 from kgx.views import bounds
 from kgx.views.parameters import (
     LIST_PAGES,
@@ -147,7 +147,10 @@ class PageState:
         """Those of Compare, or of Models, which opens with those that need no training."""
         offered = self.components.recommenders()
         if self.page == "models":
-            return self._several("shown", offered, self.fitted())
+            # PageRank needs no training, but walks the whole graph for each user.
+            is_small = default_recommender(self.workspace.dataset) == DEFAULT_RECOMMENDER
+            ready = [name for name in self.fitted() if is_small or name != "pagerank"]
+            return self._several("shown", offered, ready)
         return self._several(
             "recommenders", offered, [self.recommender, *self.spec.lists, *self.spec.explanations]
         )

@@ -57,7 +57,9 @@ def test_many_users_and_items_are_fitted_in_bounded_tables(monkeypatch, caplog):
 def test_the_default_on_large_data_is_named_and_exact_ease_stays_on_offer(home, monkeypatch):
     workspace = kgx.open()
     assert workspace.default_recommender() == PageState(workspace.spec, "explore", {}).recommender == "ease"
+    assert "pagerank" in PageState(workspace.spec, "models", {}).recommenders().chosen
     monkeypatch.setattr(recommenders, "_EXACT_SIDE", 10)
+    assert "pagerank" not in PageState(workspace.spec, "models", {}).recommenders().chosen
     first, second = (CliRunner().invoke(main, ["explain", f"--user={user}"]).stderr for user in (1, 2))
     assert "The recommender is Approximate EASE" in first
     assert "The recommender is" not in second  # a process is told once
