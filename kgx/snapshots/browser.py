@@ -18,6 +18,12 @@ from kgx.figures.browser import started_chromium
 from kgx.storage import locations
 
 _START_SECONDS = 120
+_FLAGS = (
+    "--disable-partial-raster",  # tiles that were partly redrawn would differ from run to run
+    "--disable-lcd-text",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+    "--process-per-site",  # so that tabs on one app compile its scripts once
+)
 
 _waits = itertools.count()
 
@@ -49,8 +55,8 @@ def _listening(port: int) -> bool:
 
 
 def chromium() -> AbstractContextManager[Browser]:
-    """A browser that draws the same pixels on every run: it reuses no tiles that were partly redrawn."""
-    return started_chromium("--disable-partial-raster", "--disable-lcd-text")
+    """A browser that draws the same pixels on every run, and reaches no other machine."""
+    return started_chromium(*_FLAGS)
 
 
 def wait_until_drawn(page: Page, seconds: float = 120) -> None:
