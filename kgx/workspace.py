@@ -213,8 +213,7 @@ class Workspace:
         Give a `user` or a `history`, as for `recommend`. The answer is about the recommender's own ranking, and
         says what any re-ranking does to the item.
         """
-        if user is None and history is None:
-            raise KgxError("Say whose list is meant: give a user, or a history.")
+        _check_person(user, history)
         recommender = recommender or self.default_recommender()
         pipeline, source, _ = self._choosing(recommender)
         pipeline.components.check_serves(source)
@@ -330,8 +329,7 @@ class Workspace:
         from kgx.experiments.figure_sets import of_list
         from kgx.figures.reranking import lists_by_weight
 
-        if user is None and history is None:
-            raise KgxError("Say whose list is meant: give a user, or a history.")
+        _check_person(user, history)
         pipeline, source, name = self._choosing(recommender, explainer)
         found = self.explain(recommender, explainer, user=user, history=history, k=k)
         figures = of_list(self.of(pipeline.spec), source, name, found[0])
@@ -352,3 +350,8 @@ class Workspace:
         if explainer is None:
             return pipeline, source, pipeline.components.default_explainer(source)
         return pipeline, source, (spec.explainers or [])[0]
+
+
+def _check_person(user: str | int | None, history: Sequence[str] | None) -> None:
+    if user is None and history is None:
+        raise KgxError("Say whose list is meant: give a user, or a history.")
